@@ -1,0 +1,11 @@
+pkg_check_modules(IO REQUIRED IMPORTED_TARGET
+                  expat lcms2 libisal libjpeg libpng libraw_r libtiff-4 zlib)
+# matio brings in HDF5 and libcurl, which take longer to load than a small job takes to run, so it
+# is loaded when a MAT file needs it.
+pkg_check_modules(MATIO REQUIRED matio)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(imform_io STATIC ${sources})
+imform_may_include(imform_io base io)
+target_include_directories(imform_io SYSTEM PRIVATE ${MATIO_INCLUDE_DIRS})
+target_link_libraries(imform_io PUBLIC PkgConfig::IO OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)

@@ -1,0 +1,170 @@
+#include "io/file_writer.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "io/path.h"
+
+/* A writer holds a lock on its temporary file, and the kernel drops the lock when the process dies.
+ * That is how a sweep tells the leftovers of a killed run from the files of a live one. */
+#define TEMPORARY_PREFIX ".imform-partial-"
+
+static imf_status fail_to_write(int cause, imf_error *error) {
+    if (cause == EEXIST)
+        return IMF_FAIL(error, IMF_ERROR_INPUT, "is already there; use --overwrite to replace it");
+    const bool full = cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+    return IMF_FAIL(error, IMF_ERROR_INPUT, "cannot be written (%s); %s", strerror(cause),
+                    full ? "free some space and run again"
+                         : "choose a place that you can write to");
+}
+
+static void make_parent_directories(char *path) {
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        (void)mkdir(path, 0777); /* a real failure shows when the file is created */
+        *slash = '/';
+    }
+}
+
+/* Returns the descriptor of a new, locked file; or -1, with EEXIST if another name is needed. */
+static int create_locked(char *path) {
+    const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
+    int descriptor = open(path, flags, 0666);
+    if (descriptor < 0 && errno == ENOENT) {
+        make_parent_directories(path);
+        descriptor = open(path, flags, 0666);
+    }
+    if (descriptor < 0)
+        return -1;
+    (void)flock(descriptor, LOCK_EX); /* where locks do not work, sweeps remove nothing */
+    struct stat facts;
+    if (fstat(descriptor, &facts) == 0 && facts.st_nlink == 0) { /* swept before it was locked */
+        close(descriptor);
+        errno = EEXIST;
+        return -1;
+    }
+    return descriptor;
+}
+
+static void release(imf_writer *writer) {
+    free(writer->path);
+    free(writer->temporary);
+    *writer = (imf_writer){0};
+}
+
+imf_status imf_writer_open(imf_writer *writer, const char *path, bool replace, imf_error *error) {
+    const int folder_length = (int)(imf_path_name(path) - path);
+    const size_t size = (size_t)folder_length + 64;
+    *writer = (imf_writer){.path = strdup(path), .temporary = malloc(size), .replace = replace};
+    if (!writer->path || !writer->temporary) {
+        release(writer);
+        return IMF_FAIL_MEMORY(error);
+    }
+    int cause = EEXIST;
+    for (int attempt = 0; attempt < 1000 && cause == EEXIST; attempt++) {
+        snprintf(writer->temporary, size, "%.*s" TEMPORARY_PREFIX "%d-%d", folder_length, path,
+                 (int)gettid(), attempt);
+        writer->descriptor = create_locked(writer->temporary);
+        if (writer->descriptor >= 0)
+            return IMF_OK;
+        cause = errno;
+    }
+    release(writer);
+    return fail_to_write(cause, error);
+}
+
+/* Writes at `offset`, or at the file's position if that is negative. */
+static imf_status write_all(int descriptor, off_t offset, const char *bytes, size_t size,
+                            imf_error *error) {
+    for (size_t done = 0; done < size;) {
+        const ssize_t put =
+            offset < 0 ? write(descriptor, bytes + done, size - done)
+                       : pwrite(descriptor, bytes + done, size - done, offset + (off_t)done);
+        if (put > 0)
+            done += (size_t)put;
+        else if (put == 0 || errno != EINTR)
+            return fail_to_write(put == 0 ? ENOSPC : errno, error);
+    }
+    return IMF_OK;
+}
+
+imf_status imf_writer_append(imf_writer *writer, const void *bytes, size_t size, imf_error *error) {
+    return write_all(writer->descriptor, -1, bytes, size, error);
+}
+
+imf_status imf_writer_write_at(imf_writer *writer, uint64_t offset, const void *bytes, size_t size,
+                               imf_error *error) {
+    return write_all(writer->descriptor, (off_t)offset, bytes, size, error);
+}
+
+/* Gives the file its name. Returns 0 or an errno value. */
+static int publish(const imf_writer *writer) {
+    if (!writer->replace) {
+        if (renameat2(AT_FDCWD, writer->temporary, AT_FDCWD, writer->path, RENAME_NOREPLACE) == 0)
+            return 0;
+        if (errno != EINVAL && errno != ENOSYS)
+            return errno;
+        if (imf_path_exists(writer->path)) /* NFS and some FUSE systems lack the atomic form */
+            return EEXIST;
+    }
+    return rename(writer->temporary, writer->path) == 0 ? 0 : errno;
+}
+
+/* Network file systems report failed writes on close. Closing a copy of the descriptor asks for
+ * that verdict while the lock is still held. Returns 0 or an errno value. */
+static int flush(const imf_writer *writer) {
+    const int copy = fcntl(writer->descriptor, F_DUPFD_CLOEXEC, 0);
+    return copy >= 0 && close(copy) == 0 ? 0 : errno;
+}
+
+imf_status imf_writer_finish(imf_writer *writer, imf_status status, imf_error *error) {
+    if (!writer->temporary)
+        return status;
+    if (status == IMF_OK) {
+        int cause = flush(writer);
+        if (cause == 0)
+            cause = publish(writer);
+        if (cause != 0)
+            status = fail_to_write(cause, error);
+    }
+    if (status != IMF_OK)
+        unlink(writer->temporary);
+    close(writer->descriptor);
+    release(writer);
+    return status;
+}
+
+imf_status imf_write_file(const char *path, bool replace, const void *bytes, size_t size,
+                          imf_error *error) {
+    imf_writer writer;
+    IMF_TRY(imf_writer_open(&writer, path, replace, error));
+    return imf_writer_finish(&writer, imf_writer_append(&writer, bytes, size, error), error);
+}
+
+static void remove_if_abandoned(int folder, const char *name) {
+    const int descriptor = openat(folder, name, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (descriptor < 0)
+        return;
+    struct stat held, named; /* the name may have passed to a new file since it was opened */
+    if (flock(descriptor, LOCK_EX | LOCK_NB) == 0 && fstat(descriptor, &held) == 0 &&
+        fstatat(folder, name, &named, 0) == 0 && held.st_ino == named.st_ino)
+        unlinkat(folder, name, 0);
+    close(descriptor);
+}
+
+void imf_writer_sweep(const char *directory) {
+    DIR *listing = opendir(directory);
+    if (!listing)
+        return;
+    const int folder = dirfd(listing);
+    for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing))
+        if (folder >= 0 && strncmp(entry->d_name, TEMPORARY_PREFIX, strlen(TEMPORARY_PREFIX)) == 0)
+            remove_if_abandoned(folder, entry->d_name);
+    closedir(listing);
+}

@@ -1,0 +1,43 @@
+#include "io/path.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+const char *imf_path_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *imf_path_extension(const char *path) {
+    const char *name = imf_path_name(path);
+    const char *dot = strrchr(name, '.');
+    return dot && dot != name ? dot + 1 : name + strlen(name);
+}
+
+bool imf_path_has_extension(const char *path, const char *extensions) {
+    const char *extension = imf_path_extension(path);
+    for (const char *next = extensions; *next;) {
+        const size_t length = strcspn(next, "|");
+        if (length == strlen(extension) && strncasecmp(next, extension, length) == 0)
+            return true;
+        next += length + (next[length] == '|');
+    }
+    return false;
+}
+
+bool imf_path_exists(const char *path) {
+    struct stat facts;
+    return lstat(path, &facts) == 0;
+}
+
+bool imf_path_is_directory(const char *path) {
+    struct stat facts;
+    return stat(path, &facts) == 0 && S_ISDIR(facts.st_mode);
+}
+
+bool imf_path_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}

@@ -1,0 +1,12 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS *_simd.c)
+list(FILTER sources EXCLUDE REGEX "_simd\\.c$")
+if(IMFORM_WITH_CUDA)
+  file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS *.cu)
+  list(FILTER sources EXCLUDE REGEX "_absent\\.c$")
+endif()
+
+add_library(imform_kernels STATIC ${sources} ${cuda_sources})
+imform_may_include(imform_kernels base kernels)
+imform_add_simd_sources(imform_kernels SOURCES ${simd_sources} MAY_INCLUDE base kernels)
+target_link_libraries(imform_kernels PUBLIC OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)
