@@ -1,0 +1,177 @@
+#include "pipeline/core/options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "pipeline/core/jobs.h"
+#include "pipeline/core/words.h"
+
+/* Steps `*index` over a table. Returns the parameter that it lands on, if it is in this table. */
+static const imf_param *step_over(const imf_param *table, size_t *index) {
+    for (; table && table->name; table++)
+        if ((*index)-- == 0)
+            return table;
+    return NULL;
+}
+
+/* A job's parameters are those of its stages and then those of its groups. */
+static const imf_param *param_at(const imf_job *job, size_t index, const char **group) {
+    const imf_param *param = NULL;
+    for (const imf_stage *const *stage = job->stages; *stage && !param; stage++) {
+        param = step_over((*stage)->params, &index);
+        *group = (*stage)->name;
+    }
+    for (const imf_param_group *const *next = job->groups; *next && !param; next++) {
+        param = step_over((*next)->params, &index);
+        *group = (*next)->name;
+    }
+    return param;
+}
+
+bool imform_option_at(imform_job job, size_t index, imform_option *option) {
+    const char *group = NULL;
+    const imf_param *param = imf_job_of(job) ? param_at(imf_job_of(job), index, &group) : NULL;
+    if (param)
+        *option = (imform_option){param->name, group, param->value, param->fallback, param->help};
+    return param != NULL;
+}
+
+imform_options *imform_options_create(imform_job which) {
+    const imf_job *job = imf_job_of(which);
+    const char *group;
+    size_t count = 0;
+    while (job && param_at(job, count, &group))
+        count++;
+    imform_options *options = malloc(sizeof *options);
+    imf_option *entries = calloc(count + 1, sizeof *entries);
+    if (!job || !options || !entries) {
+        free(options);
+        free(entries);
+        return NULL;
+    }
+    *options = (imform_options){.job = job, .entries = entries, .count = count};
+    for (size_t i = 0; i < count; i++) {
+        const imf_param *param = entries[i].param = param_at(job, i, &group);
+        imf_error unused; /* a test checks that every default parses */
+        if (param && param->fallback)
+            (void)imf_param_parse(param, param->fallback, &entries[i].number, &unused);
+    }
+    return options;
+}
+
+static void forget_texts(imf_option *option) {
+    for (; option->count > 0; option->count--)
+        free(option->texts[option->count - 1]);
+}
+
+void imform_options_destroy(imform_options *options) {
+    if (!options)
+        return;
+    for (size_t i = 0; i < options->count; i++) {
+        forget_texts(&options->entries[i]);
+        free(options->entries[i].texts);
+    }
+    imf_text_free(&options->error);
+    free(options->entries);
+    free(options);
+}
+
+static imf_option *find(const imform_options *options, const char *name) {
+    for (size_t i = 0; i < options->count; i++)
+        if (strcmp(options->entries[i].param->name, name) == 0)
+            return &options->entries[i];
+    return NULL;
+}
+
+const imf_option *imf_option_find(const imform_options *options, const char *name) {
+    return find(options, name);
+}
+
+static imf_status fail_unknown(const imform_options *options, const char *name, imf_error *error) {
+    imf_suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < options->count; i++)
+        imf_suggest_from(&suggestion, options->entries[i].param->name);
+    if (suggestion.best[0])
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "unknown option --%s; did you mean --%s?", name,
+                        suggestion.best);
+    return IMF_FAIL(error, IMF_ERROR_USAGE, "unknown option --%s; `imform %s --help` lists them",
+                    name, options->job->name);
+}
+
+imf_status imf_option_set(imform_options *options, const char *name, const char *value,
+                          imf_error *error) {
+    imf_option *option = find(options, name);
+    if (!option)
+        return fail_unknown(options, name, error);
+    if (!value && option->param->type != IMF_PARAM_FLAG)
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "--%s needs a value: %s", name,
+                        option->param->value);
+    value = value ? value : "true";
+    double number;
+    IMF_TRY(imf_param_parse(option->param, value, &number, error));
+    char **texts = realloc(option->texts, (option->count + 1) * sizeof *texts);
+    if (!texts)
+        return IMF_FAIL_MEMORY(error);
+    option->texts = texts;
+    char *copy = strdup(value);
+    if (!copy)
+        return IMF_FAIL_MEMORY(error);
+    if (option->param->type != IMF_PARAM_LIST)
+        forget_texts(option);
+    texts[option->count++] = copy;
+    option->number = number;
+    return IMF_OK;
+}
+
+imform_status imf_options_outcome(imform_options *options, imf_status status,
+                                  const imf_error *error) {
+    imf_text_free(&options->error);
+    if (status != IMF_OK)
+        imf_text_add_printable(&options->error, error->message);
+    return (imform_status)status;
+}
+
+imform_status imform_options_set(imform_options *options, const char *name, const char *value) {
+    imf_error error;
+    return imf_options_outcome(options, imf_option_set(options, name, value, &error), &error);
+}
+
+const char *imform_options_error(const imform_options *options) {
+    return options->error.failed ? "out of memory" : imf_text_string(&options->error);
+}
+
+const char *imform_options_get(const imform_options *options, const char *name) {
+    const imf_option *option = find(options, name);
+    if (!option)
+        return NULL;
+    if (option->param->type == IMF_PARAM_FLAG)
+        return option->number != 0 ? "true" : "false";
+    return option->count ? option->texts[option->count - 1] : option->param->fallback;
+}
+
+bool imf_option_given(const imform_options *options, const char *name) {
+    return imf_option_list(options, name).count > 0;
+}
+
+bool imf_option_flag(const imform_options *options, const char *name) {
+    return imf_option_real(options, name) != 0;
+}
+
+double imf_option_real(const imform_options *options, const char *name) {
+    const imf_option *option = find(options, name);
+    return option ? option->number : 0;
+}
+
+int64_t imf_option_integer(const imform_options *options, const char *name) {
+    return (int64_t)imf_option_real(options, name);
+}
+
+const char *imf_option_text(const imform_options *options, const char *name) {
+    return imform_options_get(options, name);
+}
+
+imform_paths imf_option_list(const imform_options *options, const char *name) {
+    const imf_option *option = find(options, name);
+    return option ? (imform_paths){(const char *const *)option->texts, option->count}
+                  : (imform_paths){0};
+}

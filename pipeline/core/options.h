@@ -1,0 +1,41 @@
+/* The values of one job's options, as stages read them. */
+#ifndef IMF_PIPELINE_CORE_OPTIONS_H
+#define IMF_PIPELINE_CORE_OPTIONS_H
+
+#include "imform/imform.h"
+#include "pipeline/core/stage.h"
+#include "pipeline/core/text.h"
+
+typedef struct {
+    const imf_param *param;
+    char **texts;  /* as given; more than one only for a list */
+    size_t count;  /* 0 while it has its default */
+    double number; /* of the last text or of the default, as imf_param_parse gives it */
+} imf_option;
+
+struct imform_options {
+    const imf_job *job;
+    imf_option *entries;
+    size_t count;
+    imf_text error;
+};
+
+/* NULL if the job has no such option. */
+const imf_option *imf_option_find(const imform_options *options, const char *name);
+imf_status imf_option_set(imform_options *options, const char *name, const char *value,
+                          imf_error *error);
+/* Keeps a failure's message for imform_options_error, and returns the public status. */
+imform_status imf_options_outcome(imform_options *options, imf_status status,
+                                  const imf_error *error);
+
+/* These give the value set, or else the default. An option that the job lacks is never given and
+ * reads as 0 or NULL, so that jobs can share code. */
+bool imf_option_given(const imform_options *options, const char *name);
+bool imf_option_flag(const imform_options *options, const char *name);
+double imf_option_real(const imform_options *options, const char *name);
+/* An integer, a size in bytes, or the position of a choice in its list. */
+int64_t imf_option_integer(const imform_options *options, const char *name);
+const char *imf_option_text(const imform_options *options, const char *name);
+imform_paths imf_option_list(const imform_options *options, const char *name);
+
+#endif

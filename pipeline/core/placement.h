@@ -1,0 +1,29 @@
+/* The user's --device value: where each stage of a job is asked to run. */
+#ifndef IMF_PIPELINE_CORE_PLACEMENT_H
+#define IMF_PIPELINE_CORE_PLACEMENT_H
+
+#include "pipeline/core/stage.h"
+
+typedef enum { IMF_CPU, IMF_GPU, IMF_AUTO } imf_device;
+
+static inline const char *imf_device_name(imf_device device) {
+    return device == IMF_GPU ? "gpu" : device == IMF_CPU ? "cpu" : "auto";
+}
+
+typedef struct {
+    const imf_job *job;
+    imf_device general;                /* for the stages that are not named */
+    imf_device stages[IMF_MAX_STAGES]; /* in the order of job->stages */
+    int gpu_index;                     /* a run uses one GPU */
+} imf_placement;
+
+imf_status imf_placement_parse(imf_placement *placement, const imf_job *job, const char *spec,
+                               imf_error *error);
+/* Whether any stage is asked to run on `device`. */
+bool imf_placement_uses(const imf_placement *placement, imf_device device);
+/* Moves every stage that is left to `auto`. */
+void imf_placement_resolve(imf_placement *placement, imf_device device);
+/* Finds the stage by name, so that variants of one stage share a place. */
+imf_device imf_placement_of(const imf_placement *placement, const imf_stage *stage);
+
+#endif

@@ -1,0 +1,129 @@
+/* Presets: {"version": 1, "job": "raw", "options": {"demosaic": "fast", "neutral": true}}.
+ * A plain object of options, as people write by hand, is read too. */
+#include <jansson.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/file_writer.h"
+#include "io/path.h"
+#include "io/text_file.h"
+#include "pipeline/core/json.h"
+#include "pipeline/core/options.h"
+
+enum { PRESET_VERSION = 1, PRESET_MAX_BYTES = 1 << 20 };
+
+static imf_status read_json(const char *path, json_t **root, imf_error *error) {
+    char *text;
+    IMF_TRY(imf_text_file_read(path, PRESET_MAX_BYTES, &text, error));
+    json_error_t problem;
+    *root = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
+    free(text);
+    if (!*root)
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "is not valid JSON (line %d: %s); correct it, or make a new one with "
+                        "--save-preset",
+                        problem.line, problem.text);
+    return IMF_OK;
+}
+
+static imf_status set_from_json(imform_options *options, const char *name, json_t *value,
+                                imf_error *error) {
+    if (json_is_string(value))
+        return imf_option_set(options, name, json_string_value(value), error);
+    if (!json_is_boolean(value) && !json_is_number(value))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "\"%s\" must be a string as on the command line, a number, true or false",
+                        name);
+    char text[64] = {0};
+    json_dumpb(value, text, sizeof text - 1, JSON_ENCODE_ANY);
+    return imf_option_set(options, name, text, error);
+}
+
+static imf_status take_option(imform_options *options, const char *name, json_t *value,
+                              imf_error *error) {
+    const imf_option *option = imf_option_find(options, name);
+    if (option && option->param->not_in_presets)
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "\"%s\" concerns a single run; give it on the command line", name);
+    if (option && option->count > 0)
+        return IMF_OK;
+    if (!option || option->param->type != IMF_PARAM_LIST || !json_is_array(value))
+        return set_from_json(options, name, value, error);
+    for (size_t i = 0; i < json_array_size(value); i++)
+        IMF_TRY(set_from_json(options, name, json_array_get(value, i), error));
+    return IMF_OK;
+}
+
+static imf_status take_options(imform_options *options, json_t *root, imf_error *error) {
+    json_t *values = json_object_get(root, "options");
+    const char *job = json_string_value(json_object_get(root, "job"));
+    if (json_number_value(json_object_get(root, "version")) > PRESET_VERSION)
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "was written by a newer imform; update this one");
+    if (job && strcmp(job, options->job->name) != 0)
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "is a preset for `imform %s`, not for `imform %s`",
+                        job, options->job->name);
+    values = values ? values : root;
+    if (!json_is_object(values))
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "must hold an object: {\"option\": \"value\"}");
+    const char *name;
+    json_t *value;
+    json_object_foreach(values, name, value) IMF_TRY(take_option(options, name, value, error));
+    return IMF_OK;
+}
+
+imform_status imform_options_load(imform_options *options, const char *path) {
+    imf_error error;
+    json_t *root = NULL;
+    imf_status status = read_json(path, &root, &error);
+    if (status == IMF_OK)
+        status = take_options(options, root, &error);
+    json_decref(root);
+    status = status == IMF_ERROR_INPUT ? IMF_ERROR_USAGE : status;
+    return imf_options_outcome(options, imf_about(path, status, &error), &error);
+}
+
+static json_t *option_json(const imf_option *option) {
+    if (option->param->type == IMF_PARAM_FLAG)
+        return json_boolean(option->number != 0);
+    if (option->param->type != IMF_PARAM_LIST)
+        return imf_json_text(option->texts[0]);
+    return imf_json_texts((const char *const *)option->texts, option->count);
+}
+
+static json_t *preset_json(const imform_options *options) {
+    json_t *values = json_object();
+    for (size_t i = 0; i < options->count; i++) {
+        const imf_option *option = &options->entries[i];
+        if (option->count > 0 && !option->param->not_in_presets)
+            imf_json_set(&values, option->param->name, option_json(option));
+    }
+    return json_pack("{s:i, s:s, s:o}", "version", PRESET_VERSION, "job", options->job->name,
+                     "options", values);
+}
+
+static bool is_saved_preset(const char *path) {
+    imf_error unused;
+    json_t *root = NULL;
+    const bool is = read_json(path, &root, &unused) == IMF_OK && json_object_get(root, "options");
+    json_decref(root);
+    return is;
+}
+
+static imf_status save(const imform_options *options, const char *path, imf_error *error) {
+    if (imf_path_exists(path) && !is_saved_preset(path))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "is already there and is not a saved preset; choose another name");
+    imf_text text = {0};
+    imf_json_write(&text, preset_json(options));
+    const imf_status status = text.failed
+                                  ? IMF_FAIL_MEMORY(error)
+                                  : imf_write_file(path, true, text.data, text.length, error);
+    imf_text_free(&text);
+    return status;
+}
+
+imform_status imform_options_save(imform_options *options, const char *path) {
+    imf_error error;
+    return imf_options_outcome(options, imf_about(path, save(options, path, &error), &error),
+                               &error);
+}

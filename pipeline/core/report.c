@@ -1,0 +1,88 @@
+#include "pipeline/core/report.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool imf_strings_add(imf_strings *strings, const char *text) {
+    char **items = realloc(strings->items, (strings->count + 1) * sizeof *items);
+    if (!items)
+        return false;
+    strings->items = items;
+    items[strings->count] = strdup(text);
+    if (!items[strings->count])
+        return false;
+    strings->count++;
+    return true;
+}
+
+static void free_strings(imf_strings *strings) {
+    for (size_t i = 0; i < strings->count; i++)
+        free(strings->items[i]);
+    free(strings->items);
+}
+
+bool imf_rows_add(imf_rows *rows, const imf_row *row) {
+    for (size_t i = 0; i < rows->count; i++) {
+        imf_row *sum = &rows->items[i];
+        if (sum->device == row->device && strcmp(sum->name, row->name) == 0) {
+            sum->ms += row->ms;
+            sum->amount += row->amount;
+            sum->start_ms = fmin(sum->start_ms, row->start_ms);
+            sum->end_ms = fmax(sum->end_ms, row->end_ms);
+            return true;
+        }
+    }
+    imf_row *items = realloc(rows->items, (rows->count + 1) * sizeof *items);
+    if (!items)
+        return false;
+    rows->items = items;
+    size_t place = rows->count++; /* rows stand in the order in which they began */
+    for (; place > 0 && items[place - 1].start_ms > row->start_ms; place--)
+        items[place] = items[place - 1];
+    items[place] = *row;
+    return true;
+}
+
+static void free_file(imf_file_report *file) {
+    free(file->input);
+    free(file->output);
+    free(file->error);
+    free_strings(&file->warnings);
+    free(file->rows.items);
+    json_decref(file->details);
+    free(file);
+}
+
+imf_file_report *imf_report_add_file(imf_report *report, const char *input, const char *output) {
+    imf_file_report **files =
+        realloc(report->files, (report->file_count + 1) * sizeof(imf_file_report *));
+    if (!files)
+        return NULL;
+    report->files = files;
+    imf_file_report *file = calloc(1, sizeof *file);
+    if (!file)
+        return NULL;
+    file->input = strdup(input);
+    file->output = output ? strdup(output) : NULL;
+    if (!file->input || (output && !file->output)) {
+        free_file(file);
+        return NULL;
+    }
+    return files[report->file_count++] = file;
+}
+
+size_t imf_report_count(const imf_report *report, imf_file_status status) {
+    size_t count = 0;
+    for (size_t i = 0; i < report->file_count; i++)
+        count += report->files[i]->status == status;
+    return count;
+}
+
+void imf_report_free(imf_report *report) {
+    for (size_t i = 0; i < report->file_count; i++)
+        free_file(report->files[i]);
+    free(report->files);
+    free_strings(&report->notes);
+    *report = (imf_report){0};
+}

@@ -1,0 +1,59 @@
+/* What a run did, file by file, and where its time went. run.h has the thread-safe ways to add. */
+#ifndef IMF_PIPELINE_CORE_REPORT_H
+#define IMF_PIPELINE_CORE_REPORT_H
+
+#include <jansson.h>
+
+#include "pipeline/core/plan.h"
+
+/* A stage, a fused group, a copy or the GPU's start, summed over the pieces of one file. */
+typedef struct {
+    char name[IMF_ROW_NAME_SIZE];
+    imf_device device;
+    double ms;               /* for which its work was running */
+    double start_ms, end_ms; /* of its first and last piece, from the start of the run */
+    double amount;           /* of work, in `unit` */
+    const char *unit;        /* a literal such as "pixel" or "B"; NULL if a rate means nothing */
+} imf_row;
+
+typedef struct {
+    imf_row *items;
+    size_t count;
+} imf_rows;
+
+typedef struct {
+    char **items;
+    size_t count;
+} imf_strings;
+
+typedef enum { IMF_FILE_PENDING, IMF_FILE_OK, IMF_FILE_SKIPPED, IMF_FILE_FAILED } imf_file_status;
+
+typedef struct {
+    char *input, *output, *error; /* the last two may be NULL */
+    imf_file_status status;
+    imf_strings warnings;
+    imf_rows rows;
+    json_t *details; /* NULL, or an object of further fields for this file's entry */
+} imf_file_report;
+
+typedef struct {
+    double wall_ms;
+    imf_file_report **files; /* in sorted input order */
+    size_t file_count;
+    imf_strings notes; /* about the whole run, such as why `auto` chose as it did */
+    bool incomplete;   /* memory ran out while recording */
+} imf_report;
+
+/* These return false, or NULL, if memory runs out. */
+bool imf_strings_add(imf_strings *strings, const char *text);
+/* Adds to the row of the same name and device, if there is one. */
+bool imf_rows_add(imf_rows *rows, const imf_row *row);
+imf_file_report *imf_report_add_file(imf_report *report, const char *input, const char *output);
+
+size_t imf_report_count(const imf_report *report, imf_file_status status);
+void imf_report_free(imf_report *report);
+
+void imf_report_write_table(const imf_report *report, imf_text *text);
+void imf_report_write_json(const imf_report *report, imf_text *text);
+
+#endif

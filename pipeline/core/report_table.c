@@ -1,0 +1,50 @@
+/* The table that ends a run: each row summed over the files. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "pipeline/core/report.h"
+
+static void write_rows(const imf_rows *rows, double wall_ms, imf_text *text) {
+    int width = (int)strlen("wall clock");
+    for (size_t i = 0; i < rows->count; i++)
+        width = IMF_MAX(width, (int)strlen(rows->items[i].name));
+    imf_text_add(text, "%-*s  %-6s  %10s  %16s\n", width, "stage", "device", "ms", "throughput");
+    for (size_t i = 0; i < rows->count; i++) {
+        const imf_row *row = &rows->items[i];
+        imf_text_add(text, "%-*s  %-6s  %10.2f", width, row->name, imf_device_name(row->device),
+                     row->ms);
+        if (row->unit && row->ms > 0)
+            imf_text_add(text, "  %16s",
+                         imf_phrase_rate(row->amount / row->ms * 1e3, row->unit).text);
+        imf_text_add(text, "\n");
+    }
+    imf_text_add(text, "%-*s  %-6s  %10.2f\n", width, "wall clock", "", wall_ms);
+}
+
+static void write_outcomes(const imf_report *report, imf_text *text) {
+    const size_t done = imf_report_count(report, IMF_FILE_OK);
+    const size_t skipped = imf_report_count(report, IMF_FILE_SKIPPED);
+    if (report->file_count <= 1 && skipped == 0)
+        return;
+    imf_text_add(text, "%zu done, %zu skipped%s, %zu failed", done, skipped,
+                 skipped ? " (already there; --overwrite replaces them)" : "",
+                 imf_report_count(report, IMF_FILE_FAILED));
+    if (done > 1)
+        imf_text_add(text, "; %.1f files/s", (double)done / report->wall_ms * 1e3);
+    imf_text_add(text, "\n");
+}
+
+void imf_report_write_table(const imf_report *report, imf_text *text) {
+    imf_rows sums = {0};
+    for (size_t i = 0; i < report->file_count; i++)
+        for (size_t j = 0; j < report->files[i]->rows.count; j++)
+            text->failed |= !imf_rows_add(&sums, &report->files[i]->rows.items[j]);
+    if (sums.count > 0)
+        write_rows(&sums, report->wall_ms, text);
+    free(sums.items);
+    write_outcomes(report, text);
+    for (size_t i = 0; i < report->notes.count; i++) {
+        imf_text_add_printable(text, report->notes.items[i]);
+        imf_text_add(text, "\n");
+    }
+}

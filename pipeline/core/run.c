@@ -1,0 +1,141 @@
+#include "pipeline/core/run.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/file_writer.h"
+#include "io/path.h"
+#include "pipeline/core/run_gpu.h"
+
+_Static_assert((int)IMF_ERROR_INPUT == (int)IMFORM_ERROR_INPUT &&
+                   (int)IMF_ERROR_USAGE == (int)IMFORM_ERROR_USAGE &&
+                   (int)IMF_ERROR_DEVICE == (int)IMFORM_ERROR_DEVICE &&
+                   (int)IMF_ERROR_MEMORY == (int)IMFORM_ERROR_MEMORY &&
+                   (int)IMF_CANCELLED == (int)IMFORM_CANCELLED,
+               "internal and public statuses are cast into each other");
+
+static bool is_input(const imf_run *run, const char *path) {
+    for (size_t i = 0; i < run->inputs.count; i++)
+        if (imf_path_same_file(path, run->inputs.items[i]))
+            return true;
+    for (size_t i = 0; i < run->options->count; i++) {
+        const imf_option *option = &run->options->entries[i];
+        if (option->param->type == IMF_PARAM_FILE && option->count > 0 &&
+            imf_path_same_file(path, option->texts[0]))
+            return true;
+    }
+    return false;
+}
+
+static imf_status check_not_input(const imf_run *run, const char *path, imf_error *error) {
+    if (imf_path_exists(path) && is_input(run, path))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "%s: is an input, and is never replaced; choose another name", path);
+    return IMF_OK;
+}
+
+imf_status imf_run_check_output(const imf_run *run, const char *path, imf_error *error) {
+    IMF_TRY(check_not_input(run, path, error));
+    if (imf_path_is_directory(path))
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "%s: is a directory; name a file", path);
+    if (imf_path_exists(path) && !imf_option_flag(run->options, "overwrite"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "%s: is already there; use --overwrite, or choose another name", path);
+    return IMF_OK;
+}
+
+static void read_limits(imf_run *run) {
+    const imform_options *options = run->options;
+    run->threads = imf_option_given(options, "threads")
+                       ? (int)imf_option_integer(options, "threads")
+                       : imf_host_threads();
+    run->isa = imf_isa_best();
+    if (imf_option_given(options, "isa"))
+        run->isa = IMF_MIN(run->isa, (imf_isa)imf_option_integer(options, "isa"));
+    run->fuse = !imf_option_flag(options, "no-fuse");
+    run->memory = imf_option_given(options, "memory")
+                      ? (size_t)imf_option_integer(options, "memory")
+                      : imf_host_memory() / 4 * 3;
+}
+
+imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *job,
+                         const imform_options *options, imform_paths inputs) {
+    imf_context_clear(context);
+    *run = (imf_run){.context = context,
+                     .options = options,
+                     .inputs = inputs,
+                     .start_ms = imf_now_ms(),
+                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .gpu_start.lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!options || options->job != job)
+        return IMF_FAIL(&run->error, IMF_ERROR_USAGE,
+                        "the options were not created for the job \"%s\"", job->name);
+    read_limits(run);
+    const imform_paths reports = imf_option_list(options, "report");
+    for (size_t i = 0; i < reports.count; i++)
+        IMF_TRY(check_not_input(run, reports.items[i], &run->error));
+    const char *spec = imf_option_text(options, "device");
+    return imf_placement_parse(&run->placement, job, spec ? spec : "cpu", &run->error);
+}
+
+static imf_status write_report(const imf_report *report, const char *path, imf_error *error) {
+    imf_text text = {0};
+    imf_report_write_json(report, &text);
+    const imf_status status = text.failed
+                                  ? IMF_FAIL_MEMORY(error)
+                                  : imf_write_file(path, true, text.data, text.length, error);
+    imf_text_free(&text);
+    return imf_about(path, status, error);
+}
+
+/* A run that was refused before it took on a file leaves earlier reports alone. */
+static imf_status write_reports(const imf_run *run, imf_error *error) {
+    if (run->context->report.file_count == 0 || imf_option_flag(run->options, "explain"))
+        return IMF_OK;
+    const imform_paths paths = imf_option_list(run->options, "report");
+    for (size_t i = 0; i < paths.count; i++)
+        IMF_TRY(write_report(&run->context->report, paths.items[i], error));
+    return IMF_OK;
+}
+
+/* The outcome of a run that went through all its files. */
+static imf_status outcome_of_files(const imf_report *report, imf_error *error) {
+    const size_t failed = imf_report_count(report, IMF_FILE_FAILED);
+    if (failed == 0)
+        return IMF_OK;
+    if (report->file_count == 1 && report->files[0]->error)
+        return IMF_FAIL(error, IMF_ERROR_INPUT, "%s", report->files[0]->error);
+    return IMF_FAIL(error, IMF_ERROR_INPUT, "%zu of %zu files failed", failed, report->file_count);
+}
+
+imform_status imf_run_end(imf_run *run, imf_status status) {
+    imform_context *context = run->context;
+    imf_run_join_gpu_start(run);
+    context->report.wall_ms = imf_now_ms() - run->start_ms;
+    if (status == IMF_OK && (context->result.failed || context->report.incomplete))
+        status = IMF_FAIL_MEMORY(&run->error);
+    if (status == IMF_OK)
+        status = outcome_of_files(&context->report, &run->error);
+    imf_error report_error;
+    const imf_status reported = write_reports(run, &report_error);
+    if (reported != IMF_OK && status == IMF_OK)
+        status = IMF_FAIL(&run->error, reported, "%s", report_error.message);
+    else if (reported != IMF_OK)
+        imf_run_warn(run, "%s", report_error.message);
+    if (status != IMF_OK)
+        imf_text_add_printable(&context->error, run->error.message);
+    pthread_mutex_destroy(&run->lock);
+    pthread_mutex_destroy(&run->gpu_start.lock);
+    return (imform_status)status;
+}
+
+imf_status imf_run_progress(imf_run *run, double fraction, imf_error *error) {
+    const imform_context *context = run->context;
+    if (context->on_progress) {
+        pthread_mutex_lock(&run->lock);
+        if (!context->on_progress(context->progress_user, fraction))
+            run->cancelled = true;
+        pthread_mutex_unlock(&run->lock);
+    }
+    return run->cancelled ? IMF_FAIL(error, IMF_CANCELLED, "stopped on request") : IMF_OK;
+}

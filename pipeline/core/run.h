@@ -1,0 +1,96 @@
+/* One job in progress: its settings, its devices and its record. Every public job function is
+ * imf_run_begin, the work, and imf_run_end. All else here may be called from any thread. */
+#ifndef IMF_PIPELINE_CORE_RUN_H
+#define IMF_PIPELINE_CORE_RUN_H
+
+#include <pthread.h>
+
+#include "kernels/cpu/isa.h"
+#include "pipeline/core/context.h"
+#include "pipeline/core/host.h"
+#include "pipeline/core/options.h"
+
+/* The GPU's start, which runs on a thread of its own; see run_gpu.h. */
+typedef struct {
+    pthread_mutex_t lock;
+    pthread_t thread;
+    bool begun, joinable, recorded;
+    _Atomic bool finished;
+    double start_ms, end_ms;
+    imf_status status;
+    imf_error error;
+} imf_gpu_start;
+
+typedef struct {
+    imform_context *context;
+    const imform_options *options;
+    imform_paths inputs;
+    imf_error error; /* for the thread that began the run */
+
+    int threads;
+    imf_isa isa;
+    bool fuse;
+    size_t memory;           /* the budget in bytes: --memory, else most of the machine's */
+    imf_placement placement; /* as asked for, `auto` included */
+
+    double start_ms;
+    pthread_mutex_t lock; /* guards the report and the callbacks */
+    _Atomic bool cancelled;
+    imf_gpu_start gpu_start;
+} imf_run;
+
+/* imf_run_end must follow, even if this fails. `options` must have been created for `job`. */
+imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *job,
+                         const imform_options *options, imform_paths inputs);
+/* Writes the reports. Returns `status`, or IMFORM_ERROR_INPUT if it is IMF_OK but a file failed. */
+imform_status imf_run_end(imf_run *run, imf_status status);
+
+/* Where a job writes its answer: a plan, a description, a comparison. */
+static inline imf_text *imf_run_result(imf_run *run) {
+    return &run->context->result;
+}
+
+/* Refuses an output named outright that is an input, or is there without --overwrite. */
+imf_status imf_run_check_output(const imf_run *run, const char *path, imf_error *error);
+/* Returns IMF_CANCELLED once the caller has asked to stop. */
+imf_status imf_run_progress(imf_run *run, double fraction, imf_error *error);
+/* A line under the timing table. */
+void imf_run_note(imf_run *run, const char *format, ...) IMF_PRINTF(2, 3);
+/* A warning about the whole run, which --quiet does not hide. */
+void imf_run_warn(imf_run *run, const char *format, ...) IMF_PRINTF(2, 3);
+
+/* One file of a run; a radar job is one. */
+typedef struct {
+    imf_run *run;
+    imf_file_report *report;
+} imf_task;
+
+/* Adds the file's entry to the report, so call it in sorted input order. `output` may be NULL. */
+imf_status imf_task_add(imf_task *task, imf_run *run, const char *input, const char *output,
+                        imf_error *error);
+/* Records the outcome, and tells the caller of a failure. The input's name is put before the
+ * message unless the message starts with it. */
+void imf_task_finish(const imf_task *task, imf_status status, const imf_error *error);
+void imf_task_skip(const imf_task *task);
+/* For imf_warn. It points to `task`. A warning given twice is kept once. */
+imf_warnings imf_task_warnings(imf_task *task);
+/* Adds a field to the file's entry in the JSON report, and takes over `value`. */
+void imf_task_detail(const imf_task *task, const char *key, json_t *value);
+
+/* A piece of work to be added to a row of the report. */
+typedef struct {
+    const char *name;
+    double amount;
+    const char *unit; /* see imf_row */
+} imf_work;
+
+/* Records work that ran for `ms` from `start_ms`, a reading of imf_now_ms. */
+void imf_task_record(const imf_task *task, imf_work work, imf_device device, double start_ms,
+                     double ms);
+
+/* Records CPU work that began at `start_ms` and has just ended. */
+static inline void imf_task_record_cpu(const imf_task *task, imf_work work, double start_ms) {
+    imf_task_record(task, work, IMF_CPU, start_ms, imf_now_ms() - start_ms);
+}
+
+#endif

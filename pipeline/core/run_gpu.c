@@ -1,0 +1,91 @@
+#include "pipeline/core/run_gpu.h"
+
+/* Creating a CUDA context and tearing it down at exit, as measured on an H100. */
+static const double GPU_OVERHEAD_MS = 450;
+
+static void *start_gpu(void *argument) {
+    imf_run *run = argument;
+    imf_gpu_start *start = &run->gpu_start;
+    const int index = run->placement.gpu_index;
+    start->start_ms = imf_now_ms();
+    start->status = imf_gpu_open(index, &run->context->gpu, &start->error);
+    if (start->status != IMF_OK)
+        imf_error_set(&start->error, "GPU %d is not usable: %s", index, start->error.message);
+    start->end_ms = imf_now_ms();
+    start->finished = true;
+    return NULL;
+}
+
+void imf_run_start_gpu(imf_run *run) {
+    imf_gpu_start *start = &run->gpu_start;
+    pthread_mutex_lock(&start->lock);
+    if (!start->begun) {
+        start->begun = true;
+        start->joinable = pthread_create(&start->thread, NULL, start_gpu, run) == 0;
+        if (!start->joinable)
+            start_gpu(run);
+    }
+    pthread_mutex_unlock(&start->lock);
+}
+
+bool imf_run_gpu_start_finished(const imf_run *run) {
+    return run->gpu_start.finished;
+}
+
+void imf_run_join_gpu_start(imf_run *run) {
+    imf_gpu_start *start = &run->gpu_start;
+    pthread_mutex_lock(&start->lock);
+    if (start->joinable)
+        pthread_join(start->thread, NULL);
+    start->joinable = false;
+    pthread_mutex_unlock(&start->lock);
+}
+
+imf_status imf_run_gpu(imf_run *run, const imf_task *task, const imf_gpu **gpu, imf_error *error) {
+    imf_gpu_start *start = &run->gpu_start;
+    imf_run_start_gpu(run);
+    imf_run_join_gpu_start(run);
+    if (start->status != IMF_OK)
+        return IMF_FAIL(error, start->status, "%s", start->error.message);
+    pthread_mutex_lock(&start->lock);
+    run->context->gpu_started = true;
+    if (task && !start->recorded) {
+        start->recorded = true;
+        imf_task_record(task, (imf_work){.name = "gpu-start"}, IMF_GPU, start->start_ms,
+                        start->end_ms - start->start_ms);
+    }
+    pthread_mutex_unlock(&start->lock);
+    *gpu = &run->context->gpu;
+    return imf_gpu_select(*gpu, error);
+}
+
+double imf_run_gpu_overhead_ms(const imf_run *run) {
+    const bool paid = run->context->gpu_started || imf_placement_uses(&run->placement, IMF_GPU);
+    return paid ? 0 : GPU_OVERHEAD_MS;
+}
+
+imf_status imf_run_place(imf_run *run, const imf_task *task, double cpu_ms, double gpu_ms,
+                         imf_placement *placement, imf_error *error) {
+    const imf_gpu *gpu;
+    *placement = run->placement;
+    if (imf_placement_uses(placement, IMF_GPU))
+        IMF_TRY(imf_run_gpu(run, task, &gpu, error));
+    if (!imf_placement_uses(placement, IMF_AUTO))
+        return IMF_OK;
+    imf_error cause;
+    imf_device chosen = IMF_CPU;
+    if (cpu_ms <= gpu_ms + imf_run_gpu_overhead_ms(run))
+        imf_run_note(run,
+                     "--device auto chose the CPU: a GPU would not repay its start and copies");
+    else if (imf_run_gpu(run, task, &gpu, &cause) != IMF_OK)
+        imf_run_note(run, "--device auto chose the CPU: %s", cause.message);
+    else
+        chosen = IMF_GPU;
+    imf_placement_resolve(placement, chosen);
+    return IMF_OK;
+}
+
+size_t imf_run_gpu_memory(const imf_run *run, const imf_gpu *gpu) {
+    const size_t usable = gpu->free_memory / 8 * 7; /* the rest is for code and FFT plans */
+    return imf_option_given(run->options, "memory") ? IMF_MIN(run->memory, usable) : usable;
+}

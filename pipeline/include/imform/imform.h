@@ -1,0 +1,138 @@
+/* imform: forms images from camera raw files and radar echoes.
+ *
+ * The library never prints or exits, and keeps no global state. Use one context a thread. */
+#ifndef IMFORM_IMFORM_H
+#define IMFORM_IMFORM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define IMFORM_API __attribute__((visibility("default")))
+
+IMFORM_API const char *imform_version(void);
+
+typedef enum {
+    IMFORM_OK = 0,
+    IMFORM_ERROR_INPUT = 1,  /* a file failed; in a batch the others were still processed */
+    IMFORM_ERROR_USAGE = 2,  /* a wrong option or value, or an output that is already there */
+    IMFORM_ERROR_DEVICE = 3, /* a device asked for is not usable */
+    IMFORM_ERROR_MEMORY = 4,
+    IMFORM_CANCELLED = 5
+} imform_status;
+
+/* ---- Options: they have the command line's names, without dashes, and its values, as text ---- */
+
+typedef enum {
+    IMFORM_JOB_RAW,
+    IMFORM_JOB_SAR,
+    IMFORM_JOB_COMPARE,
+    IMFORM_JOB_INFO,
+    IMFORM_JOB_SIMULATE_RAW,
+    IMFORM_JOB_SIMULATE_SAR,
+    IMFORM_JOB_BENCH
+} imform_job;
+
+/* An option as help and reference pages describe it. */
+typedef struct {
+    const char *name;
+    const char *group;    /* the stage or topic that it belongs to */
+    const char *value;    /* the value's form, such as "EV" or "png|tiff"; NULL for a flag */
+    const char *fallback; /* the default; NULL if there is none or it follows from the data */
+    const char *help;
+} imform_option;
+
+/* Describes a job's option number `index`. Returns false past the last. */
+IMFORM_API bool imform_option_at(imform_job job, size_t index, imform_option *option);
+
+typedef struct imform_options imform_options;
+
+/* Returns NULL if memory runs out. */
+IMFORM_API imform_options *imform_options_create(imform_job job);
+IMFORM_API void imform_options_destroy(imform_options *options);
+
+/* A flag takes NULL, "true" or "false". An option that may be given several times gains a value. */
+IMFORM_API imform_status imform_options_set(imform_options *options, const char *name,
+                                            const char *value);
+/* The value set, else the default, else NULL. A flag is "true" or "false". */
+IMFORM_API const char *imform_options_get(const imform_options *options, const char *name);
+/* Takes from a JSON preset those options that are not set yet. */
+IMFORM_API imform_status imform_options_load(imform_options *options, const char *path);
+/* Writes the options that are set as a preset. Replaces an earlier preset, but no other file. */
+IMFORM_API imform_status imform_options_save(imform_options *options, const char *path);
+/* Why the last call on these options failed. */
+IMFORM_API const char *imform_options_error(const imform_options *options);
+
+/* ---- Contexts: one holds callbacks, a started GPU and the outcome of its last job ---- */
+
+typedef struct imform_context imform_context;
+
+/* Returns NULL if memory runs out. */
+IMFORM_API imform_context *imform_context_create(void);
+IMFORM_API void imform_context_destroy(imform_context *context);
+
+typedef enum { IMFORM_MESSAGE_WARNING, IMFORM_MESSAGE_FAILURE } imform_message_kind;
+
+/* Callbacks may come from any of a job's threads, but only one at a time. */
+typedef void imform_message_fn(void *user, imform_message_kind kind, const char *text);
+/* `fraction` runs from 0 to 1. Returning false cancels the job. */
+typedef bool imform_progress_fn(void *user, double fraction);
+
+/* Hears of each warning and each failed file as it happens. The text is safe for a terminal. */
+IMFORM_API void imform_context_on_message(imform_context *context, imform_message_fn *callback,
+                                          void *user);
+IMFORM_API void imform_context_on_progress(imform_context *context, imform_progress_fn *callback,
+                                           void *user);
+
+typedef enum {
+    IMFORM_TEXT_ERROR,   /* why the last job failed */
+    IMFORM_TEXT_RESULT,  /* its answer: a plan, a description, a comparison */
+    IMFORM_TEXT_TIMINGS, /* its table of stages, devices and times */
+    IMFORM_TEXT_REPORT   /* its JSON report */
+} imform_text_kind;
+
+/* Never NULL, and valid until the next call with this context. */
+IMFORM_API const char *imform_context_text(imform_context *context, imform_text_kind kind);
+
+/* ---- Jobs ---- */
+
+typedef struct {
+    const char *const *items;
+    size_t count;
+} imform_paths;
+
+/* Develops raw files, and directories of them, into one file or a directory. */
+IMFORM_API imform_status imform_raw(imform_context *context, const imform_options *options,
+                                    imform_paths inputs, const char *output);
+
+/* Forms one radar image from a collection, and writes it to every output. */
+IMFORM_API imform_status imform_sar(imform_context *context, const imform_options *options,
+                                    imform_paths inputs, imform_paths outputs);
+
+/* Compares A with the reference B. `*within` tells whether they agree within the tolerance. */
+IMFORM_API imform_status imform_compare(imform_context *context, const imform_options *options,
+                                        const char *a, const char *b, bool *within);
+
+/* Describes what files hold and how they would be read. */
+IMFORM_API imform_status imform_info(imform_context *context, const imform_options *options,
+                                     imform_paths inputs);
+
+/* Describes the processors and GPUs. */
+IMFORM_API imform_status imform_devices(imform_context *context);
+
+/* Writes a scene with a known answer, for the job that `options` were created for. */
+IMFORM_API imform_status imform_simulate(imform_context *context, const imform_options *options,
+                                         const char *output);
+
+/* Measures speed on generated data, or on `inputs` if there are any. */
+IMFORM_API imform_status imform_bench(imform_context *context, const imform_options *options,
+                                      imform_paths inputs);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
