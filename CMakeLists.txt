@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.22)
+project(imform VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Forms images from camera raw files and radar echoes")
+
+option(IMFORM_CUDA "Build the GPU code if nvcc is found" ON)
+option(IMFORM_TESTS "Build the tests if cmocka is found" ON)
+option(IMFORM_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Release, Debug or RelWithDebInfo" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+include(cmake/Cuda.cmake)
+include(cmake/Layers.cmake)
+include(cmake/Simd.cmake)
+
+add_subdirectory(io)
+add_subdirectory(kernels)
+add_subdirectory(pipeline)
+add_subdirectory(app)
+if(IMFORM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

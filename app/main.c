@@ -1,0 +1,137 @@
+/* The imform program: finds the command, runs it through the public interface, prints its texts. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "arguments.h"
+#include "help.h"
+#include "terminal.h"
+
+static const command *const commands[] = {
+    // raw
+
+    // sar
+
+    // compare
+
+    // info
+
+    &command_devices,
+
+    // simulate raw
+
+    // simulate sar
+
+    // bench
+};
+enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
+
+static bool starts_with_word(const char *name, const char *word) {
+    const size_t length = strcspn(name, " ");
+    return strlen(word) == length && strncmp(name, word, length) == 0;
+}
+
+/* Sets `*used` to the number of words in the command's name. */
+static const command *find_command(int count, char **words, int *used) {
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        const char *second = strchr(commands[i]->name, ' ');
+        *used = second ? 2 : 1;
+        if (count >= *used && starts_with_word(commands[i]->name, words[0]) &&
+            (!second || strcmp(second + 1, words[1]) == 0))
+            return commands[i];
+    }
+    return NULL;
+}
+
+static bool is_help(const char *word) {
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+}
+
+static int exit_status(const command *chosen, imform_status status, bool differs) {
+    if (chosen->exits_like_cmp)
+        return status != IMFORM_OK ? EXIT_USAGE : differs;
+    switch (status) {
+    case IMFORM_OK:
+        return EXIT_DONE;
+    case IMFORM_ERROR_USAGE:
+        return EXIT_USAGE;
+    case IMFORM_ERROR_DEVICE:
+        return EXIT_DEVICE;
+    default:
+        return EXIT_INPUT_FAILED;
+    }
+}
+
+static int run_command(const command *chosen, invocation *call) {
+    const char *quiet_value = call->options ? imform_options_get(call->options, "quiet") : NULL;
+    const bool quiet = quiet_value && strcmp(quiet_value, "true") == 0;
+    terminal screen;
+    terminal_attach(&screen, call->context, quiet);
+    imform_status status = chosen->run(call);
+    terminal_clear_bar(&screen);
+    if (fputs(imform_context_text(call->context, IMFORM_TEXT_RESULT), stdout) < 0 ||
+        fflush(stdout) != 0) {
+        perror("imform: cannot write to standard output");
+        return exit_status(chosen, IMFORM_ERROR_INPUT, false);
+    }
+    if (quiet_value && !quiet && (status == IMFORM_OK || status == IMFORM_ERROR_INPUT))
+        fputs(imform_context_text(call->context, IMFORM_TEXT_TIMINGS), stderr);
+    if (status != IMFORM_OK)
+        terminal_print_error(&screen, imform_context_text(call->context, IMFORM_TEXT_ERROR));
+    terminal_pass_on_signal();
+    return exit_status(chosen, status, call->differs);
+}
+
+static int parse_and_run(const command *chosen, int count, char **words, const char **paths,
+                         invocation *call) {
+    switch (parse_arguments(chosen, count, words, paths, call)) {
+    case PARSED_RUN:
+        return run_command(chosen, call);
+    case PARSED_HELP:
+        print_command_help(chosen);
+        return EXIT_DONE;
+    case PARSED_NOTHING_TO_DO:
+        return EXIT_DONE;
+    default:
+        return EXIT_USAGE;
+    }
+}
+
+static int invoke(const command *chosen, int count, char **words) {
+    const char **paths = calloc(2 * (size_t)count + 1, sizeof *paths);
+    invocation call = {.context = imform_context_create(),
+                       .options = chosen->has_options ? imform_options_create(chosen->job) : NULL};
+    int code = exit_status(chosen, IMFORM_ERROR_MEMORY, false);
+    if (paths && call.context && (call.options || !chosen->has_options))
+        code = parse_and_run(chosen, count, words, paths, &call);
+    else
+        print_failure("out of memory", "");
+    imform_options_destroy(call.options);
+    imform_context_destroy(call.context);
+    free(paths);
+    return code;
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1 && strcmp(argv[1], "--version") == 0) {
+        printf("imform %s\n", imform_version());
+        return EXIT_DONE;
+    }
+    const int first = argc > 2 && is_help(argv[1]) ? 2 : 1; /* `imform help raw` */
+    int used = 0;
+    const command *chosen = find_command(argc - first, argv + first, &used);
+    if (chosen && first == 1)
+        return invoke(chosen, argc - 1 - used, argv + 1 + used);
+    if (chosen) {
+        print_command_help(chosen);
+        return EXIT_DONE;
+    }
+    if (argc > 1 &&
+        (is_help(argv[1]) || (strcmp(argv[1], "simulate") == 0 && is_help(argv[argc - 1])))) {
+        print_overview(stdout, commands, COMMAND_COUNT);
+        return EXIT_DONE;
+    }
+    if (argc > 1)
+        print_failure("unknown or incomplete command: ", argv[1]);
+    print_overview(stderr, commands, COMMAND_COUNT);
+    return EXIT_USAGE;
+}

@@ -1,0 +1,73 @@
+"""Fixtures for the tests that drive the built program.
+
+IMFORM names the program (default: build/imform). IMFORM_TEST_DATA names a folder of real
+recordings; the tests that need one are reported as skipped without it.
+"""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("IMFORM", ROOT / "build" / "imform")).resolve()
+DATA = Path(os.environ.get("IMFORM_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
+
+
+@pytest.fixture
+def program():
+    return PROGRAM
+
+
+@pytest.fixture
+def imform(tmp_path):
+    """Runs the program in the test's own folder, and checks its exit status."""
+
+    def run(*arguments, status=0, **options):
+        done = subprocess.run(
+            [PROGRAM, *map(str, arguments)],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+            timeout=300,
+            check=False,
+            **options,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def real_data():
+    """Gives the path of a real recording, or skips the test."""
+
+    def find(name):
+        if not (DATA / name).exists():
+            pytest.skip(f"the real recording {name} is not here")
+        return DATA / name
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def has_gpu():
+    listing = subprocess.run([PROGRAM, "devices"], capture_output=True, text=True, check=True)
+    return "multiprocessors" in listing.stdout
+
+
+@pytest.fixture
+def gpu(has_gpu):
+    if not has_gpu:
+        assert "gpu" not in os.environ.get("IMFORM_REQUIRE", ""), "this machine has no GPU"
+        pytest.skip("no usable GPU")
+
+
+@pytest.fixture(params=["cpu", "gpu"])
+def device(request):
+    """Repeats a test for each value of --device."""
+    if request.param == "gpu":
+        request.getfixturevalue("gpu")
+    return request.param
