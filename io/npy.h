@@ -1,0 +1,20 @@
+/* NumPy's .npy format, versions 1 to 3: arrays of integers, booleans, floats and complex numbers,
+ * in either byte order and either index order. io/array.h reads the elements. */
+#ifndef IMF_IO_NPY_H
+#define IMF_IO_NPY_H
+
+#include "io/array.h"
+#include "io/file_writer.h"
+
+bool imf_npy_recognise(const imf_file *file);
+/* Checks that the file holds all of the array. Its rank may be 0, and an axis may be empty. */
+imf_status imf_npy_read_header(const imf_file *file, imf_array *array, imf_error *error);
+
+/* Starts a file, to which the caller appends the elements in the machine's byte order. Of `array`
+ * it uses the type, is_complex, the rank and the shape. */
+imf_status imf_npy_write_header(imf_writer *writer, const imf_array *array, imf_error *error);
+/* Writes a whole file from memory. */
+imf_status imf_npy_write(const char *path, bool replace, const imf_array *array,
+                         const void *elements, imf_error *error);
+
+#endif
