@@ -4,7 +4,7 @@
 
 const imf_job *imf_job_of(imform_job job) {
     static const imf_job *const jobs[IMFORM_JOB_BENCH + 1] = {
-        [IMFORM_JOB_RAW] = NULL,
+        [IMFORM_JOB_RAW] = &imf_job_raw,
 
         [IMFORM_JOB_SAR] = NULL,
 

@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const imf_stage *stages[IMF_MAX_STAGES + 1]; /* in the order that they run, then NULL */
-    const imf_param_group *groups[8];            /* then NULL */
+    const imf_param_group *groups[16];           /* then NULL */
 } imf_job;
 
 #endif

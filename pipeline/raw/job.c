@@ -1,0 +1,29 @@
+/* The camera job: its stages in the order that they run, and its other options. */
+#include "pipeline/core/jobs.h"
+#include "pipeline/raw/colour_model.h"
+#include "pipeline/raw/decode.h"
+
+const imf_job imf_job_raw = {
+    .name = "raw",
+    .stages =
+        {
+            // decode
+
+            // kernels
+
+            // encode
+
+            NULL,
+        },
+    .groups =
+        {
+            // colour
+
+            &imf_params_device,
+            &imf_params_cpu,
+            &imf_params_plan,
+            &imf_params_overwrite,
+            &imf_params_report,
+            &imf_params_presets,
+        },
+};
