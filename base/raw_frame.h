@@ -2,6 +2,7 @@
 #ifndef IMF_BASE_RAW_FRAME_H
 #define IMF_BASE_RAW_FRAME_H
 
+#include "base/error.h"
 #include "base/types.h"
 
 enum { IMF_PATTERN_MAX = 8 }; /* the longest side of a repeating colour or black pattern */
@@ -29,7 +30,7 @@ typedef struct {
 
 /* How a camera sees colour under one light, in the terms of the DNG specification. */
 typedef struct {
-    double kelvin;
+    double kelvin; /* 0 if the light is not recorded */
     double xyz_to_camera[4][3];
     bool has_forward;
     double forward[3][4];     /* white-balanced camera to XYZ under D50 */
@@ -41,7 +42,8 @@ typedef struct {
     imf_illuminant illuminants[2];
     double analog_balance[4];
     bool has_gains;
-    double gains[4]; /* the white balance as shot, one multiplier a colour */
+    double gains[4];    /* the white balance as shot, one multiplier a colour */
+    double white_xy[2]; /* or the light as shot, as a chromaticity; zeros if not recorded */
     double baseline_exposure_ev;
 } imf_camera_colour;
 
@@ -63,9 +65,108 @@ typedef struct {
     imf_capture capture;
 } imf_raw_info;
 
+/* ---- Corrections that a DNG file asks for, in its opcode lists ---- */
+
+enum { IMF_GAIN_MAPS_MAX = 16, IMF_OPCODES_MAX = 64 };
+enum { IMF_OPCODE_WARP_RECTILINEAR = 1, IMF_OPCODE_MAP_POLYNOMIAL = 8, IMF_OPCODE_GAIN_MAP = 9 };
+
+/* A grid of gains on samples from which black has been subtracted. The sample at (x, y) lies in
+ * grid column ((x + 0.5) / info.width - origin_x) / spacing_x, and likewise for rows. Gains are
+ * interpolated bilinearly, and held beyond the grid's edges. Maps that overlap multiply. */
+typedef struct {
+    imf_rect area;      /* inside the active area; only samples in it are changed */
+    int step_x, step_y; /* and of those every step-th, counted from the area's corner; at least 1 */
+    /* The planes that it changes. Before demosaicing they are the frame's channels, so a mosaic has
+     * only plane 0. After it they are the camera's colours. */
+    int first_plane, planes;
+    bool after_demosaic;
+    int columns, rows;
+    int grid_planes; /* plane p uses the grid's plane min(p, grid_planes - 1) */
+    double origin_x, origin_y, spacing_x, spacing_y; /* the spacings are above 0 */
+    const float *gains; /* [row][column][grid plane], finite and not negative */
+} imf_gain_map;
+
+/* Lens distortion and lateral colour, on the demosaiced active area. Let (dx, dy) be a corrected
+ * pixel's offset from the centre, over the distance m from the centre to the farthest corner, and
+ * r2 = dx^2 + dy^2. With k = radial, t = tangential and f = k0 + k1 r2 + k2 r2^2 + k3 r2^3, its
+ * value is taken from
+ *     centre + m (f dx + 2 t0 dx dy + t1 (r2 + 2 dx^2), f dy + 2 t1 dx dy + t0 (r2 + 2 dy^2)). */
+typedef struct {
+    int planes; /* 0 without a warp; 1 if all colours share the first set; else one set a colour */
+    double radial[4][4], tangential[4][2];
+    double centre_x, centre_y; /* as fractions of the active area's width and height */
+} imf_warp;
+
+typedef struct {
+    uint32_t id;
+    int list;       /* 1: on stored values, 2: on linear values, 3: after demosaicing */
+    bool described; /* it is among the gain maps, or is the warp */
+} imf_opcode;
+
+typedef struct {
+    int gain_map_count;
+    imf_gain_map gain_maps[IMF_GAIN_MAPS_MAX];
+    imf_warp warp;
+    int count;
+    imf_opcode all[IMF_OPCODES_MAX]; /* those that decoding has not already applied */
+} imf_raw_opcodes;
+
+/* The kinds of described opcode that the stages apply, as bits 1 << id. */
+#define IMF_APPLIED_OPCODES 0u
+
+static inline bool imf_opcode_is_applied(const imf_opcode *opcode) {
+    return opcode->described && ((IMF_APPLIED_OPCODES >> opcode->id) & 1u);
+}
+
+static inline const char *imf_opcode_name(uint32_t id) {
+    static const char *const names[] = {
+        "of an unknown kind",   "WarpRectilinear",  "WarpFisheye",     "FixVignetteRadial",
+        "FixBadPixelsConstant", "FixBadPixelsList", "TrimBounds",      "MapTable",
+        "MapPolynomial",        "GainMap",          "DeltaPerRow",     "DeltaPerColumn",
+        "ScalePerRow",          "ScalePerColumn",   "WarpRectilinear2"};
+    return names[id < IMF_COUNT(names) ? id : 0];
+}
+
+/* Warns of each opcode that is not applied. The decoder calls it. */
+static inline void imf_opcodes_warn(const imf_raw_opcodes *opcodes, const imf_warnings *warnings) {
+    for (int i = 0; i < opcodes->count; i++) {
+        const imf_opcode *opcode = &opcodes->all[i];
+        if (!imf_opcode_is_applied(opcode))
+            imf_warn(warnings,
+                     "the DNG opcode %s (number %u, in list %d) is not applied, so the picture "
+                     "lacks that correction",
+                     imf_opcode_name(opcode->id), (unsigned)opcode->id, opcode->list);
+    }
+}
+
 typedef struct {
     imf_raw_info info;
-    imf_picture samples; /* the active area */
+    imf_picture samples;            /* the active area */
+    const imf_raw_opcodes *opcodes; /* NULL if there are none */
 } imf_raw_frame;
+
+static inline int imf_raw_channels(const imf_raw_info *info) {
+    return info->kind == IMF_SENSOR_RGB ? 3 : 1;
+}
+
+/* The colour of a sample. */
+static inline int imf_raw_colour_at(const imf_raw_info *info, int x, int y, int channel) {
+    return info->kind == IMF_SENSOR_RGB
+               ? channel
+               : info->pattern[y % info->pattern_height][x % info->pattern_width];
+}
+
+static inline float imf_raw_black_at(const imf_raw_info *info, int x, int y, int channel) {
+    return info->black[y % info->black_height][x % info->black_width][channel];
+}
+
+/* Describes tightly packed samples at `data`. They take `stride * height` bytes. */
+static inline imf_picture imf_raw_samples_at(const imf_raw_info *info, void *data) {
+    const int channels = imf_raw_channels(info);
+    const imf_picture samples = {
+        data,     info->width, info->height,
+        channels, info->type,  (size_t)info->width * channels * imf_sample_size(info->type)};
+    return samples;
+}
 
 #endif
