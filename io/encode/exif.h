@@ -1,0 +1,15 @@
+/* What a picture's file says about its capture. */
+#ifndef IMF_IO_ENCODE_EXIF_H
+#define IMF_IO_ENCODE_EXIF_H
+
+#include "io/picture_writer.h"
+
+/* Adds the orientation, the program's name and, if the encoding has one, the capture. */
+void imf_exif_add(imf_tiff_tree *tree, const imf_picture_format *format,
+                  const imf_encoding *encoding);
+
+/* The same as a block for PNG or JPEG, which the caller frees; NULL if there is nothing to say. */
+imf_status imf_exif_build(const imf_picture_format *format, const imf_encoding *encoding,
+                          uint8_t **bytes, size_t *size, imf_error *error);
+
+#endif
