@@ -95,7 +95,7 @@ static void store_integer(const imf_tiff_samples *samples, uint32_t word, imf_sa
             store(target, type, index + c, samples->palette[c][word] >> (type == IMF_U8 ? 8 : 0));
         return;
     }
-    const uint32_t largest = (1U << samples->bits) - 1;
+    const uint32_t largest = (uint32_t)(((uint64_t)1 << samples->bits) - 1);
     if (samples->zero_is_white)
         word = largest - word;
     store(target, type, index, samples->bits < 8 ? (word * 255 + largest / 2) / largest : word);
