@@ -11,7 +11,7 @@ static const command *const commands[] = {
 
     // sar
 
-    // compare
+    &command_compare,
 
     // info
 

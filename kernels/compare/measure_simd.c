@@ -74,7 +74,8 @@ IMF_INLINE void split_as(const imf_side *side, const void *data, imf_value_type 
 static void load_side(const imf_side *side, int channels, size_t left, size_t y, int count,
                       plane *planes) {
     const size_t size = imf_value_size(side->type);
-    const char *data = (const char *)side->data + (y * side->row_step + left * side->pixel_step) * size;
+    const char *data =
+        (const char *)side->data + (y * side->row_step + left * side->pixel_step) * size;
     if (side->type == IMF_VALUE_U8)
         split_as(side, data, IMF_VALUE_U8, channels, count, planes);
     else if (side->type == IMF_VALUE_U16)
@@ -132,7 +133,8 @@ static imf_measures measure_complex_row(const imf_pair *pair, row_planes *row) {
     for (int x = 0; x < row->count; x += IMF_LANES) {
         const vfloat ar = vf_load(row->a[0] + x), ai = vf_load(row->a[1] + x);
         const vfloat br = vf_load(row->b[0] + x), bi = vf_load(row->b[1] + x);
-        const vfloat a = magnitude(ar, ai), b = magnitude(br, bi), size = magnitude(ar - br, ai - bi);
+        const vfloat a = magnitude(ar, ai), b = magnitude(br, bi),
+                     size = magnitude(ar - br, ai - bi);
         const vfloat re = ar * br + ai * bi;
         const vfloat im = vf_select(size > 0.0f, ai * br - ar * bi, vf_splat(0));
         const vfloat phase = angle_size(re, im, a * b);

@@ -8,7 +8,7 @@ const imf_job *imf_job_of(imform_job job) {
 
         [IMFORM_JOB_SAR] = NULL,
 
-        [IMFORM_JOB_COMPARE] = NULL,
+        [IMFORM_JOB_COMPARE] = &imf_job_compare,
 
         [IMFORM_JOB_INFO] = NULL,
 

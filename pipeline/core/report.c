@@ -16,7 +16,7 @@ bool imf_strings_add(imf_strings *strings, const char *text) {
     return true;
 }
 
-static void free_strings(imf_strings *strings) {
+void imf_strings_free(imf_strings *strings) {
     for (size_t i = 0; i < strings->count; i++)
         free(strings->items[i]);
     free(strings->items);
@@ -48,7 +48,7 @@ static void free_file(imf_file_report *file) {
     free(file->input);
     free(file->output);
     free(file->error);
-    free_strings(&file->warnings);
+    imf_strings_free(&file->warnings);
     free(file->rows.items);
     json_decref(file->details);
     free(file);
@@ -83,6 +83,6 @@ void imf_report_free(imf_report *report) {
     for (size_t i = 0; i < report->file_count; i++)
         free_file(report->files[i]);
     free(report->files);
-    free_strings(&report->notes);
+    imf_strings_free(&report->notes);
     *report = (imf_report){0};
 }

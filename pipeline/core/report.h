@@ -51,6 +51,7 @@ bool imf_rows_add(imf_rows *rows, const imf_row *row);
 imf_file_report *imf_report_add_file(imf_report *report, const char *input, const char *output);
 
 size_t imf_report_count(const imf_report *report, imf_file_status status);
+void imf_strings_free(imf_strings *strings);
 void imf_report_free(imf_report *report);
 
 void imf_report_write_table(const imf_report *report, imf_text *text);
