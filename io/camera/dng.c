@@ -1,0 +1,127 @@
+/* Finds a DNG's raw picture, and reads its pattern, crop and orientation. */
+#include "io/camera/dng.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "io/camera/capture_reader.h"
+#include "io/camera/raw_info.h"
+
+static bool is_main_picture(const imf_tiff_directory *directory) {
+    const int photometric = imf_tiff_integer(directory, IMF_TAG_PHOTOMETRIC, 0);
+    return imf_tiff_integer(directory, IMF_TAG_SUBFILE_TYPE, 0) == 0 &&
+           (photometric == IMF_PHOTOMETRIC_MOSAIC || photometric == IMF_PHOTOMETRIC_LINEAR);
+}
+
+/* Searches breadth first, through a bounded number of directories, so that loops end. */
+static imf_status find_main_picture(imf_tiff *tiff, imf_tiff_directory *raw, imf_error *error) {
+    double queue[64] = {(double)tiff->first};
+    for (size_t i = 0, count = 1; i < count; i++) {
+        imf_tiff_read_directory(tiff, imf_tiff_offset(queue[i]), raw);
+        if (is_main_picture(raw))
+            return IMF_OK;
+        count +=
+            imf_tiff_numbers(raw, IMF_TAG_SUBDIRECTORIES, queue + count, IMF_COUNT(queue) - count);
+        if (raw->next && count < IMF_COUNT(queue))
+            queue[count++] = (double)raw->next;
+    }
+    IMF_TRY(imf_tiff_outcome(tiff, error));
+    return IMF_FAIL_DAMAGED(error, "it is a DNG without a raw picture");
+}
+
+static imf_status read_pattern(const imf_tiff_directory *raw, imf_raw_info *info,
+                               imf_error *error) {
+    enum { LONGEST = 16 };
+    if (imf_tiff_integer(raw, IMF_TAG_PATTERN_LAYOUT, 1) != 1)
+        return IMF_FAIL_UNSUPPORTED(error, "a staggered mosaic such as SuperCCD's diagonal one");
+    double size[2], codes[LONGEST * LONGEST], planes[5] = {0, 1, 2};
+    if (!imf_tiff_exactly(raw, IMF_TAG_PATTERN_SIZE, size, 2) || size[0] < 1 || size[1] < 1 ||
+        size[0] > LONGEST || size[1] > LONGEST ||
+        !imf_tiff_exactly(raw, IMF_TAG_PATTERN, codes, (size_t)size[0] * (size_t)size[1]))
+        return IMF_FAIL_DAMAGED(error, "its colour pattern is missing or makes no sense");
+    size_t plane_count = imf_tiff_numbers(raw, IMF_TAG_PLANE_COLOURS, planes, IMF_COUNT(planes));
+    plane_count = IMF_MAX(plane_count, 3);
+    uint8_t colours[LONGEST * LONGEST] = {0};
+    for (int i = 0; i < (int)size[0] * (int)size[1]; i++) {
+        while (colours[i] < plane_count && planes[colours[i]] != codes[i])
+            colours[i]++;
+        if (colours[i] == plane_count)
+            return IMF_FAIL_DAMAGED(error, "its colour pattern names a colour that it lacks");
+    }
+    return imf_raw_set_pattern(info, colours, (int)size[1], (int)size[0], error);
+}
+
+static imf_status read_sensor(const imf_tiff_directory *raw, imf_dng *dng, imf_error *error) {
+    const int channels = dng->layout.channels;
+    if (imf_tiff_integer(raw, IMF_TAG_PHOTOMETRIC, 0) == IMF_PHOTOMETRIC_MOSAIC)
+        return channels == 1 ? read_pattern(raw, &dng->info, error)
+                             : IMF_FAIL_UNSUPPORTED(error, "a mosaic of several samples a pixel");
+    if (channels == 3) {
+        dng->info.kind = IMF_SENSOR_RGB;
+        dng->info.colours = 3;
+    }
+    return IMF_OK;
+}
+
+static void read_crop(const imf_tiff_directory *raw, const imf_warnings *warnings,
+                      imf_raw_info *info) {
+    double origin[2] = {0, 0}, size[2];
+    if (!imf_tiff_exactly(raw, IMF_TAG_CROP_SIZE, size, 2))
+        return;
+    imf_tiff_exactly(raw, IMF_TAG_CROP_ORIGIN, origin, 2);
+    const double x = round(origin[0]), y = round(origin[1]);
+    const double width = fmin(round(size[0]), info->width - x);
+    const double height = fmin(round(size[1]), info->height - y);
+    if (x >= 0 && y >= 0 && width >= 1 && height >= 1)
+        info->crop = (imf_rect){(int)x, (int)y, (int)width, (int)height};
+    else
+        imf_warn(warnings, "its default crop lies outside the picture, and is not applied");
+}
+
+static imf_status read_metadata(imf_dng *dng, const imf_tiff_directory *first,
+                                const imf_tiff_directory *raw, const imf_warnings *warnings,
+                                imf_error *error) {
+    IMF_TRY(imf_dng_read_layout(raw, dng, error));
+    /* Version 1.0 coded the 16-bit difference in a way of its own. */
+    double version[4] = {0};
+    imf_tiff_numbers(first, IMF_TAG_DNG_VERSION, version, 4);
+    dng->needs_libraw |= version[0] == 1 && version[1] == 0 && dng->layout.bits == 16 &&
+                         dng->layout.compression == IMF_DNG_LOSSLESS_JPEG;
+
+    imf_raw_info *info = &dng->info;
+    imf_raw_info_init(info, dng->layout.active.width, dng->layout.active.height);
+    IMF_TRY(read_sensor(raw, dng, error));
+    IMF_TRY(imf_dng_read_levels(raw, dng, error));
+    read_crop(raw, warnings, info);
+    const int orientation = imf_tiff_integer(first, IMF_TAG_ORIENTATION, 1);
+    info->orientation = orientation >= 1 && orientation <= 8 ? orientation : 1;
+    double scale[2];
+    if (imf_tiff_exactly(raw, IMF_TAG_DEFAULT_SCALE, scale, 2) && scale[0] > 0 && scale[1] > 0)
+        dng->pixel_aspect = scale[0] / scale[1];
+    imf_dng_read_colour(first, info);
+    imf_capture_read(dng->file, &info->capture);
+    return IMF_OK;
+}
+
+imf_status imf_dng_open(imf_dng *dng, const imf_file *file, const imf_warnings *warnings,
+                        imf_error *error) {
+    *dng = (imf_dng){.file = file, .pixel_aspect = 1};
+    imf_tiff tiff;
+    if (!imf_tiff_begin(&tiff, file, 0))
+        return IMF_FAIL_DAMAGED(error, "it lacks a DNG's header");
+    imf_tiff_directory first, raw;
+    imf_tiff_read_directory(&tiff, tiff.first, &first);
+    IMF_TRY(find_main_picture(&tiff, &raw, error));
+    tiff.status = IMF_OK; /* a damaged preview does no harm */
+    const imf_status status = read_metadata(dng, &first, &raw, warnings, error);
+    IMF_TRY(imf_tiff_outcome(&tiff, error)); /* a tag that could not be read is the real cause */
+    return status;
+}
+
+void imf_dng_close(imf_dng *dng) {
+    free(dng->layout.offsets);
+    free(dng->levels.tables[0]);
+    free(dng->levels.column_black);
+    free(dng->levels.row_black);
+    imf_dng_opcodes_free(&dng->opcodes);
+}

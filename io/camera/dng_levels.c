@@ -1,0 +1,155 @@
+/* A DNG's black and white levels, linearization table and opcode lists. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "io/camera/dng.h"
+#include "io/camera/raw_info.h"
+
+enum { TABLE_SIZE = UINT16_MAX + 1, LONGEST_OPCODE_LIST = 64 << 20 };
+
+/* Keeps a level within what a float holds. */
+static float as_level(double level) {
+    return (float)IMF_CLAMP(level, -1e30, 1e30);
+}
+
+/* Reads the black that each column or row adds. Their mean moves into `*mean`, and `*deltas` is
+ * left NULL if nothing else remains. */
+static imf_status read_deltas(const imf_tiff_directory *raw, int tag, int count, double **deltas,
+                              double *mean, imf_error *error) {
+    if (!imf_tiff_find(raw, tag))
+        return IMF_OK;
+    double *values = *deltas = calloc(count, sizeof *values);
+    if (!values)
+        return IMF_FAIL_MEMORY(error);
+    if (!imf_tiff_exactly(raw, tag, values, count))
+        return IMF_FAIL_DAMAGED(error, "its black levels do not match its size");
+    double average = 0, largest = 0;
+    for (int i = 0; i < count; i++)
+        average += values[i] / count;
+    for (int i = 0; i < count; i++) {
+        values[i] -= average;
+        largest = fmax(largest, fabs(values[i]));
+    }
+    *mean += average;
+    if (largest < 1e-6) {
+        free(values);
+        *deltas = NULL;
+    }
+    return IMF_OK;
+}
+
+static imf_status read_black(const imf_tiff_directory *raw, imf_dng *dng, imf_error *error) {
+    imf_raw_info *info = &dng->info;
+    double mean = 0, size[2] = {1, 1}, levels[IMF_PATTERN_MAX * IMF_PATTERN_MAX * 3] = {0};
+    IMF_TRY(read_deltas(raw, IMF_TAG_BLACK_BY_COLUMN, info->width, &dng->levels.column_black, &mean,
+                        error));
+    IMF_TRY(
+        read_deltas(raw, IMF_TAG_BLACK_BY_ROW, info->height, &dng->levels.row_black, &mean, error));
+    imf_tiff_exactly(raw, IMF_TAG_BLACK_SIZE, size, 2);
+    const size_t count = imf_tiff_numbers(raw, IMF_TAG_BLACK, levels, IMF_COUNT(levels));
+    if (count == 4 && !imf_tiff_find(raw, IMF_TAG_BLACK_SIZE) && info->kind == IMF_SENSOR_BAYER)
+        size[0] = size[1] = 2;
+    if (size[0] < 1 || size[1] < 1 || size[0] > IMF_PATTERN_MAX || size[1] > IMF_PATTERN_MAX)
+        return IMF_FAIL_UNSUPPORTED(error, "a pattern of black levels beyond 8 x 8");
+    const int channels = dng->layout.channels;
+    info->black_height = count > 1 ? (int)size[0] : 1;
+    info->black_width = count > 1 ? (int)size[1] : 1;
+    if (count > 1 && count < (size_t)info->black_height * info->black_width * channels)
+        return IMF_FAIL_DAMAGED(error, "it has too few black levels for their pattern");
+    for (int y = 0, i = 0; y < info->black_height; y++)
+        for (int x = 0; x < info->black_width; x++)
+            for (int c = 0; c < channels; c++, i++)
+                info->black[y][x][c] = as_level(mean + levels[count > 1 ? i : 0]);
+    return IMF_OK;
+}
+
+static void read_white(const imf_tiff_directory *raw, imf_dng *dng) {
+    double *white = dng->levels.white;
+    white[0] = dng->layout.floating                        ? 1
+               : imf_tiff_find(raw, IMF_TAG_LINEARIZATION) ? UINT16_MAX
+                                                           : (1 << dng->layout.bits) - 1;
+    const size_t count = imf_tiff_numbers(raw, IMF_TAG_WHITE, white, dng->layout.channels);
+    for (size_t c = IMF_MAX(count, 1); c < 3; c++)
+        white[c] = white[0];
+    dng->info.white = as_level(fmax(white[0], fmax(white[1], white[2])));
+    dng->levels.uneven = white[0] != white[1] || white[0] != white[2] || dng->levels.column_black ||
+                         dng->levels.row_black;
+}
+
+static imf_status read_opcodes(const imf_tiff_directory *raw, imf_dng *dng, imf_error *error) {
+    static const int tags[] = {IMF_TAG_OPCODES_1, IMF_TAG_OPCODES_2, IMF_TAG_OPCODES_3};
+    const bool take_curves = !dng->layout.floating && !dng->levels.uneven && !dng->needs_libraw &&
+                             dng->info.black_width * dng->info.black_height == 1;
+    for (int i = 0; i < 3; i++) {
+        const imf_tiff_entry *entry = imf_tiff_find(raw, tags[i]);
+        if (!entry)
+            continue;
+        if (entry->count > LONGEST_OPCODE_LIST)
+            return IMF_FAIL_DAMAGED(error, "an opcode list is over the limit of 64 MiB");
+        uint8_t *bytes;
+        IMF_TRY(imf_file_load(dng->file, entry->position, entry->count, &bytes, error));
+        const imf_status status = imf_dng_opcodes_parse(&dng->opcodes, i + 1, bytes, entry->count,
+                                                        &dng->info, take_curves, error);
+        free(bytes);
+        IMF_TRY(status);
+    }
+    return IMF_OK;
+}
+
+/* Fills the table. Values past the file's own table take its last entry. */
+static imf_status read_linearization(const imf_tiff_directory *raw, uint16_t *table,
+                                     imf_error *error) {
+    const size_t most = IMF_MIN(imf_tiff_count(raw, IMF_TAG_LINEARIZATION), TABLE_SIZE);
+    double *entries = malloc((most + 1) * sizeof *entries);
+    if (!entries)
+        return IMF_FAIL_MEMORY(error);
+    const size_t count = imf_tiff_numbers(raw, IMF_TAG_LINEARIZATION, entries, most);
+    for (size_t i = 0; i < TABLE_SIZE; i++)
+        table[i] = i < count ? (uint16_t)IMF_CLAMP(entries[i], 0, UINT16_MAX)
+                   : count   ? table[count - 1]
+                             : (uint16_t)i;
+    free(entries);
+    return IMF_OK;
+}
+
+/* The curves work on values from 0 to 1, so the tables take over the levels too. */
+static void apply_curves(imf_dng *dng) {
+    for (int c = dng->layout.channels - 1; c >= 0; c--) {
+        uint16_t *table = dng->levels.tables[c] = dng->levels.tables[0] + c * TABLE_SIZE;
+        const double black = dng->info.black[0][0][c], range = dng->info.white - black;
+        for (int i = 0; i < TABLE_SIZE; i++) {
+            const double x = fmin(fmax((dng->levels.tables[0][i] - black) / range, 0), 1);
+            double y = 0;
+            for (int k = IMF_POLYNOMIAL_TERMS - 1; k >= 0; k--)
+                y = y * x + dng->opcodes.curves[c][k];
+            y = dng->opcodes.has_curve[c] ? y : x;
+            table[i] = (uint16_t)(IMF_CLAMP(y, 0, 1) * UINT16_MAX + 0.5);
+        }
+        dng->info.black[0][0][c] = 0;
+    }
+    dng->info.white = UINT16_MAX;
+}
+
+static imf_status make_tables(const imf_tiff_directory *raw, imf_dng *dng, imf_error *error) {
+    const bool *has_curve = dng->opcodes.has_curve;
+    const bool curves = has_curve[0] || has_curve[1] || has_curve[2];
+    if (dng->layout.floating || (!curves && !imf_tiff_find(raw, IMF_TAG_LINEARIZATION)))
+        return IMF_OK;
+    uint16_t *table = malloc((curves ? 3 : 1) * sizeof *table * TABLE_SIZE);
+    if (!table)
+        return IMF_FAIL_MEMORY(error);
+    for (int c = 0; c < 3; c++)
+        dng->levels.tables[c] = table;
+    IMF_TRY(read_linearization(raw, table, error));
+    if (curves)
+        apply_curves(dng);
+    return IMF_OK;
+}
+
+imf_status imf_dng_read_levels(const imf_tiff_directory *raw, imf_dng *dng, imf_error *error) {
+    IMF_TRY(read_black(raw, dng, error));
+    read_white(raw, dng);
+    dng->info.type = dng->layout.floating || dng->levels.uneven ? IMF_F32 : IMF_U16;
+    IMF_TRY(read_opcodes(raw, dng, error));
+    return make_tables(raw, dng, error);
+}

@@ -1,0 +1,203 @@
+#include "io/camera/libraw_reader.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "io/camera/libraw_metadata.h"
+#include "io/camera/raw_info.h"
+#include "io/camera/signature.h"
+
+struct imf_libraw {
+    libraw_data_t *raw;
+    bool data_error;
+    /* The unpacked active area. A pixel takes `step` samples. */
+    uint16_t *first;
+    size_t pitch, step; /* samples */
+    bool one_of_four;   /* a mosaic whose pixels use only the sample of their own colour */
+};
+
+#if LIBRAW_COMPILE_CHECK_VERSION_NOTLESS(0, 22)
+typedef INT64 error_offset;
+#else
+typedef int error_offset;
+#endif
+
+/* LibRaw carries on after bad data, and reports success. It tells only this callback. */
+static void note_data_error(void *reader, const char *file, const error_offset offset) {
+    (void)file;
+    (void)offset;
+    ((imf_libraw *)reader)->data_error = true;
+}
+
+/* A reader whose LibRaw prints nothing; or NULL. */
+static imf_libraw *create(void) {
+    imf_libraw *reader = calloc(1, sizeof *reader);
+    if (reader)
+        reader->raw = libraw_init(0);
+    if (!reader || !reader->raw) {
+        free(reader);
+        return NULL;
+    }
+    libraw_set_dataerror_handler(reader->raw, note_data_error, reader);
+#if !LIBRAW_COMPILE_CHECK_VERSION_NOTLESS(0, 21)
+    libraw_set_memerror_handler(reader->raw, NULL, NULL);
+#endif
+    reader->raw->params.use_camera_wb = 1; /* which also admits a matrix held in the file */
+    return reader;
+}
+
+void imf_libraw_close(imf_libraw *reader) {
+    if (reader)
+        libraw_close(reader->raw);
+    free(reader);
+}
+
+static imf_status failure(int code, imf_error *error) {
+    if (code == LIBRAW_UNSUFFICIENT_MEMORY || code == ENOMEM)
+        return IMF_FAIL_MEMORY(error);
+    if (code == LIBRAW_TOO_BIG)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "is beyond LibRaw's limit of 2 GiB of samples; convert it to DNG");
+    if (code == LIBRAW_FILE_UNSUPPORTED)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "is damaged, or is not a raw format that LibRaw %s knows; copy it again "
+                        "from its source, or convert it to DNG",
+                        libraw_version());
+    return IMF_FAIL(error, IMF_ERROR_INPUT,
+                    "is cut short or damaged (LibRaw: %s); copy it again from its source",
+                    code > 0 ? strerror(code) : libraw_strerror(code));
+}
+
+/* A file that LibRaw knows by its contents is still the same camera's with a byte added. */
+static imf_status check_known_by_contents(const imf_libraw *reader, const imf_file *file,
+                                          bool *known, imf_error *error) {
+    uint8_t *bytes;
+    IMF_TRY(imf_file_load(file, 0, file->size, &bytes, error));
+    imf_libraw *probe = create();
+    const int code =
+        probe ? libraw_open_buffer(probe->raw, bytes, file->size + 1) : LIBRAW_UNSUFFICIENT_MEMORY;
+    *known =
+        code == LIBRAW_SUCCESS && strcmp(probe->raw->idata.model, reader->raw->idata.model) == 0;
+    imf_libraw_close(probe);
+    free(bytes);
+    return code == LIBRAW_UNSUFFICIENT_MEMORY ? IMF_FAIL_MEMORY(error) : IMF_OK;
+}
+
+static imf_status refuse_guess(const imf_libraw *reader, const char *path, imf_libraw_facts *facts,
+                               imf_error *error) {
+    imf_file file;
+    IMF_TRY(imf_file_open(&file, path, error));
+    bool known = imf_signature_of(&file) != IMF_SIGNATURE_NONE;
+    const imf_status status =
+        known ? IMF_OK : check_known_by_contents(reader, &file, &known, error);
+    imf_file_close(&file);
+    IMF_TRY(status);
+    facts->unknown = !known;
+    return known ? IMF_OK : failure(LIBRAW_FILE_UNSUPPORTED, error);
+}
+
+imf_status imf_libraw_open(imf_libraw **reader, const char *path, bool trust_size,
+                           imf_libraw_facts *facts, imf_error *error) {
+    *facts = (imf_libraw_facts){0};
+    *reader = create();
+    if (!*reader)
+        return IMF_FAIL_MEMORY(error);
+    const int code = libraw_open_file((*reader)->raw, path);
+    facts->unknown = code == LIBRAW_FILE_UNSUPPORTED || code == LIBRAW_IO_ERROR;
+    imf_status status = code == LIBRAW_SUCCESS ? IMF_OK : failure(code, error);
+    if (status == IMF_OK && !trust_size)
+        status = refuse_guess(*reader, path, facts, error);
+    if (status == IMF_OK)
+        status = imf_libraw_describe((*reader)->raw, facts, error);
+    if (status != IMF_OK) {
+        imf_libraw_close(*reader);
+        *reader = NULL;
+    }
+    return status;
+}
+
+static imf_status find_samples(imf_libraw *reader, const imf_raw_info *info, imf_error *error) {
+    const libraw_rawdata_t *data = &reader->raw->rawdata;
+    const libraw_image_sizes_t *sizes = &reader->raw->sizes;
+    uint16_t *start = info->kind != IMF_SENSOR_RGB ? data->raw_image
+                      : data->color3_image         ? (uint16_t *)data->color3_image
+                                                   : (uint16_t *)data->color4_image;
+    reader->step = info->kind != IMF_SENSOR_RGB ? 1 : data->color3_image ? 3 : 4;
+    reader->pitch = sizes->raw_pitch / sizeof *start;
+    if (!start || (sizes->left_margin + info->width) * reader->step > reader->pitch ||
+        sizes->top_margin + info->height > sizes->raw_height + 8) /* LibRaw adds 8 spare rows */
+        return IMF_FAIL_DAMAGED(error, "its samples do not cover its picture");
+    reader->first = start + sizes->top_margin * reader->pitch + sizes->left_margin * reader->step;
+    return IMF_OK;
+}
+
+/* Phase One's black levels and sensor corrections are applied only on the way to LibRaw's image. */
+static imf_status correct_phase_one(imf_libraw *reader, imf_error *error) {
+    const int code = libraw_raw2image(reader->raw);
+    if (code != LIBRAW_SUCCESS)
+        return failure(code, error);
+    reader->first = (uint16_t *)reader->raw->image;
+    reader->step = 4;
+    reader->pitch = 4 * (size_t)reader->raw->sizes.iwidth;
+    reader->one_of_four = true;
+    return IMF_OK;
+}
+
+/* Some cameras write 0 for a dead pixel. It takes the mean of its nearest fellows in colour. */
+static void fill_dead_pixels(const imf_libraw *reader, const imf_raw_info *info) {
+    for (int y = 0; y < info->height; y++) {
+        uint16_t *row = reader->first + y * reader->pitch;
+        for (int x = 0; x < info->width; x++) {
+            if (row[x] != 0)
+                continue;
+            const ptrdiff_t down = 2 * (ptrdiff_t)reader->pitch;
+            const unsigned near[] = {x >= 2 ? row[x - 2] : 0, x + 2 < info->width ? row[x + 2] : 0,
+                                     y >= 2 ? row[x - down] : 0,
+                                     y + 2 < info->height ? row[x + down] : 0};
+            const unsigned alive = !!near[0] + !!near[1] + !!near[2] + !!near[3];
+            row[x] = (uint16_t)((near[0] + near[1] + near[2] + near[3]) / IMF_MAX(alive, 1));
+        }
+    }
+}
+
+imf_status imf_libraw_unpack(imf_libraw *reader, imf_libraw_facts *facts, imf_error *error) {
+    const imf_raw_info before = facts->info, *info = &facts->info;
+    const int code = libraw_unpack(reader->raw);
+    if (code != LIBRAW_SUCCESS)
+        return failure(code, error);
+    if (reader->data_error)
+        return IMF_FAIL_DAMAGED(error, "LibRaw met errors in its samples");
+    IMF_TRY(imf_libraw_describe(reader->raw, facts, error));
+    if (info->width != before.width || info->height != before.height || info->kind != before.kind)
+        return IMF_FAIL_DAMAGED(error, "its samples do not match its header");
+    if (strstr(facts->unpacker, "phase_one") && info->kind != IMF_SENSOR_RGB)
+        return correct_phase_one(reader, error);
+    IMF_TRY(find_samples(reader, info, error));
+    if (reader->raw->rawdata.ioparams.zero_is_bad && info->kind == IMF_SENSOR_BAYER)
+        fill_dead_pixels(reader, info);
+    return IMF_OK;
+}
+
+static void copy_pixels(const imf_libraw *reader, const uint16_t *from, int width, uint16_t *to) {
+    const bool two_greens = reader->raw->idata.colors == 4;
+    for (int x = 0; x < width; x++, from += 4) {
+        if (reader->one_of_four) {
+            *to++ = from[0] | from[1] | from[2] | from[3];
+            continue;
+        }
+        *to++ = from[0];
+        *to++ = two_greens ? (uint16_t)((from[1] + from[3] + 1) / 2) : from[1];
+        *to++ = from[2];
+    }
+}
+
+void imf_libraw_copy(const imf_libraw *reader, int first_row, const imf_picture *band) {
+    for (int y = 0; y < band->height; y++) {
+        const uint16_t *from = reader->first + (size_t)(first_row + y) * reader->pitch;
+        if (reader->step == 4)
+            copy_pixels(reader, from, band->width, imf_picture_row(band, y));
+        else
+            memcpy(imf_picture_row(band, y), from, band->width * reader->step * sizeof *from);
+    }
+}
