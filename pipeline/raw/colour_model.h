@@ -16,7 +16,7 @@ typedef struct {
     imf_colour_space space;
 } imf_colour_solution;
 
-/* Reads the frame's samples only for --wb auto, or when the file records no white balance. */
+/* Reads the frame's samples only for --wb auto. */
 imf_status imf_colour_solve(const imform_options *options, const imf_raw_frame *frame,
                             const imf_warnings *warnings, imf_colour_solution *solution,
                             imf_error *error);

@@ -11,10 +11,12 @@ extern const imf_stage imf_stage_decode;
 typedef struct imf_decoder imf_decoder;
 
 /* Reads the file's metadata, and applies the run's options to it. Sizes, type and kind in `info`
- * are final; levels may still change when the samples are read. */
+ * are final; levels may still change when the samples are read. The run and the owner of the
+ * warnings must last until then. */
 imf_status imf_decoder_open(imf_decoder **decoder, const imf_run *run, const char *path,
                             const imf_warnings *warnings, imf_raw_info *info, imf_error *error);
-/* Fills the buffer that the caller has described in frame->samples, and sets frame->info. */
+/* Fills the buffer that the caller has described in frame->samples, and sets the rest of the frame.
+ * Call it once. */
 imf_status imf_decoder_read(imf_decoder *decoder, int threads, imf_raw_frame *frame,
                             imf_error *error);
 /* Accepts NULL. Whatever the frame points to, apart from its samples, goes with the decoder. */

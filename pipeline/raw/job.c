@@ -7,7 +7,7 @@ const imf_job imf_job_raw = {
     .name = "raw",
     .stages =
         {
-            // decode
+            &imf_stage_decode,
 
             // kernels
 
@@ -17,7 +17,7 @@ const imf_job imf_job_raw = {
         },
     .groups =
         {
-            // colour
+            &imf_params_colour,
 
             &imf_params_device,
             &imf_params_cpu,

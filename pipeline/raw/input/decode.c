@@ -1,0 +1,201 @@
+/* Chooses a file's reader by its contents, and applies the options to what it finds. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "io/camera/capture_reader.h"
+#include "io/camera/raw_info.h"
+#include "io/camera/signature.h"
+#include "io/path.h"
+#include "pipeline/raw/input/decode_options.h"
+#include "pipeline/raw/input/decoder.h"
+
+static imf_status require_pattern(const imf_decoder *d, const char *what, imf_error *error) {
+    if (imf_option_given(d->run->options, "cfa"))
+        return IMF_OK;
+    return IMF_FAIL(error, IMF_ERROR_INPUT,
+                    "is %s, which does not tell its colour filters; give --cfa (RGGB, BGGR, GRBG, "
+                    "GBRG, xtrans or mono), and --black and --white",
+                    what);
+}
+
+static imf_status open_dump(imf_decoder *d, imf_error *error) {
+    d->source = IMF_SOURCE_DUMP;
+    IMF_TRY(imf_dump_fit(&d->dump, &d->file, &d->warnings, error));
+    imf_raw_info_init(&d->info, d->dump.width, d->dump.height);
+    d->info.white = (float)((1 << imf_packing_bits(d->dump.packing)) - 1);
+    return require_pattern(d, "a bare dump", error);
+}
+
+static imf_status open_picture(imf_decoder *d, imf_error *error) {
+    d->source = IMF_SOURCE_PICTURE;
+    IMF_TRY(require_pattern(d, "an ordinary picture", error));
+    IMF_TRY(imf_picture_load(&d->file, &d->picture, error));
+    const imf_picture *picture = &d->picture.picture;
+    IMF_TRY(imf_raw_check_size(picture->width, picture->height, error));
+    imf_raw_info_init(&d->info, picture->width, picture->height);
+    d->info.type = picture->type == IMF_F32 ? IMF_F32 : IMF_U16;
+    d->info.white = (float)d->picture.full_scale;
+    return IMF_OK;
+}
+
+/* LibRaw's account of the file, with what we read better ourselves. */
+static void take_libraw_facts(imf_decoder *d) {
+    d->info = d->facts.info;
+    d->info.capture = d->capture;
+    const imf_raw_info *dng = &d->dng.info;
+    if (dng->colours == d->info.colours)
+        d->info.colour = dng->colour;
+    if (dng->width == d->info.width && dng->height == d->info.height)
+        d->info.crop = dng->crop;
+    /* Highlights that clip below the white level would turn pink. Measurements keep the scale. */
+    if (d->facts.saturation > imf_raw_highest_black(&d->info) &&
+        !imf_option_flag(d->run->options, "neutral"))
+        d->info.white = d->facts.saturation;
+}
+
+static void warn_of_aspect(const imf_decoder *d, double aspect) {
+    if (fabs(aspect - 1) > 0.01)
+        imf_warn(&d->warnings,
+                 "its pixels are not square, and the picture is not stretched; scale its width to "
+                 "%.0f%%",
+                 100 * aspect);
+}
+
+static imf_status open_libraw(imf_decoder *d, const char *path, imf_error *error) {
+    d->source = IMF_SOURCE_LIBRAW;
+    IMF_TRY(imf_libraw_open(&d->libraw, path, imf_option_flag(d->run->options, "guess-camera"),
+                            &d->facts, error));
+    d->capture = d->facts.info.capture;
+    imf_capture_read(&d->file, &d->capture);
+    imf_file_close(&d->file);
+    take_libraw_facts(d);
+    warn_of_aspect(d, d->facts.pixel_aspect);
+    return IMF_OK;
+}
+
+static imf_status open_dng(imf_decoder *d, const char *path, imf_error *error) {
+    d->source = IMF_SOURCE_DNG;
+    IMF_TRY(imf_dng_open(&d->dng, &d->file, &d->warnings, error));
+    if (d->dng.opcodes.opcodes.count > 0) {
+        d->opcodes = &d->dng.opcodes.opcodes;
+        imf_opcodes_warn(d->opcodes, &d->warnings);
+    }
+    if (!d->dng.needs_libraw && imf_option_integer(d->run->options, "decoder") == 0) {
+        d->info = d->dng.info;
+        warn_of_aspect(d, d->dng.pixel_aspect);
+        return IMF_OK;
+    }
+    IMF_TRY(open_libraw(d, path, error));
+    if (d->opcodes &&
+        (d->info.width != d->dng.info.width || d->info.height != d->dng.info.height)) {
+        d->opcodes = NULL;
+        imf_warn(&d->warnings, "LibRaw crops it differently, so its opcodes are not applied");
+    }
+    return IMF_OK;
+}
+
+/* A maker's format, or something that only looks like one. */
+static imf_status open_other(imf_decoder *d, const char *path, imf_signature signature,
+                             imf_error *error) {
+    const imf_status status = open_libraw(d, path, error);
+    if (status == IMF_OK || !d->facts.unknown)
+        return status;
+    if (signature == IMF_SIGNATURE_NONE)
+        return imf_dump_fail_without_layout(&d->dump, &d->file, error);
+    if (signature == IMF_SIGNATURE_JPEG)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "is a JPEG picture, not a raw file; give the raw file that it came from");
+    return imf_path_has_extension(path, "tif|tiff") ? open_picture(d, error) : status;
+}
+
+static imf_status open_source(imf_decoder *d, const char *path, imf_error *error) {
+    IMF_TRY(imf_file_open(&d->file, path, error));
+    if (d->file.size == 0)
+        return IMF_FAIL(error, IMF_ERROR_INPUT, "is empty; copy it again from its source");
+    const imf_signature signature = imf_signature_of(&d->file);
+    d->dump = imf_dump_layout_of(d->run->options);
+    /* A dump's first samples may look like a signature by chance. */
+    if (d->dump.width > 0 && (signature == IMF_SIGNATURE_NONE || d->dump.offset > 0 ||
+                              imf_path_has_extension(path, "raw|bin")))
+        return open_dump(d, error);
+    if (signature == IMF_SIGNATURE_DNG)
+        return open_dng(d, path, error);
+    if (signature == IMF_SIGNATURE_FOVEON)
+        return IMF_FAIL_UNSUPPORTED(error, "the layers of a Foveon sensor");
+    if (imf_path_has_extension(path, "gpr"))
+        return IMF_FAIL_UNSUPPORTED(error, "GoPro's GPR (VC-5) compression");
+    if (signature == IMF_SIGNATURE_PICTURE && !imf_path_has_extension(path, "3fr|fff|iiq|mos|mef"))
+        return open_picture(d, error);
+    return open_other(d, path, signature, error);
+}
+
+imf_status imf_decoder_open(imf_decoder **decoder, const imf_run *run, const char *path,
+                            const imf_warnings *warnings, imf_raw_info *info, imf_error *error) {
+    imf_decoder *d = *decoder = calloc(1, sizeof *d);
+    if (!d)
+        return IMF_FAIL_MEMORY(error);
+    d->run = run;
+    if (warnings)
+        d->warnings = *warnings;
+    imf_status status = open_source(d, path, error);
+    if (status == IMF_OK)
+        status = imf_apply_overrides(run->options, &d->info, error);
+    *info = d->info;
+    if (status != IMF_OK) {
+        imf_decoder_close(d);
+        *decoder = NULL;
+    }
+    return status;
+}
+
+static imf_status read_libraw(imf_decoder *d, const imf_picture *samples, imf_error *error) {
+    IMF_TRY(imf_libraw_unpack(d->libraw, &d->facts, error));
+    imf_libraw_copy(d->libraw, 0, samples);
+    take_libraw_facts(d);
+    return imf_apply_overrides(d->run->options, &d->info, error);
+}
+
+static imf_status read_samples(imf_decoder *d, int threads, const imf_picture *samples,
+                               imf_error *error) {
+    switch (d->source) {
+    case IMF_SOURCE_DNG:
+        return imf_dng_read(&d->dng, threads, samples, error);
+    case IMF_SOURCE_LIBRAW:
+        return read_libraw(d, samples, error);
+    case IMF_SOURCE_PICTURE:
+        return imf_copy_mosaic(&d->picture.picture, samples, error);
+    default:
+        return imf_dump_read(&d->dump, &d->file, samples, error);
+    }
+}
+
+/* Frees all but what a frame points to. */
+static void release_source(imf_decoder *d) {
+    imf_libraw_close(d->libraw);
+    d->libraw = NULL;
+    imf_loaded_picture_free(&d->picture);
+    d->picture = (imf_loaded_picture){0};
+    imf_file_close(&d->file);
+}
+
+imf_status imf_decoder_read(imf_decoder *d, int threads, imf_raw_frame *frame, imf_error *error) {
+    threads = IMF_MAX(threads, 1);
+    const imf_status status = read_samples(d, threads, &frame->samples, error);
+    release_source(d);
+    IMF_TRY(status);
+    frame->info = d->info;
+    frame->opcodes = d->opcodes;
+    if (d->info.type == IMF_F32)
+        imf_repair_floats(frame, threads, &d->warnings);
+    else if (d->source == IMF_SOURCE_PICTURE || d->source == IMF_SOURCE_DUMP)
+        imf_check_range(frame, imf_option_given(d->run->options, "white"), &d->warnings);
+    return IMF_OK;
+}
+
+void imf_decoder_close(imf_decoder *d) {
+    if (!d)
+        return;
+    release_source(d);
+    imf_dng_close(&d->dng);
+    free(d);
+}

@@ -1,0 +1,37 @@
+/* The state of one file's decoding. */
+#ifndef IMF_PIPELINE_RAW_INPUT_DECODER_H
+#define IMF_PIPELINE_RAW_INPUT_DECODER_H
+
+#include "io/camera/dng.h"
+#include "io/camera/dump.h"
+#include "io/camera/libraw_reader.h"
+#include "io/picture_reader.h"
+#include "pipeline/raw/decode.h"
+
+typedef enum { IMF_SOURCE_DNG, IMF_SOURCE_LIBRAW, IMF_SOURCE_PICTURE, IMF_SOURCE_DUMP } imf_source;
+
+struct imf_decoder {
+    const imf_run *run;
+    imf_warnings warnings;
+    imf_file file;
+    imf_source source; /* of the samples */
+    imf_raw_info info;
+    const imf_raw_opcodes *opcodes;
+
+    imf_dng dng; /* also open, for its metadata, when LibRaw unpacks a DNG */
+    imf_libraw *libraw;
+    imf_libraw_facts facts;
+    imf_capture capture; /* LibRaw's, with our own reading over it */
+    imf_loaded_picture picture;
+    imf_dump_layout dump;
+};
+
+/* Copies the mosaic out of a picture, which may hold it in three equal channels. */
+imf_status imf_copy_mosaic(const imf_picture *picture, const imf_picture *samples,
+                           imf_error *error);
+/* Replaces samples that are not finite, and warns of them. */
+void imf_repair_floats(const imf_raw_frame *frame, int threads, const imf_warnings *warnings);
+/* For a picture or a dump: warns if the samples do not suit the white level. */
+void imf_check_range(const imf_raw_frame *frame, bool white_given, const imf_warnings *warnings);
+
+#endif
