@@ -22,8 +22,8 @@ static imf_read_fn *reader_of(const imf_file *file) {
     for (size_t i = 0; i < IMF_COUNT(signatures); i++)
         if (memcmp(start, signatures[i].bytes, signatures[i].size) == 0)
             return signatures[i].read;
-    const bool is_pnm =
-        start[0] == 'P' && memchr("2356", start[1], 4) && memchr(" \t\r\n#", start[2], 5);
+    const bool is_pnm = start[0] == 'P' && start[1] && strchr("2356", start[1]) && start[2] &&
+                        strchr(" \t\r\n#", start[2]);
     return is_pnm ? imf_read_pnm : NULL;
 }
 

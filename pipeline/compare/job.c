@@ -1,5 +1,4 @@
 /* imform compare: its options, and the run over one pair of files or two directories. */
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "io/path.h"
@@ -53,7 +52,7 @@ typedef struct {
     size_t count;
     imf_task *tasks;
     imf_figures *figures;
-    atomic_size_t next, finished;
+    _Atomic size_t next, finished;
     _Atomic imf_status stop; /* a failure that ends the run; its message is the run's */
 } batch;
 
@@ -75,9 +74,12 @@ static imf_status name_map(const batch *all, const imf_file_pair *pair, imf_text
 }
 
 static void stop_run(batch *all, imf_status status, const imf_error *error) {
-    imf_status none = IMF_OK;
-    if (atomic_compare_exchange_strong(&all->stop, &none, status))
+    pthread_mutex_lock(&all->run->lock);
+    if (all->stop == IMF_OK) {
+        all->stop = status;
         all->run->error = *error;
+    }
+    pthread_mutex_unlock(&all->run->lock);
 }
 
 /* Returns the memory that the pair took. */
