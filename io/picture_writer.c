@@ -28,10 +28,8 @@ static const imf_codec *codec_of(imf_file_format format) {
 }
 
 int imf_picture_strip_rows(const imf_picture_format *format, const imf_encoding *encoding) {
-    const size_t wanted =
-        (size_t)STRIP_BYTES * (encoding->compression == IMF_COMPRESS_SMALL ? 4 : 1);
     int rows = codec_of(encoding->format)->fewest_strip_rows;
-    while (rows < MOST_STRIP_ROWS && (size_t)rows * imf_format_row_bytes(format) < wanted)
+    while (rows < MOST_STRIP_ROWS && (size_t)rows * imf_format_row_bytes(format) < STRIP_BYTES)
         rows *= 2;
     return rows;
 }
@@ -75,9 +73,8 @@ static imf_status start(imf_picture_writer *writer, const char *path, imf_error 
     file->row_bytes = imf_format_row_bytes(format);
     file->strip_rows = imf_picture_strip_rows(format, &file->encoding);
     file->strip_count = IMF_DIV_UP(format->height, file->strip_rows);
-    const bool only_copies =
-        file->encoding.format == IMF_FORMAT_TIFF && file->encoding.compression == IMF_COMPRESS_NONE;
-    writer->threads = only_copies ? 1 : IMF_CLAMP(file->encoding.threads, 1, file->strip_count);
+    const int threads = imf_encoding_is_parallel(&file->encoding) ? file->encoding.threads : 1;
+    writer->threads = IMF_CLAMP(threads, 1, file->strip_count);
     writer->memory_each = imf_picture_writer_memory(format, &file->encoding);
     writer->memory = imf_buffer_alloc((size_t)writer->threads, writer->memory_each);
     writer->held =
@@ -104,10 +101,11 @@ imf_status imf_picture_writer_open(imf_picture_writer **writer, const char *path
         return IMF_FAIL_MEMORY(error);
     *fresh = (imf_picture_writer){.file = {*format, *encoding}, .codec = codec};
     const imf_status status = start(fresh, path, error);
-    if (status != IMF_OK)
-        return imf_picture_writer_finish(fresh, status, error);
-    *writer = fresh;
-    return IMF_OK;
+    if (status == IMF_OK)
+        *writer = fresh;
+    else
+        (void)imf_picture_writer_finish(fresh, status, error);
+    return status;
 }
 
 static imf_picture rows_of(const imf_picture *picture, int first, int count) {
@@ -184,7 +182,7 @@ imf_status imf_picture_writer_add(imf_picture_writer *writer, const imf_picture 
         return IMF_FAIL(error, IMF_ERROR_USAGE, "was given rows that do not fit its picture");
     for (int first = 0, count; first < band->height; first += count) {
         const int given = band->height - first, missing = format->height - writer->rows_added;
-        const int whole = given == missing ? given : given / strip_rows * strip_rows;
+        const int whole = given == missing ? given : given & -strip_rows;
         const bool direct = writer->held.height == 0 && whole > 0;
         count = direct ? whole : IMF_MIN(given, strip_rows - writer->held.height);
         const imf_picture rows = rows_of(band, first, count);

@@ -54,10 +54,6 @@ extern const imf_codec imf_codec_png, imf_codec_tiff, imf_codec_jpeg;
 imf_status imf_picture_file_append(imf_picture_file *file, const void *bytes, size_t size,
                                    imf_error *error);
 
-static inline size_t imf_format_row_bytes(const imf_picture_format *format) {
-    return (size_t)format->width * (size_t)format->channels * imf_sample_size(format->type);
-}
-
 /* Returns the position after the number. */
 static inline uint8_t *imf_put_big_endian(uint8_t *target, uint32_t value, int width) {
     for (int i = 0; i < width; i++)

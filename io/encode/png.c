@@ -118,7 +118,7 @@ static void filter_strip(const imf_picture_file *file, const imf_picture *rows,
         /* The picture's first row, with nothing above it, is unlike the rest. */
         const bool due = y % ROWS_A_CHOICE == 0 || (y == 1 && filter <= IMF_FILTER_SUB);
         if (compression == IMF_COMPRESS_SMALL || (compression == IMF_COMPRESS_FAST && due))
-            filter = imf_png_choose_filter(&row, target + 1);
+            filter = imf_png_choose_filter(&row, compression == IMF_COMPRESS_SMALL, target + 1);
         target[0] = (uint8_t)filter;
         imf_png_filter_row(filter, &row, target + 1);
         if (rows->type == IMF_U16)

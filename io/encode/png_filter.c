@@ -1,6 +1,7 @@
-/* Every loop here keeps to 8-bit arithmetic without branches, so that it is vectorised. */
+/* The filters keep to 8-bit arithmetic without branches, so that they are vectorised. */
 #include "io/encode/png_filter.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -51,19 +52,31 @@ void imf_png_filter_row(imf_png_filter filter, const imf_png_row *row, uint8_t *
 }
 
 /* The sum of the bytes' distances from zero, modulo 256. */
-static uint32_t cost_of(const uint8_t *differences, size_t size) {
+static double magnitude_of(const uint8_t *differences, size_t size) {
     uint32_t sum = 0;
     for (size_t i = 0; i < size; i++)
         sum += (uint32_t)abs((uint8_t)(differences[i] ^ 128) - 128);
     return sum;
 }
 
-imf_png_filter imf_png_choose_filter(const imf_png_row *row, uint8_t *scratch) {
+static double entropy_of(const uint8_t *differences, size_t size) {
+    uint32_t counts[256] = {0};
+    for (size_t i = 0; i < size; i++)
+        counts[differences[i]]++;
+    double bits = 0;
+    for (int byte = 0; byte < 256; byte++)
+        if (counts[byte] > 0)
+            bits += counts[byte] * log2((double)size / counts[byte]);
+    /* Of rows that are about as cheap, those near zero are most like the others in their block. */
+    return bits + magnitude_of(differences, size) / 64;
+}
+
+imf_png_filter imf_png_choose_filter(const imf_png_row *row, bool thorough, uint8_t *scratch) {
     imf_png_filter best = IMF_FILTER_NONE;
-    uint32_t least = cost_of(row->bytes, row->size);
-    for (imf_png_filter filter = IMF_FILTER_SUB; filter <= IMF_FILTER_PAETH; filter++) {
+    double least = INFINITY;
+    for (imf_png_filter filter = IMF_FILTER_NONE; filter <= IMF_FILTER_PAETH; filter++) {
         imf_png_filter_row(filter, row, scratch);
-        const uint32_t cost = cost_of(scratch, row->size);
+        const double cost = (thorough ? entropy_of : magnitude_of)(scratch, row->size);
         if (cost < least) {
             least = cost;
             best = filter;

@@ -19,7 +19,8 @@ typedef struct {
 } imf_png_row;
 
 void imf_png_filter_row(imf_png_filter filter, const imf_png_row *row, uint8_t *target);
-/* The filter that leaves the smallest differences. Overwrites row->size bytes of `scratch`. */
-imf_png_filter imf_png_choose_filter(const imf_png_row *row, uint8_t *scratch);
+/* The filter that leaves the smallest differences or, if `thorough`, those of least entropy.
+ * Overwrites row->size bytes of `scratch`. */
+imf_png_filter imf_png_choose_filter(const imf_png_row *row, bool thorough, uint8_t *scratch);
 
 #endif

@@ -149,7 +149,7 @@ static void locate_strips(const imf_picture_file *file, bool big, uint8_t *table
 static imf_status end(imf_picture_file *file, imf_error *error) {
     const uint64_t offset = IMF_ROUND_UP(file->size, 2), room_for_directory = 16 << 20;
     const bool big = offset + room_for_directory > UINT32_MAX;
-    uint8_t *table = calloc((size_t)file->strip_count, 2 * sizeof(uint64_t)), *bytes = NULL;
+    uint8_t *table = calloc((size_t)file->strip_count, 16), *bytes = NULL;
     if (!table)
         return IMF_FAIL_MEMORY(error);
     imf_tiff_tree tree = {0};
