@@ -79,6 +79,20 @@ size_t imf_report_count(const imf_report *report, imf_file_status status) {
     return count;
 }
 
+const char *imf_bound_name(imf_bound bound) {
+    static const char *const names[IMF_BOUND_COUNT] = {"decoding", "kernels", "encoding", "disk",
+                                                       "gpu-start"};
+    return names[bound];
+}
+
+imf_bound imf_summary_bound(const imf_batch_summary *summary) {
+    imf_bound longest = IMF_BOUND_DECODING;
+    for (imf_bound bound = IMF_BOUND_DECODING; bound < IMF_BOUND_COUNT; bound++)
+        if (summary->spent_ms[bound] > summary->spent_ms[longest])
+            longest = bound;
+    return longest;
+}
+
 void imf_report_free(imf_report *report) {
     for (size_t i = 0; i < report->file_count; i++)
         free_file(report->files[i]);

@@ -36,8 +36,32 @@ typedef struct {
     json_t *details; /* NULL, or an object of further fields for this file's entry */
 } imf_file_report;
 
+/* What a file of a camera batch can be waiting for. */
+typedef enum {
+    IMF_BOUND_DECODING,
+    IMF_BOUND_KERNELS, /* with their copies */
+    IMF_BOUND_ENCODING,
+    IMF_BOUND_DISK,
+    IMF_BOUND_GPU_START,
+    IMF_BOUND_COUNT
+} imf_bound;
+
+/* How a camera batch went as a whole. */
+typedef struct {
+    bool present;
+    size_t passed_over; /* files in the input directories that are not raw files */
+    int files_at_once;
+    double spent_ms[IMF_BOUND_COUNT]; /* summed over the files */
+    double first_file_ms;             /* from the start of the run until a picture was whole */
+    double steady_files_per_s;        /* 0 if the batch ended before it was steady */
+} imf_batch_summary;
+
+const char *imf_bound_name(imf_bound bound);
+imf_bound imf_summary_bound(const imf_batch_summary *summary);
+
 typedef struct {
     double wall_ms;
+    imf_batch_summary summary;
     imf_file_report **files; /* in sorted input order */
     size_t file_count;
     imf_strings notes; /* about the whole run, such as why `auto` chose as it did */
@@ -56,5 +80,7 @@ void imf_report_free(imf_report *report);
 
 void imf_report_write_table(const imf_report *report, imf_text *text);
 void imf_report_write_json(const imf_report *report, imf_text *text);
+/* The same a file at a time, from part 0 on. Returns whether more parts follow. */
+bool imf_report_write_json_part(const imf_report *report, size_t part, imf_text *text);
 
 #endif

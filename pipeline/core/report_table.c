@@ -34,6 +34,36 @@ static void write_outcomes(const imf_report *report, imf_text *text) {
     imf_text_add(text, "\n");
 }
 
+static void write_bound(const imf_batch_summary *summary, imf_text *text) {
+    double total_ms = 0;
+    for (imf_bound bound = IMF_BOUND_DECODING; bound < IMF_BOUND_COUNT; bound++)
+        total_ms += summary->spent_ms[bound];
+    imf_text_add(text, "bounded by %s", imf_bound_name(imf_summary_bound(summary)));
+    for (imf_bound bound = IMF_BOUND_DECODING; bound < IMF_BOUND_COUNT; bound++)
+        if (bound != IMF_BOUND_GPU_START || summary->spent_ms[bound] > 0)
+            imf_text_add(text, "%s%s %.0f%%", bound == IMF_BOUND_DECODING ? " (" : ", ",
+                         imf_bound_name(bound), summary->spent_ms[bound] / total_ms * 100);
+    imf_text_add(text, ")\n");
+}
+
+static void write_summary(const imf_report *report, imf_text *text) {
+    const imf_batch_summary *summary = &report->summary;
+    const size_t done = imf_report_count(report, IMF_FILE_OK);
+    if (summary->passed_over > 0)
+        imf_text_add(text, "%zu other file%s passed over (not raw)\n", summary->passed_over,
+                     summary->passed_over > 1 ? "s" : "");
+    if (done > 1) {
+        imf_text_add(text, "first file after %.0f ms; ", summary->first_file_ms);
+        if (summary->steady_files_per_s > 0)
+            imf_text_add(text, "steady state %.1f files/s", summary->steady_files_per_s);
+        else
+            imf_text_add(text, "too few files for a steady state");
+        imf_text_add(text, ", %d at a time\n", summary->files_at_once);
+    }
+    if (done > 0)
+        write_bound(summary, text);
+}
+
 void imf_report_write_table(const imf_report *report, imf_text *text) {
     imf_rows sums = {0};
     for (size_t i = 0; i < report->file_count; i++)
@@ -43,6 +73,8 @@ void imf_report_write_table(const imf_report *report, imf_text *text) {
         write_rows(&sums, report->wall_ms, text);
     free(sums.items);
     write_outcomes(report, text);
+    if (report->summary.present)
+        write_summary(report, text);
     for (size_t i = 0; i < report->notes.count; i++) {
         imf_text_add_printable(text, report->notes.items[i]);
         imf_text_add(text, "\n");

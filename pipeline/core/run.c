@@ -78,14 +78,19 @@ imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *j
     return imf_placement_parse(&run->placement, job, spec ? spec : "cpu", &run->error);
 }
 
+/* A file's entry at a time, so that a long batch's report is never whole in memory. */
 static imf_status write_report(const imf_report *report, const char *path, imf_error *error) {
-    imf_text text = {0};
-    imf_report_write_json(report, &text);
-    const imf_status status = text.failed
-                                  ? IMF_FAIL_MEMORY(error)
-                                  : imf_write_file(path, true, text.data, text.length, error);
-    imf_text_free(&text);
-    return imf_about(path, status, error);
+    imf_writer writer;
+    imf_status status = imf_writer_open(&writer, path, true, error);
+    bool more = true;
+    for (size_t part = 0; more && status == IMF_OK; part++) {
+        imf_text text = {0};
+        more = imf_report_write_json_part(report, part, &text);
+        status = text.failed ? IMF_FAIL_MEMORY(error)
+                             : imf_writer_append(&writer, text.data, text.length, error);
+        imf_text_free(&text);
+    }
+    return imf_about(path, imf_writer_finish(&writer, status, error), error);
 }
 
 /* A run that was refused before it took on a file leaves earlier reports alone. */
