@@ -1,0 +1,133 @@
+/* The points that one GPU thread owns under each range model, and how it adds a pulse to them. */
+#ifndef IMF_KERNELS_SAR_THREADS_CUH
+#define IMF_KERNELS_SAR_THREADS_CUH
+
+#include "kernels/sar/backproject/lookup.cuh"
+#include "kernels/sar/backproject/models.h"
+#include "kernels/sar/backproject/tile.h"
+
+enum { THREADS = 128 };
+
+/* A thread owns every other pixel of one column. The eight threads that share an access to shared
+ * memory form a patch of 4 x 2 pixels: whatever the look direction, their bins lie close enough
+ * together to fall in different banks. */
+struct plane_thread {
+    using model_type = imf_plane_model;
+    static constexpr imf_range_model MODEL = IMF_MODEL_PLANE;
+    static constexpr int POINTS = IMF_PLANE_WIDTH * IMF_PLANE_GPU_ROWS / THREADS;
+    static constexpr int ENTRIES = IMF_PLANE_GPU_BINS, BLOCKS = 4;
+    float i, shift; /* its pixels are at j = shift - 31, shift - 29, ... shift + 31 */
+
+    static __device__ int column() {
+        return (int)(threadIdx.x / 8 * 4 + threadIdx.x % 4);
+    }
+    static __device__ int parity() {
+        return (int)(threadIdx.x / 4 % 2);
+    }
+    static __device__ imf_point point(const imf_backprojection &constants, const imf_tile &tile,
+                                      int which) {
+        return imf_tile_point(&constants, &tile, column(), 2 * which + parity(), 0);
+    }
+    static __device__ model_type model_of(const imf_backprojection &constants, const imf_pair &pair,
+                                          float position_shift) {
+        model_type model = imf_plane_model_of(&constants, &pair, POINTS, 2 * IMF_PI);
+        model.position[0] += position_shift;
+        return model;
+    }
+
+    __device__ plane_thread(const imf_backprojection &, const imf_tile &tile) {
+        const int centre = tile.size[0] / 2;
+        i = (float)(min(column(), tile.size[0] - 1) - centre);
+        shift = (float)(parity() - 1);
+    }
+
+    template <imf_lookup LOOKUP>
+    __device__ __forceinline__ void add(float2 (&sums)[POINTS], const model_type &model,
+                                        unsigned origin) const {
+        float phase[3] = IMF_CUBIC_IN_COLUMN(model.phase, i);
+        float position[3] = IMF_CUBIC_IN_COLUMN(model.position, i);
+        const float cube = model.phase[9];
+        /* Taylor's shift by Horner's scheme */
+        phase[2] += shift * cube, phase[1] += shift * phase[2], phase[0] += shift * phase[1];
+        phase[2] += shift * cube, phase[1] += shift * phase[2];
+        phase[2] += shift * cube;
+        position[1] += shift * position[2], position[0] += shift * position[1];
+        position[1] += shift * position[2];
+#pragma unroll
+        for (int step = 0; step < POINTS / 2; step++) { /* rows +j and -j share their even terms */
+            const float j = (float)(2 * step + 1);
+            const float even = phase[0] + j * j * phase[2], odd = phase[1] + j * j * cube;
+            const float middle = position[0] + j * j * position[2];
+            add_point<ENTRIES, LOOKUP>(sums[POINTS / 2 + step], origin,
+                                       fmaf(j, position[1], middle), fmaf(j, odd, even));
+            add_point<ENTRIES, LOOKUP>(sums[POINTS / 2 - 1 - step], origin,
+                                       fmaf(-j, position[1], middle), fmaf(-j, odd, even));
+        }
+    }
+};
+
+static __device__ __forceinline__ float fast_root(float value) {
+    float root;
+    asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(value));
+    return root;
+}
+
+static __device__ __forceinline__ float leg_change(const imf_leg_model &leg, float4 offset) {
+    const float growth = IMF_LEG_GROWTH(leg, offset.x, offset.y, offset.z, offset.w);
+    return __fdividef(growth, fast_root(growth + leg.length * leg.length) + leg.length);
+}
+
+/* A thread owns every THREADS-th slot of the tile, and keeps their offsets in registers. */
+template <imf_range_model KIND> struct points_thread {
+    using model_type = imf_point_model;
+    static constexpr imf_range_model MODEL = KIND;
+    static constexpr int POINTS = IMF_TILE_POINTS / THREADS;
+    static constexpr int ENTRIES = IMF_TILE_GPU_BINS, BLOCKS = 5;
+    float4 offsets[POINTS]; /* x, y, z and n of models.h */
+
+    static __device__ imf_point point(const imf_backprojection &constants, const imf_tile &tile,
+                                      int which) {
+        return imf_tile_slot(&constants, &tile, which * THREADS + (int)threadIdx.x);
+    }
+    static __device__ model_type model_of(const imf_backprojection &constants, const imf_pair &pair,
+                                          float position_shift) {
+        model_type model = imf_point_model_of(&constants, KIND, &pair, 2 * IMF_PI);
+        model.position += position_shift;
+        return model;
+    }
+
+    __device__ points_thread(const imf_backprojection &constants, const imf_tile &tile) {
+#pragma unroll
+        for (int which = 0; which < POINTS; which++) {
+            const imf_point own = point(constants, tile, which);
+            const double x = own.at[0] - tile.centre[0], y = own.at[1] - tile.centre[1];
+            const double z = own.at[2] - tile.centre[2];
+            offsets[which] = {(float)x, (float)y, (float)z, (float)(x * x + y * y + z * z)};
+        }
+    }
+
+    template <imf_lookup LOOKUP>
+    __device__ __forceinline__ void add(float2 (&sums)[POINTS], const model_type &model,
+                                        unsigned origin) const {
+#pragma unroll
+        for (int which = 0; which < POINTS; which++) {
+            const float4 at = offsets[which];
+            float length, slope = model.phase_slope;
+            if constexpr (KIND == IMF_MODEL_SERIES) {
+                const float s = IMF_SERIES_VARIABLE(model, at.x, at.y, at.z, at.w);
+                length = IMF_SERIES_LENGTH(model, s);
+            } else if constexpr (KIND == IMF_MODEL_ROOT) {
+                length = fast_root(IMF_LEG_GROWTH(model.first, at.x, at.y, at.z, at.w) +
+                                   model.first.length);
+            } else {
+                length = leg_change(model.first, at) + leg_change(model.second, at);
+                slope += length * model.phase_curve;
+            }
+            add_point<ENTRIES, LOOKUP>(sums[which], origin,
+                                       model.position + length * model.position_slope,
+                                       model.phase + length * slope);
+        }
+    }
+};
+
+#endif
