@@ -1,0 +1,29 @@
+/* Streams all pulses through one design, with reading, copies and kernels overlapped. */
+#ifndef IMF_PIPELINE_SAR_FORM_EXECUTOR_H
+#define IMF_PIPELINE_SAR_FORM_EXECUTOR_H
+
+#include "pipeline/core/run.h"
+#include "pipeline/sar/form/design.h"
+
+typedef struct {
+    size_t block_pulses;
+    size_t host_bytes, gpu_bytes; /* of the buffers for those blocks */
+} imf_blocking;
+
+/* The largest useful blocks whose buffers fit, but never less than one pulse. */
+imf_blocking imf_blocking_for(const imf_design *design, size_t host_memory, size_t gpu_memory);
+
+typedef struct {
+    const imf_task *task;
+    const imf_design *design;
+    const imf_gpu *gpu; /* NULL if both stages are on the CPU */
+    size_t block_pulses;
+    size_t slice_memory;               /* bytes of the GPU's that the running sums may take */
+    double progress_from, progress_to; /* this execution's part of the job */
+    imf_complex *image;                /* on the host */
+    imf_complex **gpu_image;           /* if not NULL, takes over the image on the GPU too */
+} imf_execution;
+
+imf_status imf_execute(const imf_execution *execution, imf_error *error);
+
+#endif

@@ -1,0 +1,181 @@
+/* Fits image formation into the memory budget, and forms the image piece by piece. */
+#include "pipeline/sar/form.h"
+
+#include "base/memory.h"
+#include "pipeline/core/run_gpu.h"
+#include "pipeline/sar/form/engines.h"
+#include "pipeline/sar/form/executor.h"
+#include "pipeline/sar/form/pieces.h"
+#include "pipeline/sar/form/survey.h"
+
+typedef struct {
+    imf_task *task;
+    const imf_echoes *echoes;
+    const imf_grid *grid;
+    imf_design_request request;
+    const imf_gpu *gpu;
+    size_t held_bytes;   /* on the host throughout: the image and the geometry */
+    size_t block_memory; /* on the host */
+    size_t gpu_memory;   /* half for the sums, half for the blocks */
+    size_t piece_points;
+} formation;
+
+static size_t grid_bytes_a_point(const imf_grid *grid) {
+    return grid->voxels    ? 3 * sizeof(double) + sizeof(uint32_t)
+           : grid->heights ? sizeof(double)
+                           : 0;
+}
+
+static void share_out_memory(formation *self) {
+    const imf_run *run = self->task->run;
+    const imf_echoes *echoes = self->echoes;
+    const size_t points = imf_grid_points(self->grid);
+    const bool residue =
+        imf_error_budget_for(echoes, self->request.accuracy_db, IMF_LOOKUP_LINEAR, 0).keeps_residue;
+    const size_t sum_bytes = imf_sum_bytes(residue, echoes->beams != NULL);
+    const bool on_gpu = self->request.backproject_device == IMF_GPU;
+    self->held_bytes =
+        points * ((on_gpu ? sizeof(imf_complex) : sum_bytes) + grid_bytes_a_point(self->grid)) +
+        echoes->pulse_count * sizeof(imf_pulse);
+    /* The program itself takes some of the budget. If the image leaves too little, the budget is
+     * beyond keeping, and blocks of a single pulse would only be slow. */
+    const size_t spare = run->memory - IMF_MIN(self->held_bytes, run->memory);
+    self->block_memory = IMF_MAX(spare / 2, run->memory / 8);
+    self->gpu_memory = self->gpu ? imf_run_gpu_memory(run, self->gpu) : 0;
+    self->piece_points =
+        on_gpu ? self->gpu_memory / 2 / (sum_bytes + grid_bytes_a_point(self->grid) + 2) : points;
+    self->piece_points = IMF_MIN(self->piece_points, (size_t)UINT32_MAX);
+}
+
+static imf_design_request request_of(const imf_run *run, const imf_placement *placement) {
+    return (imf_design_request){
+        .accuracy_db = imf_option_real(run->options, "accuracy"),
+        .barred_models =
+            imf_option_integer(run->options, "arithmetic") ? ~(1u << IMF_MODEL_EXACT) : 0,
+        .compress_device = imf_placement_of(placement, &imf_stage_compress),
+        .backproject_device = imf_placement_of(placement, &imf_stage_backproject),
+        .threads = run->threads,
+    };
+}
+
+static imf_status begin(formation *self, imf_task *task, const imf_placement *placement,
+                        const imf_echoes *echoes, const imf_grid *grid, imf_error *error) {
+    *self = (formation){task, echoes, grid, request_of(task->run, placement)};
+    if (self->request.backproject_device == IMF_GPU ||
+        (self->request.compress_device == IMF_GPU && echoes->range_step == 0))
+        IMF_TRY(imf_run_gpu(task->run, task, &self->gpu, error));
+    share_out_memory(self);
+    return IMF_OK;
+}
+
+static imf_blocking blocking_of(const formation *self, const imf_design *design) {
+    return imf_blocking_for(design, self->block_memory, self->gpu_memory / 2);
+}
+
+static void describe_memory(const formation *self, const imf_design *design, imf_text *text) {
+    const imf_blocking blocking = blocking_of(self, design);
+    const size_t points = imf_grid_points(self->grid);
+    size_t pieces = 0;
+    for (size_t first = 0; first < points; pieces++) {
+        const imf_grid piece = imf_grid_piece(self->grid, first, self->piece_points);
+        first += imf_grid_points(&piece);
+    }
+    imf_text_add(text, "  blocks         %zu of %zu pulses, for each of %zu piece%s of the image\n",
+                 IMF_DIV_UP(self->echoes->pulse_count, blocking.block_pulses),
+                 blocking.block_pulses, pieces, pieces == 1 ? "" : "s");
+    imf_text_add(text, "  host memory    %s for the image and geometry, %s for blocks\n",
+                 imf_phrase_bytes((double)self->held_bytes).text,
+                 imf_phrase_bytes((double)blocking.host_bytes).text);
+    if (!self->gpu)
+        return;
+    const size_t piece_bytes = (self->request.backproject_device == IMF_GPU) * sizeof(imf_complex) *
+                               imf_grid_points(&design->backprojection.grid);
+    imf_text_add(text, "  GPU memory     %s for the image, %s for blocks\n",
+                 imf_phrase_bytes((double)piece_bytes).text,
+                 imf_phrase_bytes((double)blocking.gpu_bytes).text);
+}
+
+imf_status imf_form_explain(imf_task *task, const imf_placement *placement,
+                            const imf_echoes *echoes, const imf_grid *grid, imf_text *text,
+                            imf_error *error) {
+    formation self;
+    IMF_TRY(begin(&self, task, placement, echoes, grid, error));
+    const imf_grid piece = imf_grid_piece(grid, 0, self.piece_points);
+    imf_design design;
+    const imf_status status = imf_design_create(&design, &self.request, echoes, &piece, error);
+    if (status == IMF_OK) {
+        imf_design_describe(&design, text);
+        describe_memory(&self, &design, text);
+    }
+    imf_design_free(&design);
+    return status;
+}
+
+static imf_status form_piece(const formation *self, const imf_grid *piece, size_t first,
+                             imf_radar_image *image, imf_error *error) {
+    const size_t points = imf_grid_points(self->grid), count = imf_grid_points(piece);
+    const double start_ms = imf_now_ms();
+    imf_design design;
+    imf_status status = imf_design_create(&design, &self->request, self->echoes, piece, error);
+    if (status == IMF_OK) {
+        imf_task_record_cpu(self->task, (imf_work){.name = "plan"}, start_ms);
+        const size_t useful_slices = (size_t)256 << 20; /* more would take longer to allocate */
+        const imf_execution execution = {
+            .task = self->task,
+            .design = &design,
+            .gpu = self->gpu,
+            .block_pulses = blocking_of(self, &design).block_pulses,
+            .slice_memory = IMF_MIN(self->gpu_memory / 4, useful_slices),
+            .progress_from = (double)first / (double)points,
+            .progress_to = (double)(first + count) / (double)points,
+            .image = image->host + first,
+            .gpu_image = count == points ? &image->device : NULL,
+        };
+        status = imf_execute(&execution, error);
+    }
+    imf_design_free(&design);
+    return status;
+}
+
+imf_status imf_form_image(imf_task *task, const imf_placement *placement, const imf_echoes *echoes,
+                          const imf_grid *grid, imf_radar_image *image, imf_error *error) {
+    formation self;
+    *image = (imf_radar_image){0};
+    IMF_TRY(begin(&self, task, placement, echoes, grid, error));
+    if (self.held_bytes > task->run->memory)
+        imf_run_warn(
+            task->run,
+            "the image and geometry alone take %s of the host's memory, beyond the budget of %s",
+            imf_phrase_bytes((double)self.held_bytes).text,
+            imf_phrase_bytes((double)task->run->memory).text);
+    const size_t points = imf_grid_points(grid);
+    image->host = imf_buffer_alloc(points, sizeof(imf_complex));
+    imf_status status = image->host ? IMF_OK : IMF_FAIL_MEMORY(error);
+    for (size_t first = 0; first < points && status == IMF_OK;) {
+        const imf_grid piece = imf_grid_piece(grid, first, self.piece_points);
+        status = form_piece(&self, &piece, first, image, error);
+        first += imf_grid_points(&piece);
+    }
+    if (status != IMF_OK)
+        imf_radar_image_free(image);
+    return status;
+}
+
+void imf_radar_image_free(imf_radar_image *image) {
+    free(image->host);
+    imf_gpu_free(image->device);
+    *image = (imf_radar_image){0};
+}
+
+void imf_form_estimate(const imf_run *run, const imf_echoes *echoes, const imf_grid *grid,
+                       double *cpu_ms, double *gpu_ms) {
+    const double copy_ns_a_byte = 0.04, compress_ns_a_sample = 10, gpu_set_up_ms = 30;
+    const double points = (double)imf_grid_points(grid), pulses = (double)echoes->pulse_count;
+    const double samples = pulses * (double)echoes->sample_count;
+    const double core_ns = points * pulses * imf_usual_point_ns(IMF_CPU) +
+                           (echoes->range_step == 0 ? samples * compress_ns_a_sample : 0);
+    *cpu_ms = core_ns * (run->isa == IMF_ISA_BASELINE ? 2.5 : 1) / run->threads * 1e-6;
+    *gpu_ms =
+        gpu_set_up_ms + 1e-6 * (points * pulses * imf_usual_point_ns(IMF_GPU) +
+                                (samples + 4 * points) * sizeof(imf_complex) * copy_ns_a_byte);
+}
