@@ -121,7 +121,10 @@ static bool has_repeats(const piece *input) {
     sample.size = SAMPLE_BYTES;
     const size_t plain = imf_huffman_deflate(sample.source, sample.size, sample.last,
                                              sample.memory->trial, sample.size + SLACK);
-    return with_isal(&sample) + input->best_size * SAMPLE_BYTES / input->size / 20 < plain;
+    const size_t searched = with_isal(&sample);
+    const size_t margin =
+        (input->best_size ? input->best_size : input->size) * SAMPLE_BYTES / input->size / 20;
+    return searched > 0 && searched + margin < (plain ? plain : sample.size);
 }
 
 size_t imf_deflate(imf_compression compression, const uint8_t *source, size_t size, bool last,

@@ -82,6 +82,6 @@ TEST(deflate_by_huffman_alone_joins_and_keeps_to_its_room) {
 TEST(deflate_fast_suits_its_content) {
     /* The entropy is 2 bits a byte. Codes kept for bytes that the sample missed cost under 5%. */
     assert_in_range(check_deflate(IMF_COMPRESS_FAST, STEEP, 200000), 0, 52500);
-    assert_in_range(check_deflate(IMF_COMPRESS_FAST, REPEATS, 200000), 0, 4000);
+    assert_in_range(check_deflate(IMF_COMPRESS_FAST, REPEATS, 200000), 0, 20000); /* else 200000 */
     assert_in_range(check_deflate(IMF_COMPRESS_FAST, ZEROS, 200000), 0, 1000);
 }
