@@ -21,7 +21,7 @@ static const command *const commands[] = {
 
     // simulate sar
 
-    // bench
+    &command_bench,
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
 

@@ -16,7 +16,7 @@ const imf_job *imf_job_of(imform_job job) {
 
         [IMFORM_JOB_SIMULATE_SAR] = NULL,
 
-        [IMFORM_JOB_BENCH] = NULL,
+        [IMFORM_JOB_BENCH] = &imf_job_bench,
     };
     return (size_t)job < IMF_COUNT(jobs) ? jobs[job] : NULL;
 }

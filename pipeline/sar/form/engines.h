@@ -30,6 +30,8 @@ typedef struct {
     double scale;
 } imf_projector;
 
+enum { IMF_USEFUL_SLICE_MEMORY = 256 << 20 }; /* more would take longer to allocate than it saves */
+
 /* Bytes of running sums for one point in one slice. */
 size_t imf_sum_bytes(bool keeps_residue, bool has_beams);
 

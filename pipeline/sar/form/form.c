@@ -119,13 +119,13 @@ static imf_status form_piece(const formation *self, const imf_grid *piece, size_
     imf_status status = imf_design_create(&design, &self->request, self->echoes, piece, error);
     if (status == IMF_OK) {
         imf_task_record_cpu(self->task, (imf_work){.name = "plan"}, start_ms);
-        const size_t useful_slices = (size_t)256 << 20; /* more would take longer to allocate */
+
         const imf_execution execution = {
             .task = self->task,
             .design = &design,
             .gpu = self->gpu,
             .block_pulses = blocking_of(self, &design).block_pulses,
-            .slice_memory = IMF_MIN(self->gpu_memory / 4, useful_slices),
+            .slice_memory = IMF_MIN(self->gpu_memory / 4, IMF_USEFUL_SLICE_MEMORY),
             .progress_from = (double)first / (double)points,
             .progress_to = (double)(first + count) / (double)points,
             .image = image->host + first,

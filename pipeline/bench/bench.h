@@ -1,0 +1,45 @@
+/* `imform bench`: what its suites share. A suite is a function in the list in bench.c. */
+#ifndef IMF_PIPELINE_BENCH_BENCH_H
+#define IMF_PIPELINE_BENCH_BENCH_H
+
+#include "pipeline/core/run.h"
+
+typedef struct {
+    const char *name; /* such as "sar/far/look-45" */
+    imf_device device;
+    int threads;   /* on the CPU */
+    double ms;     /* the median */
+    double amount; /* of work in that time, in `unit`s as in imf_row */
+    const char *unit;
+    double error;           /* against an independent or a more exact result */
+    const char *error_unit; /* such as "dB" or "levels"; NULL if there is no error to state */
+    double ratio;           /* this rate over that of `versus` */
+    const char *versus;     /* NULL if there is no baseline */
+} imf_bench_result;
+
+typedef struct {
+    imf_run *run;
+    imf_task task;
+    bool uses_cpu;
+    const imf_gpu_stream *stream; /* NULL if no GPU is to be measured */
+    bool quick;                   /* small sizes, which show only that the cases work */
+    int repeats;
+    bool matched; /* some case was wanted */
+    json_t *results;
+} imf_bench;
+
+/* Whether to run a case: --case chooses, and --list prints the name instead. */
+bool imf_bench_wants(imf_bench *bench, const char *name);
+
+typedef imf_status imf_bench_fn(void *argument, imf_error *error);
+
+/* The median time of `work`, after one run to warm up. With a `stream`, it is the time of what
+ * `work` queues there, by CUDA events. */
+imf_status imf_bench_time(imf_bench *bench, const imf_gpu_stream *stream, imf_bench_fn *work,
+                          void *argument, double *ms, imf_error *error);
+void imf_bench_add(imf_bench *bench, const imf_bench_result *result);
+
+/* The suites. */
+imf_status imf_bench_radar(imf_bench *bench, imf_error *error);
+
+#endif
