@@ -17,7 +17,7 @@ static const command *const commands[] = {
 
     &command_devices,
 
-    // simulate raw
+    &command_simulate_raw,
 
     // simulate sar
 

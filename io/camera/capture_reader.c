@@ -2,16 +2,16 @@
 
 #include <math.h>
 
-#include "io/camera/tiff_directory.h"
+#include "io/camera/tiff_reader.h"
 
-static void read_positive(const imf_tiff_directory *directory, int tag, double *field) {
+static void read_positive(const imf_tiff_ifd *directory, int tag, double *field) {
     const double value = imf_tiff_number(directory, tag, 0);
     if (value > 0)
         *field = value;
 }
 
 /* TIFF/EP keeps these in the first directory, and EXIF in one of its own. */
-static void read_exposure(const imf_tiff_directory *directory, imf_capture *capture) {
+static void read_exposure(const imf_tiff_ifd *directory, imf_capture *capture) {
     read_positive(directory, IMF_TAG_EXPOSURE_TIME, &capture->exposure_s);
     read_positive(directory, IMF_TAG_F_NUMBER, &capture->f_number);
     read_positive(directory, IMF_TAG_FOCAL_LENGTH, &capture->focal_length_mm);
@@ -22,7 +22,7 @@ static void read_exposure(const imf_tiff_directory *directory, imf_capture *capt
 }
 
 /* The tag before an angle's tells its hemisphere. */
-static bool read_angle(const imf_tiff_directory *gps, int tag, char negative, double *degrees) {
+static bool read_angle(const imf_tiff_ifd *gps, int tag, char negative, double *degrees) {
     double parts[3];
     if (!imf_tiff_exactly(gps, tag, parts, 3))
         return false;
@@ -31,7 +31,7 @@ static bool read_angle(const imf_tiff_directory *gps, int tag, char negative, do
     return fabs(*degrees) <= 180;
 }
 
-static void read_location(const imf_tiff_directory *gps, imf_capture *capture) {
+static void read_location(const imf_tiff_ifd *gps, imf_capture *capture) {
     enum { LATITUDE = 2, LONGITUDE = 4, BELOW_SEA = 5, ALTITUDE = 6 };
     double latitude, longitude;
     if (!read_angle(gps, LATITUDE, 'S', &latitude) ||
@@ -64,8 +64,8 @@ void imf_capture_read(const imf_file *file, imf_capture *capture) {
     imf_tiff tiff;
     if (!imf_tiff_begin(&tiff, file, find_exif(file)))
         return;
-    imf_tiff_directory first, inner;
-    imf_tiff_read_directory(&tiff, tiff.first, &first);
+    imf_tiff_ifd first, inner;
+    imf_tiff_read_ifd(&tiff, tiff.first, &first);
     imf_tiff_text(&first, IMF_TAG_UNIQUE_MODEL, capture->model, sizeof capture->model);
     imf_tiff_text(&first, IMF_TAG_MAKE, capture->make, sizeof capture->make);
     imf_tiff_text(&first, IMF_TAG_MODEL, capture->model, sizeof capture->model);
@@ -74,10 +74,8 @@ void imf_capture_read(const imf_file *file, imf_capture *capture) {
     if (!capture->time[0])
         imf_tiff_text(&first, IMF_TAG_TIME, capture->time, sizeof capture->time);
     read_exposure(&first, capture);
-    imf_tiff_read_directory(&tiff, imf_tiff_offset(imf_tiff_number(&first, IMF_TAG_EXIF, 0)),
-                            &inner);
+    imf_tiff_read_ifd(&tiff, imf_tiff_offset(imf_tiff_number(&first, IMF_TAG_EXIF, 0)), &inner);
     read_exposure(&inner, capture);
-    imf_tiff_read_directory(&tiff, imf_tiff_offset(imf_tiff_number(&first, IMF_TAG_GPS, 0)),
-                            &inner);
+    imf_tiff_read_ifd(&tiff, imf_tiff_offset(imf_tiff_number(&first, IMF_TAG_GPS, 0)), &inner);
     read_location(&inner, capture);
 }

@@ -7,17 +7,17 @@
 #include "io/camera/capture_reader.h"
 #include "io/camera/raw_info.h"
 
-static bool is_main_picture(const imf_tiff_directory *directory) {
+static bool is_main_picture(const imf_tiff_ifd *directory) {
     const int photometric = imf_tiff_integer(directory, IMF_TAG_PHOTOMETRIC, 0);
     return imf_tiff_integer(directory, IMF_TAG_SUBFILE_TYPE, 0) == 0 &&
            (photometric == IMF_PHOTOMETRIC_MOSAIC || photometric == IMF_PHOTOMETRIC_LINEAR);
 }
 
 /* Searches breadth first, through a bounded number of directories, so that loops end. */
-static imf_status find_main_picture(imf_tiff *tiff, imf_tiff_directory *raw, imf_error *error) {
+static imf_status find_main_picture(imf_tiff *tiff, imf_tiff_ifd *raw, imf_error *error) {
     double queue[64] = {(double)tiff->first};
     for (size_t i = 0, count = 1; i < count; i++) {
-        imf_tiff_read_directory(tiff, imf_tiff_offset(queue[i]), raw);
+        imf_tiff_read_ifd(tiff, imf_tiff_offset(queue[i]), raw);
         if (is_main_picture(raw))
             return IMF_OK;
         count +=
@@ -29,8 +29,7 @@ static imf_status find_main_picture(imf_tiff *tiff, imf_tiff_directory *raw, imf
     return IMF_FAIL_DAMAGED(error, "it is a DNG without a raw picture");
 }
 
-static imf_status read_pattern(const imf_tiff_directory *raw, imf_raw_info *info,
-                               imf_error *error) {
+static imf_status read_pattern(const imf_tiff_ifd *raw, imf_raw_info *info, imf_error *error) {
     enum { LONGEST = 16 };
     if (imf_tiff_integer(raw, IMF_TAG_PATTERN_LAYOUT, 1) != 1)
         return IMF_FAIL_UNSUPPORTED(error, "a staggered mosaic such as SuperCCD's diagonal one");
@@ -51,7 +50,7 @@ static imf_status read_pattern(const imf_tiff_directory *raw, imf_raw_info *info
     return imf_raw_set_pattern(info, colours, (int)size[1], (int)size[0], error);
 }
 
-static imf_status read_sensor(const imf_tiff_directory *raw, imf_dng *dng, imf_error *error) {
+static imf_status read_sensor(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error) {
     const int channels = dng->layout.channels;
     if (imf_tiff_integer(raw, IMF_TAG_PHOTOMETRIC, 0) == IMF_PHOTOMETRIC_MOSAIC)
         return channels == 1 ? read_pattern(raw, &dng->info, error)
@@ -63,8 +62,7 @@ static imf_status read_sensor(const imf_tiff_directory *raw, imf_dng *dng, imf_e
     return IMF_OK;
 }
 
-static void read_crop(const imf_tiff_directory *raw, const imf_warnings *warnings,
-                      imf_raw_info *info) {
+static void read_crop(const imf_tiff_ifd *raw, const imf_warnings *warnings, imf_raw_info *info) {
     double origin[2] = {0, 0}, size[2];
     if (!imf_tiff_exactly(raw, IMF_TAG_CROP_SIZE, size, 2))
         return;
@@ -78,9 +76,8 @@ static void read_crop(const imf_tiff_directory *raw, const imf_warnings *warning
         imf_warn(warnings, "its default crop lies outside the picture, and is not applied");
 }
 
-static imf_status read_metadata(imf_dng *dng, const imf_tiff_directory *first,
-                                const imf_tiff_directory *raw, const imf_warnings *warnings,
-                                imf_error *error) {
+static imf_status read_metadata(imf_dng *dng, const imf_tiff_ifd *first, const imf_tiff_ifd *raw,
+                                const imf_warnings *warnings, imf_error *error) {
     IMF_TRY(imf_dng_read_layout(raw, dng, error));
     /* Version 1.0 coded the 16-bit difference in a way of its own. */
     double version[4] = {0};
@@ -109,8 +106,8 @@ imf_status imf_dng_open(imf_dng *dng, const imf_file *file, const imf_warnings *
     imf_tiff tiff;
     if (!imf_tiff_begin(&tiff, file, 0))
         return IMF_FAIL_DAMAGED(error, "it lacks a DNG's header");
-    imf_tiff_directory first, raw;
-    imf_tiff_read_directory(&tiff, tiff.first, &first);
+    imf_tiff_ifd first, raw;
+    imf_tiff_read_ifd(&tiff, tiff.first, &first);
     IMF_TRY(find_main_picture(&tiff, &raw, error));
     tiff.status = IMF_OK; /* a damaged preview does no harm */
     const imf_status status = read_metadata(dng, &first, &raw, warnings, error);

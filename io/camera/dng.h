@@ -3,7 +3,7 @@
 #define IMF_IO_CAMERA_DNG_H
 
 #include "io/camera/dng_opcodes.h"
-#include "io/camera/tiff_directory.h"
+#include "io/camera/tiff_reader.h"
 
 /* How the samples are stored. A block is a strip or a tile. */
 typedef struct {
@@ -47,10 +47,10 @@ void imf_dng_close(imf_dng *dng);
 
 /* ---- The steps of imf_dng_open ---- */
 
-imf_status imf_dng_read_layout(const imf_tiff_directory *raw, imf_dng *dng, imf_error *error);
+imf_status imf_dng_read_layout(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error);
 /* Needs the pattern; reads the opcodes too, since some of them change the levels. */
-imf_status imf_dng_read_levels(const imf_tiff_directory *raw, imf_dng *dng, imf_error *error);
-void imf_dng_read_colour(const imf_tiff_directory *first, imf_raw_info *info);
+imf_status imf_dng_read_levels(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error);
+void imf_dng_read_colour(const imf_tiff_ifd *first, imf_raw_info *info);
 
 static inline size_t imf_dng_row_bytes(const imf_dng_layout *layout) {
     return IMF_DIV_UP((size_t)layout->block_width * layout->channels * layout->bits, 8);

@@ -14,8 +14,8 @@ static double kelvin_of(int light_source) {
 }
 
 /* Stores the matrix, in rows of `stride` values, only if it has an inverse. */
-static bool read_matrix(const imf_tiff_directory *first, int tag, int rows, int columns,
-                        void *values, int stride) {
+static bool read_matrix(const imf_tiff_ifd *first, int tag, int rows, int columns, void *values,
+                        int stride) {
     double numbers[16];
     if (!imf_tiff_exactly(first, tag, numbers, (size_t)rows * columns))
         return false;
@@ -26,7 +26,7 @@ static bool read_matrix(const imf_tiff_directory *first, int tag, int rows, int 
     return true;
 }
 
-static bool read_positive(const imf_tiff_directory *first, int tag, int count, double *values) {
+static bool read_positive(const imf_tiff_ifd *first, int tag, int count, double *values) {
     double numbers[4];
     if (!imf_tiff_exactly(first, tag, numbers, count))
         return false;
@@ -38,14 +38,14 @@ static bool read_positive(const imf_tiff_directory *first, int tag, int count, d
 }
 
 /* A camera's calibration holds only for the profile that it was made against. */
-static bool calibration_applies(const imf_tiff_directory *first) {
+static bool calibration_applies(const imf_tiff_ifd *first) {
     char camera[128] = "", profile[128] = "";
     imf_tiff_text(first, IMF_TAG_CAMERA_SIGNATURE, camera, sizeof camera);
     imf_tiff_text(first, IMF_TAG_PROFILE_SIGNATURE, profile, sizeof profile);
     return strcmp(camera, profile) == 0;
 }
 
-void imf_dng_read_colour(const imf_tiff_directory *first, imf_raw_info *info) {
+void imf_dng_read_colour(const imf_tiff_ifd *first, imf_raw_info *info) {
     imf_camera_colour *colour = &info->colour;
     const int n = info->colours;
     const double exposure = imf_tiff_number(first, IMF_TAG_BASELINE_EXPOSURE, 0) +

@@ -26,7 +26,7 @@ static imf_status check_compression(const imf_dng_layout *layout, imf_error *err
     }
 }
 
-static imf_status read_predictor(const imf_tiff_directory *raw, imf_dng_layout *layout,
+static imf_status read_predictor(const imf_tiff_ifd *raw, imf_dng_layout *layout,
                                  imf_error *error) {
     static const int codes[2][3] = {{2, 34892, 34893}, {3, 34894, 34895}}; /* integers, floats */
     const int predictor = imf_tiff_integer(raw, IMF_TAG_PREDICTOR, 1);
@@ -38,7 +38,7 @@ static imf_status read_predictor(const imf_tiff_directory *raw, imf_dng_layout *
     return layout->predictor_step ? IMF_OK : IMF_FAIL_UNSUPPORTED(error, "an unknown predictor");
 }
 
-static imf_status read_sample_format(const imf_tiff_directory *raw, imf_dng_layout *layout,
+static imf_status read_sample_format(const imf_tiff_ifd *raw, imf_dng_layout *layout,
                                      imf_error *error) {
     enum { UNSIGNED = 1, FLOATING = 3 };
     const int format = imf_tiff_integer(raw, IMF_TAG_SAMPLE_FORMAT, UNSIGNED);
@@ -63,8 +63,7 @@ static imf_status read_sample_format(const imf_tiff_directory *raw, imf_dng_layo
     return read_predictor(raw, layout, error);
 }
 
-static imf_status read_size(const imf_tiff_directory *raw, imf_dng_layout *layout,
-                            imf_error *error) {
+static imf_status read_size(const imf_tiff_ifd *raw, imf_dng_layout *layout, imf_error *error) {
     const double width = imf_tiff_number(raw, IMF_TAG_WIDTH, 0);
     const double height = imf_tiff_number(raw, IMF_TAG_HEIGHT, 0);
     IMF_TRY(imf_raw_check_size(width, height, error));
@@ -80,8 +79,7 @@ static imf_status read_size(const imf_tiff_directory *raw, imf_dng_layout *layou
     return IMF_OK;
 }
 
-static imf_status read_blocks(const imf_tiff_directory *raw, imf_dng_layout *layout,
-                              imf_error *error) {
+static imf_status read_blocks(const imf_tiff_ifd *raw, imf_dng_layout *layout, imf_error *error) {
     const bool tiled = layout->tiled = imf_tiff_find(raw, IMF_TAG_TILE_OFFSETS) != NULL;
     const int strip_rows = imf_tiff_integer(raw, IMF_TAG_STRIP_ROWS, 0);
     layout->block_width = tiled ? imf_tiff_integer(raw, IMF_TAG_TILE_WIDTH, 0) : layout->width;
@@ -138,7 +136,7 @@ static imf_status check_blocks(const imf_dng_layout *layout, const imf_file *fil
     return IMF_OK;
 }
 
-imf_status imf_dng_read_layout(const imf_tiff_directory *raw, imf_dng *dng, imf_error *error) {
+imf_status imf_dng_read_layout(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error) {
     imf_dng_layout *layout = &dng->layout;
     IMF_TRY(read_size(raw, layout, error));
     IMF_TRY(read_sample_format(raw, layout, error));

@@ -14,7 +14,7 @@ static float as_level(double level) {
 
 /* Reads the black that each column or row adds. Their mean moves into `*mean`, and `*deltas` is
  * left NULL if nothing else remains. */
-static imf_status read_deltas(const imf_tiff_directory *raw, int tag, int count, double **deltas,
+static imf_status read_deltas(const imf_tiff_ifd *raw, int tag, int count, double **deltas,
                               double *mean, imf_error *error) {
     if (!imf_tiff_find(raw, tag))
         return IMF_OK;
@@ -38,7 +38,7 @@ static imf_status read_deltas(const imf_tiff_directory *raw, int tag, int count,
     return IMF_OK;
 }
 
-static imf_status read_black(const imf_tiff_directory *raw, imf_dng *dng, imf_error *error) {
+static imf_status read_black(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error) {
     imf_raw_info *info = &dng->info;
     double mean = 0, size[2] = {1, 1}, levels[IMF_PATTERN_MAX * IMF_PATTERN_MAX * 3] = {0};
     IMF_TRY(read_deltas(raw, IMF_TAG_BLACK_BY_COLUMN, info->width, &dng->levels.column_black, &mean,
@@ -63,7 +63,7 @@ static imf_status read_black(const imf_tiff_directory *raw, imf_dng *dng, imf_er
     return IMF_OK;
 }
 
-static void read_white(const imf_tiff_directory *raw, imf_dng *dng) {
+static void read_white(const imf_tiff_ifd *raw, imf_dng *dng) {
     double *white = dng->levels.white;
     white[0] = dng->layout.floating                        ? 1
                : imf_tiff_find(raw, IMF_TAG_LINEARIZATION) ? UINT16_MAX
@@ -76,7 +76,7 @@ static void read_white(const imf_tiff_directory *raw, imf_dng *dng) {
                          dng->levels.row_black;
 }
 
-static imf_status read_opcodes(const imf_tiff_directory *raw, imf_dng *dng, imf_error *error) {
+static imf_status read_opcodes(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error) {
     static const int tags[] = {IMF_TAG_OPCODES_1, IMF_TAG_OPCODES_2, IMF_TAG_OPCODES_3};
     const bool take_curves = !dng->layout.floating && !dng->levels.uneven && !dng->needs_libraw &&
                              dng->info.black_width * dng->info.black_height == 1;
@@ -97,8 +97,7 @@ static imf_status read_opcodes(const imf_tiff_directory *raw, imf_dng *dng, imf_
 }
 
 /* Fills the table. Values past the file's own table take its last entry. */
-static imf_status read_linearization(const imf_tiff_directory *raw, uint16_t *table,
-                                     imf_error *error) {
+static imf_status read_linearization(const imf_tiff_ifd *raw, uint16_t *table, imf_error *error) {
     const size_t most = IMF_MIN(imf_tiff_count(raw, IMF_TAG_LINEARIZATION), TABLE_SIZE);
     double *entries = malloc((most + 1) * sizeof *entries);
     if (!entries)
@@ -130,7 +129,7 @@ static void apply_curves(imf_dng *dng) {
     dng->info.white = UINT16_MAX;
 }
 
-static imf_status make_tables(const imf_tiff_directory *raw, imf_dng *dng, imf_error *error) {
+static imf_status make_tables(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error) {
     const bool *has_curve = dng->opcodes.has_curve;
     const bool curves = has_curve[0] || has_curve[1] || has_curve[2];
     if (dng->layout.floating || (!curves && !imf_tiff_find(raw, IMF_TAG_LINEARIZATION)))
@@ -146,7 +145,7 @@ static imf_status make_tables(const imf_tiff_directory *raw, imf_dng *dng, imf_e
     return IMF_OK;
 }
 
-imf_status imf_dng_read_levels(const imf_tiff_directory *raw, imf_dng *dng, imf_error *error) {
+imf_status imf_dng_read_levels(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error) {
     IMF_TRY(read_black(raw, dng, error));
     read_white(raw, dng);
     dng->info.type = dng->layout.floating || dng->levels.uneven ? IMF_F32 : IMF_U16;

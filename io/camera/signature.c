@@ -1,11 +1,11 @@
 #include "io/camera/signature.h"
 
-#include "io/camera/tiff_directory.h"
+#include "io/camera/tiff_reader.h"
 #include "io/picture_reader.h"
 
 static imf_signature signature_of_tiff(imf_tiff *tiff) {
-    imf_tiff_directory first;
-    imf_tiff_read_directory(tiff, tiff->first, &first);
+    imf_tiff_ifd first;
+    imf_tiff_read_ifd(tiff, tiff->first, &first);
     if (imf_tiff_find(&first, IMF_TAG_DNG_VERSION))
         return IMF_SIGNATURE_DNG;
     const bool grey = imf_tiff_integer(&first, IMF_TAG_PHOTOMETRIC, 2) <= 1 &&

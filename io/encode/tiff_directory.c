@@ -38,8 +38,9 @@ void imf_directory_add_text(imf_tiff_directory *directory, uint16_t id, const ch
 
 static size_t value_bytes(const imf_tiff_tag *tag) {
     static const uint8_t sizes[] = {
-        [IMF_TAG_BYTE] = 1,     [IMF_TAG_ASCII] = 1,     [IMF_TAG_SHORT] = 2,  [IMF_TAG_LONG] = 4,
-        [IMF_TAG_RATIONAL] = 8, [IMF_TAG_UNDEFINED] = 1, [IMF_TAG_DOUBLE] = 8, [IMF_TAG_LONG8] = 8};
+        [IMF_TAG_BYTE] = 1,   [IMF_TAG_ASCII] = 1,    [IMF_TAG_SHORT] = 2,
+        [IMF_TAG_LONG] = 4,   [IMF_TAG_RATIONAL] = 8, [IMF_TAG_UNDEFINED] = 1,
+        [IMF_TAG_DOUBLE] = 8, [IMF_TAG_LONG8] = 8,    [IMF_TAG_SIGNED_RATIONAL] = 8};
     return tag->count * sizes[tag->type];
 }
 

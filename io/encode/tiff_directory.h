@@ -12,6 +12,7 @@ typedef enum {
     IMF_TAG_LONG = 4,
     IMF_TAG_RATIONAL = 5,
     IMF_TAG_UNDEFINED = 7,
+    IMF_TAG_SIGNED_RATIONAL = 10,
     IMF_TAG_DOUBLE = 12,
     IMF_TAG_LONG8 = 16
 } imf_tag_type;

@@ -12,7 +12,7 @@ const imf_job *imf_job_of(imform_job job) {
 
         [IMFORM_JOB_INFO] = NULL,
 
-        [IMFORM_JOB_SIMULATE_RAW] = NULL,
+        [IMFORM_JOB_SIMULATE_RAW] = &imf_job_simulate_raw,
 
         [IMFORM_JOB_SIMULATE_SAR] = NULL,
 

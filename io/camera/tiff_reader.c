@@ -1,4 +1,4 @@
-#include "io/camera/tiff_directory.h"
+#include "io/camera/tiff_reader.h"
 
 #include <limits.h>
 #include <math.h>
@@ -41,7 +41,7 @@ imf_status imf_tiff_outcome(const imf_tiff *tiff, imf_error *error) {
     return tiff->status;
 }
 
-void imf_tiff_read_directory(imf_tiff *tiff, uint64_t offset, imf_tiff_directory *directory) {
+void imf_tiff_read_ifd(imf_tiff *tiff, uint64_t offset, imf_tiff_ifd *directory) {
     directory->tiff = tiff;
     directory->next = 0;
     directory->count = 0;
@@ -75,14 +75,14 @@ void imf_tiff_read_directory(imf_tiff *tiff, uint64_t offset, imf_tiff_directory
     directory->next = imf_bytes_uint(&bytes, word);
 }
 
-const imf_tiff_entry *imf_tiff_find(const imf_tiff_directory *directory, int tag) {
+const imf_tiff_entry *imf_tiff_find(const imf_tiff_ifd *directory, int tag) {
     for (int i = 0; i < directory->count; i++)
         if (directory->entries[i].tag == tag)
             return &directory->entries[i];
     return NULL;
 }
 
-size_t imf_tiff_count(const imf_tiff_directory *directory, int tag) {
+size_t imf_tiff_count(const imf_tiff_ifd *directory, int tag) {
     const imf_tiff_entry *entry = imf_tiff_find(directory, tag);
     return entry ? entry->count : 0;
 }
@@ -113,8 +113,7 @@ static double next_number(imf_bytes *bytes, unsigned type) {
     }
 }
 
-size_t imf_tiff_numbers(const imf_tiff_directory *directory, int tag, double *numbers,
-                        size_t most) {
+size_t imf_tiff_numbers(const imf_tiff_ifd *directory, int tag, double *numbers, size_t most) {
     const imf_tiff_entry *entry = imf_tiff_find(directory, tag);
     if (!entry)
         return 0;
@@ -134,22 +133,22 @@ size_t imf_tiff_numbers(const imf_tiff_directory *directory, int tag, double *nu
     return count;
 }
 
-bool imf_tiff_exactly(const imf_tiff_directory *directory, int tag, double *numbers, size_t count) {
+bool imf_tiff_exactly(const imf_tiff_ifd *directory, int tag, double *numbers, size_t count) {
     return imf_tiff_count(directory, tag) == count &&
            imf_tiff_numbers(directory, tag, numbers, count) == count;
 }
 
-double imf_tiff_number(const imf_tiff_directory *directory, int tag, double fallback) {
+double imf_tiff_number(const imf_tiff_ifd *directory, int tag, double fallback) {
     imf_tiff_numbers(directory, tag, &fallback, 1);
     return fallback;
 }
 
-int imf_tiff_integer(const imf_tiff_directory *directory, int tag, int fallback) {
+int imf_tiff_integer(const imf_tiff_ifd *directory, int tag, int fallback) {
     const double number = imf_tiff_number(directory, tag, fallback);
     return (int)IMF_CLAMP(number, 0, INT_MAX);
 }
 
-void imf_tiff_text(const imf_tiff_directory *directory, int tag, char *text, size_t size) {
+void imf_tiff_text(const imf_tiff_ifd *directory, int tag, char *text, size_t size) {
     const imf_tiff_entry *entry = imf_tiff_find(directory, tag);
     char found[256] = "";
     if (!entry || type_size(entry->type) != 1 ||

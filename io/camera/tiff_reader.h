@@ -1,6 +1,6 @@
 /* Reads the directories of a TIFF structure, classic or big, and their tags. */
-#ifndef IMF_IO_CAMERA_TIFF_DIRECTORY_H
-#define IMF_IO_CAMERA_TIFF_DIRECTORY_H
+#ifndef IMF_IO_CAMERA_TIFF_READER_H
+#define IMF_IO_CAMERA_TIFF_READER_H
 
 #include "io/camera/tiff_tags.h"
 #include "io/file_reader.h"
@@ -28,28 +28,28 @@ typedef struct {
     uint64_t next; /* the offset of the next directory, or 0 */
     int count;
     imf_tiff_entry entries[IMF_TIFF_MAX_ENTRIES];
-} imf_tiff_directory;
+} imf_tiff_ifd;
 
 /* False unless there is a TIFF header at `base`, or one of the variants that cameras write. */
 bool imf_tiff_begin(imf_tiff *tiff, const imf_file *file, uint64_t base);
 imf_status imf_tiff_outcome(const imf_tiff *tiff, imf_error *error);
 
 /* Offset 0 gives an empty directory. */
-void imf_tiff_read_directory(imf_tiff *tiff, uint64_t offset, imf_tiff_directory *directory);
+void imf_tiff_read_ifd(imf_tiff *tiff, uint64_t offset, imf_tiff_ifd *directory);
 
 /* NULL if the tag is absent. */
-const imf_tiff_entry *imf_tiff_find(const imf_tiff_directory *directory, int tag);
-size_t imf_tiff_count(const imf_tiff_directory *directory, int tag);
+const imf_tiff_entry *imf_tiff_find(const imf_tiff_ifd *directory, int tag);
+size_t imf_tiff_count(const imf_tiff_ifd *directory, int tag);
 /* Reads up to `most` values of any type, and returns how many. What is not a finite number, such
  * as 0/0, reads as 0. */
-size_t imf_tiff_numbers(const imf_tiff_directory *directory, int tag, double *numbers, size_t most);
+size_t imf_tiff_numbers(const imf_tiff_ifd *directory, int tag, double *numbers, size_t most);
 /* Reads the values only if there are just `count`. */
-bool imf_tiff_exactly(const imf_tiff_directory *directory, int tag, double *numbers, size_t count);
-double imf_tiff_number(const imf_tiff_directory *directory, int tag, double fallback);
+bool imf_tiff_exactly(const imf_tiff_ifd *directory, int tag, double *numbers, size_t count);
+double imf_tiff_number(const imf_tiff_ifd *directory, int tag, double fallback);
 /* The first value, held within 0 and INT_MAX. */
-int imf_tiff_integer(const imf_tiff_directory *directory, int tag, int fallback);
+int imf_tiff_integer(const imf_tiff_ifd *directory, int tag, int fallback);
 /* Leaves `text` alone if the tag is absent or blank. */
-void imf_tiff_text(const imf_tiff_directory *directory, int tag, char *text, size_t size);
+void imf_tiff_text(const imf_tiff_ifd *directory, int tag, char *text, size_t size);
 
 /* A number from a tag, as an offset or a size in bytes. */
 static inline uint64_t imf_tiff_offset(double number) {
