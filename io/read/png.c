@@ -1,8 +1,9 @@
-/* PNG, through libpng. */
+/* PNG. libpng reads the headers, and the pixels of the kinds that png_rows.c leaves to it. */
 #include <png.h>
 #include <stdlib.h>
 
 #include "io/read/formats.h"
+#include "io/read/png_rows.h"
 
 enum { MOST_DEFLATE_RATIO = 1032 };
 
@@ -68,13 +69,18 @@ static imf_status decode(png_reader *reader, png_structp png, png_infop info,
     if (png_get_iCCP(png, info, &name, NULL, &profile, &profile_size))
         IMF_TRY(imf_loaded_picture_keep_profile(loaded, profile, profile_size, reader->error));
 
-    const int passes = choose_conversions(png, info);
+    const bool ordinary = png_get_color_type(png, info) != PNG_COLOR_TYPE_PALETTE &&
+                          png_get_bit_depth(png, info) >= 8 &&
+                          png_get_interlace_type(png, info) == PNG_INTERLACE_NONE;
+    const int passes = ordinary ? 1 : choose_conversions(png, info);
     imf_picture *picture = &loaded->picture;
     picture->channels = png_get_channels(png, info);
     picture->type = png_get_bit_depth(png, info) == 16 ? IMF_U16 : IMF_U8;
     loaded->full_scale = picture->type == IMF_U16 ? 65535 : 255;
     loaded->is_rgb = picture->channels >= 3;
     IMF_TRY(imf_loaded_picture_allocate(loaded, width, height, reader->error));
+    if (ordinary) /* libpng has just read the first IDAT's length and type */
+        return imf_png_read_rows(reader->file, reader->position - 8, picture, reader->error);
     for (int pass = 0; pass < passes; pass++)
         for (int y = 0; y < picture->height; y++)
             png_read_row(png, imf_picture_row(picture, y), NULL);

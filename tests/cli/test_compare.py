@@ -1,8 +1,10 @@
 """imform compare: its figures, its verdicts and its directories."""
 
+import io
 import json
 import os
 import struct
+import zlib
 
 import numpy as np
 import png
@@ -325,3 +327,50 @@ def test_a_cut_file_is_refused(imform, name):
     Image.fromarray(levels(scene(noise=0.1))).save(name)
     os.truncate(name, os.path.getsize(name) * 3 // 4)
     assert f"{name}: is " in imform("compare", name, name, status=2).stderr
+
+
+def filtered_png(picture, chunk_size):
+    """A PNG whose rows use each of the five filters in turn."""
+    height, width, channels = picture.shape
+    step = channels * picture.itemsize
+    rows = picture.astype(picture.dtype.newbyteorder(">")).view(np.uint8).reshape(height, -1)
+    padded = np.pad(rows.astype(int), ((1, 0), (step, 0)))
+    around = np.array([padded[1:, :-step], padded[:-1, step:], padded[:-1, :-step]])
+    left, above, corner = around
+    paeth = np.choose(abs(left + above - corner - around).argmin(axis=0), around)
+    kinds = np.arange(4, height + 4)[:, None] % 5
+    predicted = np.choose(kinds, [0 * left, left, above, (left + above) // 2, paeth])
+    stream = zlib.compress(np.hstack([kinds, rows - predicted]).astype(np.uint8).tobytes(), 1)
+    colour = {1: 0, 2: 4, 3: 2, 4: 6}[channels]
+    header = struct.pack(">2I5B", width, height, 8 * picture.itemsize, colour, 0, 0, 0)
+    pieces = [(b"IDAT", stream[i : i + chunk_size]) for i in range(0, len(stream), chunk_size)]
+    file = io.BytesIO()
+    png.write_chunks(file, [(b"IHDR", header), (b"IDAT", b""), *pieces, (b"IEND", b"")])
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+@pytest.mark.parametrize(
+    ("shape", "chunk_size"),
+    [((6, 1, 1), 1), ((40, 33, 2), 7), ((350, 301, 3), 1 << 20), ((31, 29, 4), 8192)],
+)
+def test_png_filters(compare, tmp_path, dtype, shape, chunk_size):
+    picture = np.random.default_rng(0).integers(0, np.iinfo(dtype).max, shape, dtype)
+    picture[shape[0] // 2 :] %= 4  # ties in Paeth's predictor
+    np.save("a.npy", picture)
+    (tmp_path / "a.png").write_bytes(filtered_png(picture, chunk_size))
+    assert compare("a.png", "a.npy")["identical"]
+
+
+def test_a_changed_png_is_refused(imform, tmp_path):
+    sound = filtered_png(levels(scene(20, 30)), 1 << 20)
+    for place in (100, -18, -14):  # in the pixels, in zlib's checksum, in the chunk's
+        changed = bytearray(sound)
+        changed[place] ^= 1
+        (tmp_path / "a.png").write_bytes(changed)
+        assert "damaged" in imform("compare", "a.png", "a.png", status=2).stderr
+    chunks = list(png.Reader(bytes=sound).chunks())
+    chunks[2] = (b"IDAT", chunks[2][1][:-4] + b"oops")
+    with open("a.png", "wb") as file:
+        png.write_chunks(file, chunks)
+    assert "corrupt" in imform("compare", "a.png", "a.png", status=2).stderr
