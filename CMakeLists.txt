@@ -22,6 +22,7 @@ find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 
 include(cmake/Cuda.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Layers.cmake)
 include(cmake/Simd.cmake)
 

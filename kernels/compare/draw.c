@@ -4,79 +4,89 @@
 
 #include "kernels/compare/pixel.h"
 
-/* Skips the tiles in which nothing differs. */
-static double worst_in_block(const imf_drawing *drawing, size_t left, size_t top) {
-    const imf_pair *pair = drawing->pair;
-    const size_t right = IMF_MIN(left + drawing->step, pair->width);
-    const size_t across = imf_measure_tiles_across(pair);
-    double worst = 0;
-    for (size_t y = top; y < IMF_MIN(top + drawing->step, pair->height); y++) {
-        const imf_measures *tiles = drawing->tiles + y / IMF_MEASURE_TILE_HEIGHT * across;
-        for (size_t x = left; x < right; x++) {
-            const imf_measures *tile = &tiles[x / IMF_MEASURE_TILE_WIDTH];
-            if (tile->invalid || (tile->differing && tile->max_abs > worst)) {
-                const double difference = imf_pixel_difference(pair, x, y);
-                worst = IMF_MAX(worst, difference);
-            }
-        }
-    }
-    return worst;
+/* Colours grow brighter with the heat. */
+static void mix_palette(uint8_t palette[256][3]) {
+    static const int stops[3][3] = {{30, 50, 200}, {240, 60, 70}, {255, 240, 90}};
+    const int half = IMF_HEAT_MOST / 2;
+    for (int heat = 1; heat <= IMF_HEAT_MOST; heat++)
+        for (int c = 0, stop = heat > half; c < 3; c++)
+            palette[heat][c] = (uint8_t)(stops[stop][c] + (stops[stop + 1][c] - stops[stop][c]) *
+                                                              (heat - stop * half) / half);
+    memset(palette[0], 0, 3);
+    memset(palette[IMF_HEAT_INVALID], 255, 3);
 }
 
-/* `heat` runs from 0 to 1, and the colour grows brighter with it. */
-static void paint_heat(uint8_t *rgb, double heat) {
-    static const double stops[3][3] = {{30, 50, 200}, {240, 60, 70}, {255, 240, 90}};
-    const int stop = heat > 0.5;
-    const double mix = fmin(2 * heat - stop, 1);
-    for (int c = 0; c < 3; c++)
-        rgb[c] = (uint8_t)(stops[stop][c] + mix * (stops[stop + 1][c] - stops[stop][c]));
+/* Raises each block's heat to that of its pixels in row `y`. */
+static void gather_heat(const imf_drawing *drawing, size_t y, uint8_t *blocks) {
+    static imf_heat_fn *const versions[] = IMF_SIMD_TABLE(imf_heat_of_row);
+    const imf_pair *pair = drawing->pair;
+    const size_t step = drawing->step;
+    const imf_measures *tile =
+        drawing->tiles + y / IMF_MEASURE_TILE_HEIGHT * imf_measure_tiles_across(pair);
+    for (size_t left = 0; left < pair->width; left += IMF_MEASURE_TILE_WIDTH, tile++) {
+        if (!tile->differing)
+            continue;
+        uint8_t heat[IMF_MEASURE_TILE_WIDTH];
+        versions[drawing->isa](pair, left, y, drawing->total.max_abs,
+                               step == 1 ? blocks + left : heat);
+        const size_t end = IMF_MIN(left + IMF_MEASURE_TILE_WIDTH, pair->width);
+        for (size_t x = left, block = left / step; step > 1 && x < end; block++) {
+            uint8_t hottest = blocks[block];
+            for (; x < IMF_MIN((block + 1) * step, end); x++)
+                hottest = IMF_MAX(hottest, heat[x - left]);
+            blocks[block] = hottest;
+        }
+    }
 }
 
 void imf_draw_difference(const imf_drawing *drawing, size_t first_row, const imf_picture *band) {
+    uint8_t palette[256][3];
+    mix_palette(palette);
 #pragma omp parallel for num_threads(drawing->threads) schedule(dynamic, 4)
     for (int y = 0; y < band->height; y++) {
-        uint8_t *rgb = imf_picture_row(band, y);
-        for (size_t x = 0; x < (size_t)band->width; x++, rgb += 3) {
-            const double worst =
-                worst_in_block(drawing, x * drawing->step, (first_row + (size_t)y) * drawing->step);
-            if (worst > drawing->pair->threshold && worst <= DBL_MAX)
-                paint_heat(rgb, sqrt(worst / drawing->total.max_abs));
-            else
-                memset(rgb, worst > DBL_MAX ? 255 : 0, 3);
-        }
+        /* The row holds the heats first, and is then coloured from its end. */
+        uint8_t *row = memset(imf_picture_row(band, y), 0, (size_t)band->width);
+        const size_t top = (first_row + (size_t)y) * drawing->step;
+        for (size_t source = top; source < IMF_MIN(top + drawing->step, drawing->pair->height);
+             source++)
+            gather_heat(drawing, source, row);
+        for (size_t x = (size_t)band->width; x-- > 0;)
+            memcpy(row + 3 * x, palette[row[x]], 3);
     }
 }
 
-/* The mean of up to 3 by 3 pixels spread over a block; for data, of their power. */
-static double sample_block(const imf_drawing *drawing, const imf_side *side, size_t left,
-                           size_t top, int channel) {
+static uint8_t to_byte(double level) {
+    return (uint8_t)(255 * IMF_CLAMP(level, 0, 1) + 0.5);
+}
+
+/* From four pixels spread over a block. */
+IMF_INLINE void paint_block(const imf_drawing *drawing, const imf_side *side, size_t left,
+                            size_t top, uint8_t *rgb) {
     const imf_pair *pair = drawing->pair;
-    const size_t stride = IMF_DIV_UP(drawing->step, 3);
-    double sum = 0, count = 0;
-    for (size_t y = top; y < IMF_MIN(top + drawing->step, pair->height); y += stride)
-        for (size_t x = left; x < IMF_MIN(left + drawing->step, pair->width); x += stride) {
-            const double value = imf_side_value(side, x, y, channel);
-            const double imaginary = pair->is_complex ? imf_side_value(side, x, y, 1) : 0;
-            sum += drawing->is_picture ? value : value * value + imaginary * imaginary;
-            count++;
+    const size_t right = IMF_MIN(left + drawing->step / 2, pair->width - 1);
+    const size_t bottom = IMF_MIN(top + drawing->step / 2, pair->height - 1);
+    double sums[3] = {0}, power = 0;
+    for (int corner = 0; corner < 4; corner++)
+        for (int c = 0; c < IMF_MIN(pair->channels, 3); c++) {
+            const double value =
+                imf_side_value(side, corner & 1 ? right : left, corner & 2 ? bottom : top, c);
+            sums[c] += value;
+            power += value * value;
         }
-    return sum / count;
+    if (drawing->is_picture) {
+        const double unit = 0.25 / pair->full_scale;
+        for (int c = 0; c < 3; c++)
+            rgb[c] = to_byte(unit * sums[pair->channels >= 3 ? c : 0]);
+    } else {
+        const double range_db = 50, peak = drawing->total.b_peak;
+        memset(rgb, to_byte(1 + 10 * log10(power / (4 * peak * peak)) / range_db), 3);
+    }
 }
 
 void imf_draw_side(const imf_drawing *drawing, const imf_side *side, const imf_picture *picture) {
-    const double range_db = 50, peak_power = drawing->total.b_peak * drawing->total.b_peak;
-    const int colours = drawing->pair->channels >= 3 ? 3 : 1;
 #pragma omp parallel for num_threads(drawing->threads)
-    for (int y = 0; y < picture->height; y++) {
-        uint8_t *rgb = imf_picture_row(picture, y);
-        for (size_t x = 0; x < (size_t)picture->width; x++, rgb += 3)
-            for (int c = 0; c < colours; c++) {
-                const double mean =
-                    sample_block(drawing, side, x * drawing->step, (size_t)y * drawing->step, c);
-                const double level = drawing->is_picture
-                                         ? mean / drawing->pair->full_scale
-                                         : 1 + 10 * log10(mean / peak_power) / range_db;
-                memset(rgb + c, (int)(255 * IMF_CLAMP(level, 0, 1) + 0.5), (size_t)(3 - c));
-            }
-    }
+    for (int y = 0; y < picture->height; y++)
+        for (size_t x = 0; x < (size_t)picture->width; x++)
+            paint_block(drawing, side, x * drawing->step, (size_t)y * drawing->step,
+                        (uint8_t *)imf_picture_row(picture, y) + 3 * x);
 }

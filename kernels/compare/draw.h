@@ -10,6 +10,7 @@ typedef struct {
     imf_measures total;
     bool is_picture;
     size_t step;
+    imf_isa isa;
     int threads;
 } imf_drawing;
 

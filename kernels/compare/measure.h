@@ -84,6 +84,13 @@ imf_measures imf_measures_total(const imf_measures *tiles, size_t count);
 typedef imf_measures imf_measure_tile_fn(const imf_pair *pair, size_t left, size_t top);
 IMF_SIMD_DECLARE(imf_measure_tile_fn, imf_measure_tile);
 
+/* Grades the pixels of one row of a tile: 0 if they do not differ, 1 to IMF_HEAT_MOST by the square
+ * root of their share of `max_abs`, and IMF_HEAT_INVALID. */
+enum { IMF_HEAT_MOST = 254, IMF_HEAT_INVALID = 255 };
+typedef void imf_heat_fn(const imf_pair *pair, size_t left, size_t y, double max_abs,
+                         uint8_t *heat);
+IMF_SIMD_DECLARE(imf_heat_fn, imf_heat_of_row);
+
 IMF_END_C
 
 #endif

@@ -164,28 +164,61 @@ static imf_measures measure_complex_row(const imf_pair *pair, row_planes *row) {
                           .differing = (uint64_t)lane_sum(vf_from_int(differing))};
 }
 
-static bool floats_sufficed(const imf_measures *row) {
+/* Returns false if floats cannot do the row justice. */
+static bool measure_row(const imf_pair *pair, row_planes *row, imf_measures *part) {
     const double smallest = 1e-15;
-    return isfinite(row->error_energy + row->a_energy + row->b_energy + row->phase_energy) &&
-           (row->max_abs == 0 || row->max_abs > smallest) &&
-           (row->b_peak == 0 || row->b_peak > smallest);
+    if (pair->a.type == IMF_VALUE_F64 || pair->b.type == IMF_VALUE_F64)
+        return false;
+    *part = pair->is_complex ? measure_complex_row(pair, row) : measure_real_row(pair, row);
+    return isfinite(part->error_energy + part->a_energy + part->b_energy + part->phase_energy) &&
+           (part->max_abs == 0 || part->max_abs > smallest) &&
+           (part->b_peak == 0 || part->b_peak > smallest);
 }
 
 static void add_basics(const imf_pair *pair, row_planes *row, imf_measures *tile) {
-    if (pair->a.type != IMF_VALUE_F64 && pair->b.type != IMF_VALUE_F64) {
-        imf_measures part =
-            pair->is_complex ? measure_complex_row(pair, row) : measure_real_row(pair, row);
-        if (floats_sufficed(&part)) {
-            int x = 0;
-            while (part.max_abs > tile->max_abs && row->difference[x] != part.max_abs)
-                x++;
-            part.worst = row->y * pair->width + row->left + (size_t)x;
-            imf_measures_add(tile, &part);
-            return;
-        }
+    imf_measures part;
+    if (!measure_row(pair, row, &part)) {
+        for (int x = 0; x < row->count; x++)
+            imf_measure_pixel(pair, row->left + (size_t)x, row->y, tile);
+        return;
     }
-    for (int x = 0; x < row->count; x++)
-        imf_measure_pixel(pair, row->left + (size_t)x, row->y, tile);
+    int x = 0;
+    while (part.max_abs > tile->max_abs && row->difference[x] != part.max_abs)
+        x++;
+    part.worst = row->y * pair->width + row->left + (size_t)x;
+    imf_measures_add(tile, &part);
+}
+
+static void start_rows(const imf_pair *pair, size_t left, row_planes *row) {
+    memset(row->a, 0, (size_t)pair->channels * sizeof(plane));
+    memset(row->b, 0, (size_t)pair->channels * sizeof(plane));
+    row->left = left;
+    row->count = (int)IMF_MIN(pair->width - left, (size_t)WIDTH);
+}
+
+IMF_INLINE uint8_t heat_of(bool differs, float share) {
+    return differs ? (uint8_t)(1.5f + (IMF_HEAT_MOST - 1) * sqrtf(share)) : 0;
+}
+
+void IMF_SIMD(imf_heat_of_row)(const imf_pair *pair, size_t left, size_t y, double max_abs,
+                               uint8_t *restrict heat) {
+    row_planes row;
+    start_rows(pair, left, &row);
+    const int count = row.count;
+    load_side(&pair->a, pair->channels, left, y, count, row.a);
+    load_side(&pair->b, pair->channels, left, y, count, row.b);
+    imf_measures part;
+    if (measure_row(pair, &row, &part)) {
+        const float threshold = (float)pair->threshold, unit = (float)(1 / fmax(max_abs, 1e-30));
+        for (int x = 0; x < count; x++)
+            heat[x] = heat_of(row.difference[x] > threshold, row.difference[x] * unit);
+        return;
+    }
+    for (int x = 0; x < count; x++) {
+        const double size = imf_pixel_difference(pair, left + (size_t)x, y);
+        heat[x] = size > DBL_MAX ? IMF_HEAT_INVALID
+                                 : heat_of(size > pair->threshold, (float)(size / max_abs));
+    }
 }
 
 IMF_INLINE imf_lab lab_at(const imf_side *side, const plane *planes, size_t step, int x,
@@ -280,12 +313,9 @@ imf_measures IMF_SIMD(imf_measure_tile)(const imf_pair *pair, size_t left, size_
     const size_t bottom = IMF_MIN(top + IMF_MEASURE_TILE_HEIGHT, pair->height);
     row_planes row;
     ssim_rows kept;
-    memset(row.a, 0, (size_t)pair->channels * sizeof(plane));
-    memset(row.b, 0, (size_t)pair->channels * sizeof(plane));
+    start_rows(pair, left, &row);
     if (pair->with_ssim)
         memset(&kept, 0, sizeof kept);
-    row.left = left;
-    row.count = IMF_MIN(loaded, WIDTH);
 
     imf_measures tile = {0};
     for (row.y = top; row.y < IMF_MIN(bottom + (size_t)halo, pair->height); row.y++) {

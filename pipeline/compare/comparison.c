@@ -8,6 +8,7 @@
 #include "kernels/compare/draw.h"
 #include "pipeline/compare/measuring.h"
 #include "pipeline/core/run_gpu.h"
+#include "pipeline/html/thumbnail.h"
 
 typedef struct {
     imf_operand operand;
@@ -202,6 +203,27 @@ static imf_status write_map(comparison *it, const imf_drawing *drawing, imf_erro
     return imf_picture_writer_finish(writer, status, error);
 }
 
+static imf_status draw_thumbnails(comparison *it, imf_drawing drawing, imf_error *error) {
+    const imf_pair *pair = &it->pair;
+    drawing.step = imf_thumbnail_step(it->task, pair->width, pair->height);
+    if (drawing.step == 0)
+        return IMF_OK;
+    const double start_ms = imf_now_ms();
+    imf_picture small;
+    IMF_TRY(make_canvas(it, IMF_DIV_UP(pair->width, drawing.step),
+                        IMF_DIV_UP(pair->height, drawing.step), &small, error));
+    imf_draw_side(&drawing, &pair->b, &small);
+    imf_thumbnail_keep(it->task, "b", &small);
+    if (it->figures->max_abs > 0) {
+        imf_draw_side(&drawing, &pair->a, &small);
+        imf_thumbnail_keep(it->task, "a", &small);
+        imf_draw_difference(&drawing, 0, &small);
+        imf_thumbnail_keep(it->task, "difference", &small);
+    }
+    imf_task_record_cpu(it->task, (imf_work){.name = "thumbnail"}, start_ms);
+    return IMF_OK;
+}
+
 static imf_status run_stages(comparison *it, imf_error *error) {
     imf_figures *figures = it->figures;
     IMF_TRY(decode(it, error));
@@ -221,12 +243,13 @@ static imf_status run_stages(comparison *it, imf_error *error) {
         .total = imf_measures_total(it->tiles, imf_measure_tile_count(&it->pair)),
         .is_picture = figures->is_picture,
         .step = 1,
+        .isa = it->task->run->isa,
         .threads = it->settings->threads};
     imf_figures_derive(figures, &it->pair, &drawing.total, it->b.operand.height);
     imf_figures_judge(figures, it->task->run->options);
     if (it->settings->map_path && (figures->differing || it->settings->map_if_identical))
         IMF_TRY(imf_about(it->settings->map_path, write_map(it, &drawing, error), error));
-    return IMF_OK;
+    return draw_thumbnails(it, drawing, error);
 }
 
 imf_status imf_comparison_run(imf_task *task, const imf_comparison_settings *settings,

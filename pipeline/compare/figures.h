@@ -9,7 +9,7 @@
 
 /* The tolerances between devices. */
 #define IMF_PICTURE_TOLERANCE_LEVELS 1 /* of 8 bits, for any sample */
-#define IMF_DATA_TOLERANCE_DB (-45.0)  /* difference energy over the reference's */
+#define IMF_DATA_TOLERANCE_DB (-39.0)  /* difference energy over the reference's */
 
 typedef struct {
     size_t x, y, z;

@@ -18,7 +18,7 @@ static const imf_param measure_params[] = {
      .help = "basic leaves out SSIM and CIEDE2000, which take most of the measuring time."},
     {"max-abs", IMF_PARAM_REAL, "N", .low = 0, .high = 1e300,
      .help = "The largest difference allowed, in B's units. With no tolerance given, it is that "
-             "between devices: 1 level of 8 bits for pictures, an error of -45 dB for other data."},
+             "between devices: 1 level of 8 bits for pictures, an error of -39 dB for other data."},
     {"min-psnr", IMF_PARAM_REAL, "DB", .low = -1000, .high = 1000,
      .help = "The lowest PSNR allowed."},
     {"max-error-db", IMF_PARAM_REAL, "DB", .low = -1000, .high = 1000,

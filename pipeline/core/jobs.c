@@ -59,14 +59,15 @@ static const imf_param overwrite_params[] = {
 const imf_param_group imf_params_overwrite = {"running", overwrite_params};
 
 static imf_status check_report_name(const char *path, imf_error *error) {
-    if (imf_path_has_extension(path, "json"))
+    if (imf_path_has_extension(path, "json|html"))
         return IMF_OK;
-    return IMF_FAIL(error, IMF_ERROR_USAGE, "a report's name must end in .json");
+    return IMF_FAIL(error, IMF_ERROR_USAGE, "a report's name must end in .json or .html");
 }
 
 static const imf_param report_params[] = {
     {"report", IMF_PARAM_LIST, "FILE", .check = check_report_name, .not_in_presets = true,
-     .help = "Write timings and outcomes to FILE.json, replacing an earlier report."},
+     .help = "Write timings and outcomes to FILE.json, or with thumbnails and charts to "
+             "FILE.html, replacing an earlier report. May be given twice."},
     {"quiet", IMF_PARAM_FLAG, .not_in_presets = true,
      .help = "Show no table and no progress. Warnings and errors remain."},
     {0},

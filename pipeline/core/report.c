@@ -51,6 +51,7 @@ static void free_file(imf_file_report *file) {
     imf_strings_free(&file->warnings);
     free(file->rows.items);
     json_decref(file->details);
+    json_decref(file->thumbnails);
     free(file);
 }
 

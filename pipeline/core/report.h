@@ -33,7 +33,8 @@ typedef struct {
     imf_file_status status;
     imf_strings warnings;
     imf_rows rows;
-    json_t *details; /* NULL, or an object of further fields for this file's entry */
+    json_t *details;    /* NULL, or an object of further fields for this file's entry */
+    json_t *thumbnails; /* NULL, or an object of JPEG files in base64, for the HTML report */
 } imf_file_report;
 
 /* What a file of a camera batch can be waiting for. */

@@ -6,6 +6,7 @@
 #include "io/file_writer.h"
 #include "io/path.h"
 #include "pipeline/core/run_gpu.h"
+#include "pipeline/html/page.h"
 
 _Static_assert((int)IMF_ERROR_INPUT == (int)IMFORM_ERROR_INPUT &&
                    (int)IMF_ERROR_USAGE == (int)IMFORM_ERROR_USAGE &&
@@ -79,13 +80,16 @@ imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *j
 }
 
 /* A file's entry at a time, so that a long batch's report is never whole in memory. */
-static imf_status write_report(const imf_report *report, const char *path, imf_error *error) {
+static imf_status write_report(const imf_run *run, const char *path, imf_error *error) {
+    const imf_report *report = &run->context->report;
     imf_writer writer;
     imf_status status = imf_writer_open(&writer, path, true, error);
     bool more = true;
     for (size_t part = 0; more && status == IMF_OK; part++) {
         imf_text text = {0};
-        more = imf_report_write_json_part(report, part, &text);
+        more = imf_path_has_extension(path, "html")
+                   ? imf_report_write_html_part(report, run->options->job->name, part, &text)
+                   : imf_report_write_json_part(report, part, &text);
         status = text.failed ? IMF_FAIL_MEMORY(error)
                              : imf_writer_append(&writer, text.data, text.length, error);
         imf_text_free(&text);
@@ -99,7 +103,7 @@ static imf_status write_reports(const imf_run *run, imf_error *error) {
         return IMF_OK;
     const imform_paths paths = imf_option_list(run->options, "report");
     for (size_t i = 0; i < paths.count; i++)
-        IMF_TRY(write_report(&run->context->report, paths.items[i], error));
+        IMF_TRY(write_report(run, paths.items[i], error));
     return IMF_OK;
 }
 
