@@ -42,10 +42,19 @@ bool imf_plan_uses_gpu(const imf_plan *plan) {
     return false;
 }
 
-void imf_plan_describe(const imf_plan *plan, imf_text *text) {
+static int name_width(const imf_plan *plan) {
     int width = (int)strlen("download");
     for (int i = 0; i < plan->group_count; i++)
         width = IMF_MAX(width, (int)strlen(plan->groups[i].name));
+    return width;
+}
+
+void imf_plan_describe_download(const imf_plan *plan, const char *data, imf_text *text) {
+    imf_text_add(text, "  %-*s  copy  %s\n", name_width(plan), "download", data);
+}
+
+void imf_plan_describe(const imf_plan *plan, imf_text *text) {
+    const int width = name_width(plan);
     imf_device holder = IMF_CPU;
     for (int i = 0; i < plan->group_count; i++) {
         const imf_group *group = &plan->groups[i];

@@ -14,6 +14,10 @@ typedef struct {
     int threads;
     size_t memory;          /* bytes for its own buffers, on each device */
     imf_sample_type output; /* the type of the picture's samples */
+    /* A tap: NULL, or the stage of the job whose output is to be the picture, with a channel for
+     * each of its planes. Linear values in float samples are not clamped. */
+    const imf_stage *last_stage;
+    bool baseline; /* the CPU uses no instruction set above the baseline, whatever the run's is */
 } imf_develop_settings;
 
 imf_status imf_developer_create(imf_developer **developer, imf_run *run, imf_error *error);
@@ -29,6 +33,8 @@ imf_status imf_developer_begin(imf_developer *developer, imf_task *task, const i
  * The pixels do not depend on how the picture is cut into bands. */
 imf_status imf_developer_rows(imf_developer *developer, int first_row, const imf_picture *band,
                               imf_error *error);
+/* The stages of the frame last begun that have work to do, and their groups. */
+const imf_plan *imf_developer_plan(const imf_developer *developer);
 /* For --explain: the plan of the frame last begun, and the memory that it needs. */
 void imf_developer_describe(const imf_developer *developer, imf_text *text);
 

@@ -2,6 +2,7 @@
 #include "pipeline/core/jobs.h"
 #include "pipeline/raw/colour_model.h"
 #include "pipeline/raw/decode.h"
+#include "pipeline/raw/stage.h"
 
 const imf_job imf_job_raw = {
     .name = "raw",
@@ -9,7 +10,11 @@ const imf_job imf_job_raw = {
         {
             &imf_stage_decode,
 
-            // kernels
+            &imf_stage_linearize.stage,
+            &imf_stage_demosaic.stage,
+            &imf_stage_color.stage,
+            &imf_stage_tone.stage,
+            &imf_stage_sharpen.stage,
 
             // encode
 
@@ -19,6 +24,7 @@ const imf_job imf_job_raw = {
         {
             &imf_params_colour,
 
+            &imf_params_picture,
             &imf_params_device,
             &imf_params_cpu,
             &imf_params_plan,

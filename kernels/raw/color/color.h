@@ -1,0 +1,16 @@
+/* From balanced camera colours to the linear RGB of the output's space. */
+#ifndef IMF_KERNELS_RAW_COLOR_COLOR_H
+#define IMF_KERNELS_RAW_COLOR_COLOR_H
+
+#include "kernels/raw/kernel.h"
+
+typedef struct {
+    float matrix[3][4]; /* exposure included; a column for each of the 1, 3 or 4 input planes */
+} imf_color_constants;
+
+IMF_BEGIN_C
+IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_color);
+imf_raw_gpu_fn imf_color_gpu;
+IMF_END_C
+
+#endif

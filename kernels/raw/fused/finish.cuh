@@ -1,0 +1,257 @@
+/* The end of every fused kernel. A thread holds a 4 x 4 block of RGB in registers, and takes it
+ * through color, tone and sharpen to the sink. Sharpening gets the luma of neighbouring blocks from
+ * the lanes beside it, and from the warps above and below. */
+#ifndef IMF_KERNELS_RAW_FUSED_FINISH_CUH
+#define IMF_KERNELS_RAW_FUSED_FINISH_CUH
+
+#include <type_traits>
+
+#include "kernels/cuda/launch.cuh"
+#include "kernels/raw/color/formula.h"
+#include "kernels/raw/fused/tile.cuh"
+#include "kernels/raw/sharpen/formula.h"
+#include "kernels/raw/store/sample.cuh"
+#include "kernels/raw/tone/formula.h"
+
+enum {
+    IMF_FINISH_ROWS = 4 * IMF_TILE_WARPS,
+    IMF_FINISH_STEP_X = 4 * 30,                /* the outer lanes store nothing */
+    IMF_FINISH_TILE_ROWS = IMF_FINISH_ROWS + 8 /* of the mosaic */
+};
+
+typedef struct {
+    float rgb[4][4][3];
+} imf_block;
+
+IMF_FORMULA int imf_lane() {
+    return (int)threadIdx.x % 32;
+}
+
+IMF_FORMULA int imf_warp_index() {
+    return (int)threadIdx.x / 32;
+}
+
+IMF_FORMULA float imf_from_left(float value) {
+    return __shfl_up_sync(~0U, value, 1);
+}
+
+IMF_FORMULA float imf_from_right(float value) {
+    return __shfl_down_sync(~0U, value, 1);
+}
+
+/* How thread blocks cover the sink. */
+typedef struct {
+    imf_rect blocks; /* the sink's rectangle, grown to whole blocks */
+    int margin;      /* rows at the top and bottom of a thread block that are not stored */
+    int first_y, step_y;
+} imf_finish_grid;
+
+static inline imf_finish_grid imf_finish_grid_of(const imf_fused_finish *finish) {
+    const imf_rect cell = {finish->red_x, finish->red_y, IMF_FUSED_BLOCK, IMF_FUSED_BLOCK};
+    const imf_rect blocks = imf_rect_align(finish->sink.rect, cell);
+    /* A transposed sink takes a block's columns whole. */
+    const int margin = finish->sink.transposed ? 4 : 1;
+    return {blocks, margin, blocks.y - IMF_ROUND_UP(margin, 2), IMF_FINISH_ROWS - 2 * margin};
+}
+
+static inline imf_launch_shape imf_finish_shape(imf_finish_grid grid) {
+    const int rows = grid.blocks.y + grid.blocks.height - grid.first_y - grid.margin;
+    return {dim3(IMF_DIV_UP(grid.blocks.width, IMF_FINISH_STEP_X), IMF_DIV_UP(rows, grid.step_y)),
+            dim3(IMF_TILE_THREADS), 0};
+}
+
+/* The corner of the thread block's first block. */
+IMF_FORMULA int2 imf_finish_corner(const imf_finish_grid *grid) {
+    return {grid->blocks.x - 4 + (int)blockIdx.x * IMF_FINISH_STEP_X,
+            grid->first_y + (int)blockIdx.y * grid->step_y};
+}
+
+/* The corner of the thread's own. */
+IMF_FORMULA int2 imf_block_corner(const imf_finish_grid *grid) {
+    const int2 corner = imf_finish_corner(grid);
+    return {corner.x + 4 * imf_lane(), corner.y + 4 * imf_warp_index()};
+}
+
+/* Rows 1 to 4 are the block's own. */
+IMF_FORMULA void imf_exchange_luma(const imf_block *block, float luma[6][4]) {
+    __shared__ float4 edges[2][IMF_TILE_THREADS];
+    IMF_UNROLL
+    for (int i = 0; i < 16; i++) {
+        const float *rgb = block->rgb[i / 4][i % 4];
+        luma[1 + i / 4][i % 4] = imf_luma(rgb[0], rgb[1], rgb[2]);
+    }
+    edges[0][threadIdx.x] = {luma[1][0], luma[1][1], luma[1][2], luma[1][3]};
+    edges[1][threadIdx.x] = {luma[4][0], luma[4][1], luma[4][2], luma[4][3]};
+    __syncthreads();
+    imf_load_four(&edges[1][(threadIdx.x - 32) % IMF_TILE_THREADS].x, luma[0]);
+    imf_load_four(&edges[0][(threadIdx.x + 32) % IMF_TILE_THREADS].x, luma[5]);
+}
+
+IMF_FORMULA void imf_sharpen_block(const imf_sharpen_constants *k, imf_block *block) {
+    float luma[6][4];
+    imf_exchange_luma(block, luma);
+    IMF_UNROLL
+    for (int y = 0; y < 4; y++) {
+        float columns[6];
+        IMF_UNROLL
+        for (int x = 0; x < 4; x++)
+            columns[x + 1] =
+                vf_fma(k->taps[1], luma[y][x] + luma[y + 2][x], k->taps[0] * luma[y + 1][x]);
+        columns[0] = imf_from_left(columns[4]);
+        columns[5] = imf_from_right(columns[1]);
+        IMF_UNROLL
+        for (int x = 0; x < 4; x++) {
+            const float blurred =
+                vf_fma(k->taps[1], columns[x] + columns[x + 2], k->taps[0] * columns[x + 1]);
+            const float detail = imf_sharpen_detail(k, luma[y + 1][x], blurred);
+            IMF_UNROLL
+            for (int plane = 0; plane < 3; plane++)
+                block->rgb[y][x][plane] = vf_fma(k->amount, detail, block->rgb[y][x][plane]);
+        }
+    }
+}
+
+/* The low halves of two samples' levels. */
+IMF_FORMULA uint32_t imf_pack_pair(const float *pair, float full_scale) {
+    return __byte_perm(imf_quantise(pair[0], full_scale), imf_quantise(pair[1], full_scale),
+                       0x5410);
+}
+
+/* Four pixels of a picture's row, in three stores. */
+template <imf_sample_type TYPE>
+IMF_FORMULA void imf_store_run(const imf_sink *sink, char *target, const float pixels[4][3]) {
+    IMF_UNROLL
+    for (int i = 0; i < 3; i++) {
+        float four[4];
+        IMF_UNROLL
+        for (int j = 0; j < 4; j++) {
+            const float value = pixels[(4 * i + j) / 3][(4 * i + j) % 3];
+            four[j] = TYPE == IMF_F32 && sink->clamp ? vf_saturate(value) : value;
+        }
+        if constexpr (TYPE == IMF_U8)
+            ((uint32_t *)target)[i] =
+                __byte_perm(imf_pack_pair(four, 255), imf_pack_pair(four + 2, 255), 0x6420);
+        else if constexpr (TYPE == IMF_U16)
+            ((uint2 *)target)[i] = {imf_pack_pair(four, 65535), imf_pack_pair(four + 2, 65535)};
+        else
+            ((float4 *)target)[i] = {four[0], four[1], four[2], four[3]};
+    }
+}
+
+/* Stores row i of the block if bit i of `rows` is set. */
+template <imf_sample_type TYPE>
+IMF_FORMULA void imf_store_runs(const imf_sink *sink, const imf_block *block, char *first,
+                                ptrdiff_t step, int rows) {
+    IMF_UNROLL
+    for (int i = 0; i < 4; i++)
+        if (rows >> i & 1)
+            imf_store_run<TYPE>(sink, first + i * step, block->rgb[i]);
+}
+
+IMF_FORMULA void imf_store_rows(const imf_sink *sink, const imf_block *block, char *first,
+                                ptrdiff_t step, int rows) {
+    if (sink->type == IMF_U8)
+        imf_store_runs<IMF_U8>(sink, block, first, step, rows);
+    else if (sink->type == IMF_U16)
+        imf_store_runs<IMF_U16>(sink, block, first, step, rows);
+    else
+        imf_store_runs<IMF_F32>(sink, block, first, step, rows);
+}
+
+IMF_FORMULA void imf_store_turned(const imf_sink *sink, const imf_block *block, char *corner,
+                                  int rows) {
+    const bool transposed = sink->transposed;
+    const ptrdiff_t pixel_step = transposed ? sink->step_y : sink->step_x;
+    const auto &rgb = block->rgb;
+    imf_block turned;
+    IMF_UNROLL
+    for (int i = 0; i < 48; i++) {
+        const int y = i / 12, x = i / 3 % 4, c = i % 3;
+        turned.rgb[y][x][c] = !transposed      ? rgb[y][3 - x][c]
+                              : pixel_step < 0 ? rgb[3 - x][y][c]
+                                               : rgb[x][y][c];
+    }
+    imf_store_rows(sink, &turned, corner + (pixel_step < 0 ? 3 * pixel_step : 0),
+                   transposed ? sink->step_x : sink->step_y, rows);
+}
+
+IMF_FORMULA void imf_store_planar(const imf_sink *sink, const imf_block *block, char *corner, int x,
+                                  int rows) {
+    const bool whole = x >= sink->rect.x && x + 4 <= sink->rect.x + sink->rect.width;
+    IMF_UNROLL
+    for (int i = 0; i < 12; i++) {
+        const int y = i / 3, c = i % 3;
+        const auto &row = block->rgb[y];
+        float *target = (float *)(corner + y * sink->step_y + c * sink->step_channel);
+        if (!(rows >> y & 1))
+            continue;
+        if (whole && (size_t)target % sizeof(float4) == 0) {
+            *(float4 *)target = {row[0][c], row[1][c], row[2][c], row[3][c]};
+            continue;
+        }
+        IMF_UNROLL
+        for (int j = 0; j < 4; j++)
+            if (x + j == imf_clamp_x(sink->rect, x + j))
+                target[j] = row[j][c];
+    }
+}
+
+IMF_FORMULA void imf_store_block(const imf_sink *sink, const imf_finish_grid *grid,
+                                 const imf_block *block) {
+    const int2 at = imf_block_corner(grid);
+    const int top = imf_finish_corner(grid).y + grid->margin;
+    const int first = IMF_MAX(top, sink->rect.y) - at.y;
+    const int end = IMF_MIN(top + grid->step_y, sink->rect.y + sink->rect.height) - at.y;
+    const int rows = ((1 << IMF_CLAMP(end, 0, 4)) - 1) & (~0U << IMF_CLAMP(first, 0, 4));
+    if (imf_lane() == 0 || imf_lane() == 31 || at.x >= grid->blocks.x + grid->blocks.width || !rows)
+        return;
+    char *corner = imf_sink_at(sink, at.x, at.y);
+    if (sink->planar)
+        imf_store_planar(sink, block, corner, at.x, rows);
+    else if (sink->transposed || sink->step_x < 0)
+        imf_store_turned(sink, block, corner, rows);
+    else
+        imf_store_rows(sink, block, corner, sink->step_y, rows);
+}
+
+template <bool LOOK>
+IMF_FORMULA void imf_tone_block(const imf_tone_constants *k, imf_block *block) {
+    IMF_UNROLL
+    for (int i = 0; i < 16; i++)
+        imf_tone_pixel(k, block->rgb[i / 4][i % 4], LOOK);
+}
+
+/* All the threads call it. */
+IMF_FORMULA void imf_finish_block(const imf_fused_finish *finish, const imf_finish_grid *grid,
+                                  imf_block *block) {
+    if (finish->has_color) {
+        IMF_UNROLL
+        for (int i = 0; i < 16; i++)
+            imf_color_pixel(&finish->color, block->rgb[i / 4][i % 4], 3);
+    }
+    if (finish->has_tone && finish->tone.look)
+        imf_tone_block<true>(&finish->tone, block);
+    else if (finish->has_tone)
+        imf_tone_block<false>(&finish->tone, block);
+    if (finish->has_sharpen)
+        imf_sharpen_block(&finish->sharpen, block);
+    imf_store_block(&finish->sink, grid, block);
+}
+
+/* A demosaic that reads a plane runs alone, and its kernel need hold no later stage. */
+template <typename Source> constexpr bool imf_can_fuse = std::is_same_v<Source, imf_fused_samples>;
+
+static inline imf_fused_finish imf_finish_in_planes(const imf_planes *out) {
+    imf_fused_finish finish = {};
+    finish.sink = imf_sink_of_planes(out);
+    finish.red_x = out->rect.x;
+    finish.red_y = out->rect.y;
+    return finish;
+}
+
+imf_status imf_fused_linear(const imf_gpu_stream *stream, const imf_fused_call *call,
+                            imf_error *error);
+imf_status imf_fused_gbtf(const imf_gpu_stream *stream, const imf_fused_call *call,
+                          imf_error *error);
+
+#endif

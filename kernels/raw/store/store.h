@@ -1,0 +1,47 @@
+/* Where a group of stages leaves its pixels: in planes, or rounded and turned in a picture. */
+#ifndef IMF_KERNELS_RAW_STORE_STORE_H
+#define IMF_KERNELS_RAW_STORE_STORE_H
+
+#include "kernels/raw/kernel.h"
+
+typedef struct {
+    char *origin;                           /* channel 0 of the pixel at (rect.x, rect.y) */
+    ptrdiff_t step_x, step_y, step_channel; /* in bytes; the first two may be negative */
+    imf_rect rect;
+    int channels;
+    imf_sample_type type;
+    bool planar;     /* float planes; otherwise a picture's interleaved rows */
+    bool transposed; /* the picture's rows run along y */
+    bool clamp;      /* floats too are kept within 0..1 */
+} imf_sink;
+
+IMF_INLINE char *imf_sink_at(const imf_sink *sink, int x, int y) {
+    return sink->origin + (x - sink->rect.x) * sink->step_x + (y - sink->rect.y) * sink->step_y;
+}
+
+IMF_INLINE imf_sink imf_sink_of_planes(const imf_planes *planes) {
+    const ptrdiff_t size = sizeof(float);
+    const imf_sink sink = {(char *)planes->data,
+                           size,
+                           size * planes->stride,
+                           size * planes->plane_stride,
+                           planes->rect,
+                           planes->count,
+                           IMF_F32,
+                           true,
+                           false,
+                           false};
+    return sink;
+}
+
+/* Stores all of `in`, and not a byte more. `spare` has room for it with its sides exchanged too. */
+typedef void imf_store_fn(const imf_planes *in, const imf_sink *sink, float *spare);
+
+IMF_BEGIN_C
+IMF_SIMD_DECLARE(imf_store_fn, imf_store);
+/* Fills the sink from planes that cover it. */
+imf_status imf_store_gpu(const imf_gpu_stream *stream, const imf_planes *in, const imf_sink *sink,
+                         imf_error *error);
+IMF_END_C
+
+#endif

@@ -1,0 +1,30 @@
+/* From linear light to encoded values in 0..1: a look, and then a transfer function. */
+#ifndef IMF_KERNELS_RAW_TONE_TONE_H
+#define IMF_KERNELS_RAW_TONE_TONE_H
+
+#include "kernels/raw/kernel.h"
+
+enum { IMF_POWER_OCTAVES = 32, IMF_POWER_TERMS = 6 };
+
+/* encoded = linear < knee ? slope * linear : scale * linear^exponent - offset */
+typedef struct {
+    float knee, slope, scale, exponent, offset; /* the knee is at least 2^-31 */
+    /* The CPU forms scale * linear^exponent from a float's exponent and mantissa: */
+    float octaves[IMF_POWER_OCTAVES]; /* 2^((i - 31) * exponent) */
+    float terms[IMF_POWER_TERMS];     /* scale * m^exponent for m in 1..2, lowest power first */
+} imf_transfer_constants;
+
+typedef struct {
+    bool look; /* the standard look comes first */
+    imf_transfer_constants transfer;
+} imf_tone_constants;
+
+IMF_BEGIN_C
+/* Fills in the fields that the CPU needs, from the others. */
+void imf_transfer_tabulate(imf_transfer_constants *transfer);
+
+IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_tone);
+imf_raw_gpu_fn imf_tone_gpu;
+IMF_END_C
+
+#endif

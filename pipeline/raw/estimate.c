@@ -1,0 +1,41 @@
+/* What a frame's kernels cost, from measurements on one AVX2 core and on an H100. */
+#include "pipeline/raw/developer.h"
+
+#include <string.h>
+
+#include "pipeline/core/words.h"
+
+typedef struct {
+    double core_ns, gpu_ns; /* a pixel */
+} cost;
+
+/* The first that fits is used. */
+static const struct {
+    const char *choices;
+    cost all_stages;
+} demosaics[] = {
+    {"fast|bilinear", {2.6, 0.007}},
+    {"balanced", {4.2, 0.012}},
+};
+
+static const double COPY_BYTES_PER_NS = 12; /* from memory that is not pinned */
+static const double GPU_CALLS_MS = 0.15;
+
+static cost cost_of(const imf_run *run) {
+    const char *choice = imf_option_text(run->options, "demosaic");
+    size_t i = 0;
+    while (i + 1 < IMF_COUNT(demosaics) && imf_word_index(demosaics[i].choices, choice) < 0)
+        i++;
+    return demosaics[i].all_stages;
+}
+
+void imf_develop_estimate(const imf_run *run, const imf_raw_info *info, imf_sample_type output,
+                          double *core_ms, double *gpu_ms) {
+    static const double isa_factors[IMF_ISA_COUNT] = {3, 1, 0.8};
+    const cost each = cost_of(run);
+    const double millions = 1e-6 * info->crop.width * info->crop.height;
+    const size_t copied =
+        imf_raw_channels(info) * imf_sample_size(info->type) + 3 * imf_sample_size(output);
+    *core_ms = millions * each.core_ns * isa_factors[run->isa] * (run->fuse ? 1 : 2);
+    *gpu_ms = GPU_CALLS_MS + millions * (each.gpu_ns + (double)copied / COPY_BYTES_PER_NS);
+}

@@ -1,0 +1,122 @@
+#include "pipeline/raw/execute/cpu.h"
+
+#include <omp.h>
+
+/* A tile of this size, with its halos, fits a 512 KiB cache through the usual stages. */
+enum { TILE_WIDTH = 384, TILE_HEIGHT = 32, MOST_TILE_HEIGHT = 128, LEAST_TILE_SIDE = 8 };
+/* A step that shrinks the picture reads far more than a tile; beyond this, tiles get smaller. */
+static const size_t MOST_THREAD_BYTES = (size_t)8 << 20;
+
+static imf_rect tile_at(const imf_tiling *tiling, int index) {
+    const imf_rect whole = tiling->whole;
+    const int x = index % tiling->columns * tiling->width;
+    const int y = index / tiling->columns * tiling->height;
+    return (imf_rect){whole.x + x, whole.y + y, IMF_MIN(tiling->width, whole.width - x),
+                      IMF_MIN(tiling->height, whole.height - y)};
+}
+
+static void make_room_for(const imf_chain *chain, const imf_group *group, imf_rect tile,
+                          imf_tiling *tiling) {
+    const int last = imf_group_last(group);
+    imf_windows windows;
+    imf_chain_windows(chain, group->first, last, tile, &windows);
+    const imf_rect turned = {0, 0, tile.height, tile.width};
+    size_t planes = chain->turn > 4 ? imf_window_bytes(turned, chain->steps[last].shape.planes) : 0;
+    for (int i = group->first; i <= last; i++) {
+        const imf_raw_step *step = &chain->steps[i];
+        const size_t out = imf_window_bytes(windows.out[i], step->shape.planes);
+        const size_t scratch = imf_scratch_bytes(step->kernel->cpu_scratch, windows.in[i]);
+        planes = IMF_MAX(planes, out);
+        tiling->scratch_bytes = IMF_MAX(tiling->scratch_bytes, scratch);
+    }
+    tiling->planes_bytes = IMF_MAX(tiling->planes_bytes, planes);
+}
+
+/* The side of equal tiles of at most about `most` pixels that cover `length`. */
+static int even_share(int length, int most, int multiple) {
+    const int count = IMF_DIV_UP(length, most);
+    return IMF_ROUND_UP(IMF_DIV_UP(length, count), multiple);
+}
+
+static imf_tiling tiling_of(const imf_chain *chain, const imf_group *group, imf_rect whole,
+                            int width, int height) {
+    imf_tiling tiling = {whole, even_share(whole.width, width, LEAST_TILE_SIDE),
+                         even_share(whole.height, height, 4), .threads = 1};
+    tiling.columns = IMF_DIV_UP(whole.width, tiling.width);
+    tiling.count = tiling.columns * IMF_DIV_UP(whole.height, tiling.height);
+    for (int i = 0; i < tiling.count; i++)
+        make_room_for(chain, group, tile_at(&tiling, i), &tiling);
+    return tiling;
+}
+
+imf_tiling imf_cpu_tiling(const imf_chain *chain, const imf_group *group, imf_rect whole,
+                          const imf_cpu_limits *limits) {
+    int halo = 0;
+    for (int i = group->first; i <= imf_group_last(group); i++)
+        halo += chain->steps[i].halo;
+    int width = TILE_WIDTH, height = IMF_CLAMP(6 * halo, TILE_HEIGHT, MOST_TILE_HEIGHT);
+    imf_tiling tiling = tiling_of(chain, group, whole, width, height);
+    while (imf_tiling_bytes(&tiling) > IMF_MIN(limits->memory, MOST_THREAD_BYTES) &&
+           IMF_MAX(width, height) >= 2 * LEAST_TILE_SIDE) {
+        *(width > height ? &width : &height) /= 2;
+        tiling = tiling_of(chain, group, whole, width, height);
+    }
+    const size_t affordable = limits->memory / IMF_MAX(imf_tiling_bytes(&tiling), 1);
+    tiling.threads = (int)IMF_CLAMP(affordable, 1, (size_t)IMF_MIN(limits->threads, tiling.count));
+    return tiling;
+}
+
+/* What all the tiles of a group share. */
+typedef struct {
+    const imf_chain *chain;
+    const imf_group *group;
+    const imf_tiling *tiling;
+    imf_isa isa;
+    imf_raw_samples samples;
+    const imf_planes *in;
+    const imf_sink *sink;
+} tile_work;
+
+static void run_tile(const tile_work *work, imf_rect tile, char *workspace) {
+    static imf_store_fn *const store[] = IMF_SIMD_TABLE(imf_store);
+    const int first = work->group->first, last = imf_group_last(work->group);
+    char *buffers[2] = {workspace, workspace + work->tiling->planes_bytes};
+    char *scratch = workspace + 2 * work->tiling->planes_bytes;
+    imf_windows windows;
+    imf_chain_windows(work->chain, first, last, tile, &windows);
+    imf_planes held = *work->in;
+    int spare = 0;
+    for (int i = first; i <= last; i++) {
+        const imf_raw_step *step = &work->chain->steps[i];
+        imf_raw_call call = {
+            .samples = work->samples,
+            .in =
+                i > 0 ? imf_planes_view(&held, windows.in[i]) : (imf_planes){.rect = windows.in[i]},
+            .scratch = imf_scratch_over(scratch, step->kernel->cpu_scratch, windows.in[i]),
+            .constants = step->constants};
+        for (int table = 0; table < IMF_MAX_TABLES; table++)
+            call.tables[table] = step->tables[table].data;
+        if (i > first && step->kernel->in_place && step->shape.planes <= held.count) {
+            call.out = imf_planes_view(&held, windows.out[i]);
+            call.out.count = step->shape.planes;
+        } else {
+            call.out = imf_planes_over(buffers[spare], windows.out[i], step->shape.planes);
+            spare = !spare;
+        }
+        step->kernel->cpu[work->isa](&call);
+        held = call.out;
+    }
+    held = imf_planes_view(&held, tile);
+    store[work->isa](&held, work->sink, (float *)buffers[spare]);
+}
+
+void imf_cpu_run(const imf_chain *chain, const imf_group *group, const imf_tiling *tiling,
+                 imf_isa isa, const imf_planes *in, const imf_sink *sink, void *workspace) {
+    const imf_rect frame = {0, 0, chain->frame->info.width, chain->frame->info.height};
+    const tile_work work = {chain, group, tiling, isa, imf_chain_samples(chain, frame), in, sink};
+    const size_t thread_bytes = imf_tiling_bytes(tiling) / tiling->threads;
+#pragma omp parallel for schedule(dynamic) num_threads(tiling->threads) if (tiling->threads > 1)
+    for (int i = 0; i < tiling->count; i++)
+        run_tile(&work, tile_at(tiling, i),
+                 (char *)workspace + omp_get_thread_num() * thread_bytes);
+}
