@@ -101,7 +101,8 @@ static int invoke(const command *chosen, int count, char **words) {
     invocation call = {.context = imform_context_create(),
                        .options = chosen->has_options ? imform_options_create(chosen->job) : NULL};
     int code = exit_status(chosen, IMFORM_ERROR_MEMORY, false);
-    if (paths && call.context && (call.options || !chosen->has_options))
+    if (paths && call.context && (call.options || !chosen->has_options) &&
+        imform_context_use_workers(call.context, "/proc/self/exe") == IMFORM_OK)
         code = parse_and_run(chosen, count, words, paths, &call);
     else
         print_failure("out of memory", "");
@@ -112,6 +113,8 @@ static int invoke(const command *chosen, int count, char **words) {
 }
 
 int main(int argc, char **argv) {
+    if (imform_serve_if_worker(argc, argv))
+        return EXIT_DONE;
     if (argc > 1 && strcmp(argv[1], "--version") == 0) {
         printf("imform %s\n", imform_version());
         return EXIT_DONE;

@@ -270,15 +270,20 @@ static piece piece_of(const imf_dng *dng, const imf_picture *target, size_t bloc
     return p;
 }
 
+/* A thread takes neighbouring pieces, so that threads do not wait on each other's page faults. */
+static size_t run_length(size_t pieces, int threads) {
+    return IMF_CLAMP(pieces / (4 * (size_t)threads), 1, 8);
+}
+
 imf_status imf_dng_read(const imf_dng *dng, int threads, const imf_picture *samples,
                         imf_error *error) {
     const size_t bands = IMF_DIV_UP(dng->layout.block_height, band_rows(&dng->layout));
     const size_t count = dng->layout.block_count * bands;
-    /* Threads take neighbouring pieces, so that they do not wait on each other's page faults. */
-    const size_t run = IMF_CLAMP(count / (4 * (size_t)threads), 1, 8);
+
     imf_status status = IMF_OK;
     _Atomic size_t failed = count; /* the first piece that did, whatever the order of the threads */
-#pragma omp parallel for schedule(dynamic, run) num_threads(threads) if (count > 1)
+#pragma omp parallel for schedule(dynamic, run_length(count, threads))                             \
+    num_threads(threads) if (count > 1)
     for (size_t i = 0; i < count; i++) {
         const piece p = piece_of(dng, samples, i / bands, (int)(i % bands));
         imf_error why;

@@ -1,6 +1,7 @@
 #include "io/camera/libraw_reader.h"
 
 #include <errno.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -161,9 +162,19 @@ static void fill_dead_pixels(const imf_libraw *reader, const imf_raw_info *info)
     }
 }
 
-imf_status imf_libraw_unpack(imf_libraw *reader, imf_libraw_facts *facts, imf_error *error) {
+/* Some of LibRaw's decoders take as many threads as OpenMP offers the calling one. */
+static int unpack_with(libraw_data_t *raw, int threads) {
+    const int usual = omp_get_max_threads();
+    omp_set_num_threads(threads);
+    const int code = libraw_unpack(raw);
+    omp_set_num_threads(usual);
+    return code;
+}
+
+imf_status imf_libraw_unpack(imf_libraw *reader, int threads, imf_libraw_facts *facts,
+                             imf_error *error) {
     const imf_raw_info before = facts->info, *info = &facts->info;
-    const int code = libraw_unpack(reader->raw);
+    const int code = unpack_with(reader->raw, threads);
     if (code != LIBRAW_SUCCESS)
         return failure(code, error);
     if (reader->data_error)

@@ -20,7 +20,8 @@ typedef struct imf_libraw imf_libraw;
 imf_status imf_libraw_open(imf_libraw **reader, const char *path, bool trust_size,
                            imf_libraw_facts *facts, imf_error *error);
 /* Decodes into LibRaw's own buffer, and brings the levels in `facts` up to date. */
-imf_status imf_libraw_unpack(imf_libraw *reader, imf_libraw_facts *facts, imf_error *error);
+imf_status imf_libraw_unpack(imf_libraw *reader, int threads, imf_libraw_facts *facts,
+                             imf_error *error);
 /* Fills `band` with the unpacked active area's rows from `first_row` on. */
 void imf_libraw_copy(const imf_libraw *reader, int first_row, const imf_picture *band);
 /* Accepts NULL. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "io/camera/worker.h"
+
 const char *imform_version(void) {
     return IMF_VERSION;
 }
@@ -18,9 +20,21 @@ void imf_context_clear(imform_context *context) {
 }
 
 void imform_context_destroy(imform_context *context) {
-    if (context)
-        imf_context_clear(context);
+    if (!context)
+        return;
+    imf_context_clear(context);
+    imf_worker_pool_destroy(context->workers);
     free(context);
+}
+
+imform_status imform_context_use_workers(imform_context *context, const char *program) {
+    imf_worker_pool_destroy(context->workers);
+    context->workers = program ? imf_worker_pool_create(program) : NULL;
+    return program && !context->workers ? IMFORM_ERROR_MEMORY : IMFORM_OK;
+}
+
+bool imform_serve_if_worker(int argc, char *const *argv) {
+    return imf_worker_serve(argc, argv);
 }
 
 void imform_context_on_message(imform_context *context, imform_message_fn *callback, void *user) {

@@ -87,6 +87,15 @@ IMFORM_API void imform_context_on_message(imform_context *context, imform_messag
 IMFORM_API void imform_context_on_progress(imform_context *context, imform_progress_fn *callback,
                                            void *user);
 
+/* By default LibRaw runs in the caller's process. After this call it runs in worker processes, so
+ * that a crash or a hang in it fails one file only. `program` is the path of the imform program of
+ * this version, or of one whose main starts with imform_serve_if_worker, as in "/proc/self/exe";
+ * NULL turns workers off. They start when a file needs one, and end with the context. */
+IMFORM_API imform_status imform_context_use_workers(imform_context *context, const char *program);
+/* Returns false at once unless this process was started as a worker. If it returns true, the work
+ * is over and main should return. */
+IMFORM_API bool imform_serve_if_worker(int argc, char *const *argv);
+
 typedef enum {
     IMFORM_TEXT_ERROR,   /* why the last job failed */
     IMFORM_TEXT_RESULT,  /* its answer: a plan, a description, a comparison */

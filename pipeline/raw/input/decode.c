@@ -40,7 +40,7 @@ static imf_status open_picture(imf_decoder *d, imf_error *error) {
 
 /* LibRaw's account of the file, with what we read better ourselves. */
 static void take_libraw_facts(imf_decoder *d) {
-    d->info = d->facts.info;
+    d->info = d->libraw.facts.info;
     d->info.capture = d->capture;
     const imf_raw_info *dng = &d->dng.info;
     if (dng->colours == d->info.colours)
@@ -48,9 +48,9 @@ static void take_libraw_facts(imf_decoder *d) {
     if (dng->width == d->info.width && dng->height == d->info.height)
         d->info.crop = dng->crop;
     /* Highlights that clip below the white level would turn pink. Measurements keep the scale. */
-    if (d->facts.saturation > imf_raw_highest_black(&d->info) &&
+    if (d->libraw.facts.saturation > imf_raw_highest_black(&d->info) &&
         !imf_option_flag(d->run->options, "neutral"))
-        d->info.white = d->facts.saturation;
+        d->info.white = d->libraw.facts.saturation;
 }
 
 static void warn_of_aspect(const imf_decoder *d, double aspect) {
@@ -63,13 +63,19 @@ static void warn_of_aspect(const imf_decoder *d, double aspect) {
 
 static imf_status open_libraw(imf_decoder *d, const char *path, imf_error *error) {
     d->source = IMF_SOURCE_LIBRAW;
-    IMF_TRY(imf_libraw_open(&d->libraw, path, imf_option_flag(d->run->options, "guess-camera"),
-                            &d->facts, error));
-    d->capture = d->facts.info.capture;
+    const imform_options *options = d->run->options;
+    d->libraw.pool = d->run->context->workers;
+    d->libraw.trust_size = imf_option_flag(options, "guess-camera");
+    d->libraw.patience = (imf_patience){imf_option_given(options, "decode-timeout")
+                                            ? imf_option_real(options, "decode-timeout")
+                                            : 20 + (double)d->file.size / 1e6,
+                                        &d->run->cancelled};
+    IMF_TRY(imf_unpacker_open(&d->libraw, path, &d->warnings, error));
+    d->capture = d->libraw.facts.info.capture;
     imf_capture_read(&d->file, &d->capture);
     imf_file_close(&d->file);
     take_libraw_facts(d);
-    warn_of_aspect(d, d->facts.pixel_aspect);
+    warn_of_aspect(d, d->libraw.facts.pixel_aspect);
     return IMF_OK;
 }
 
@@ -98,7 +104,7 @@ static imf_status open_dng(imf_decoder *d, const char *path, imf_error *error) {
 static imf_status open_other(imf_decoder *d, const char *path, imf_signature signature,
                              imf_error *error) {
     const imf_status status = open_libraw(d, path, error);
-    if (status == IMF_OK || !d->facts.unknown)
+    if (status == IMF_OK || !d->libraw.facts.unknown)
         return status;
     if (signature == IMF_SIGNATURE_NONE)
         return imf_dump_fail_without_layout(&d->dump, &d->file, error);
@@ -148,9 +154,9 @@ imf_status imf_decoder_open(imf_decoder **decoder, const imf_run *run, const cha
     return status;
 }
 
-static imf_status read_libraw(imf_decoder *d, const imf_picture *samples, imf_error *error) {
-    IMF_TRY(imf_libraw_unpack(d->libraw, &d->facts, error));
-    imf_libraw_copy(d->libraw, 0, samples);
+static imf_status read_libraw(imf_decoder *d, int threads, const imf_picture *samples,
+                              imf_error *error) {
+    IMF_TRY(imf_unpacker_read(&d->libraw, threads, samples, error));
     take_libraw_facts(d);
     return imf_apply_overrides(d->run->options, &d->info, error);
 }
@@ -161,7 +167,7 @@ static imf_status read_samples(imf_decoder *d, int threads, const imf_picture *s
     case IMF_SOURCE_DNG:
         return imf_dng_read(&d->dng, threads, samples, error);
     case IMF_SOURCE_LIBRAW:
-        return read_libraw(d, samples, error);
+        return read_libraw(d, threads, samples, error);
     case IMF_SOURCE_PICTURE:
         return imf_copy_mosaic(&d->picture.picture, samples, error);
     default:
@@ -171,8 +177,7 @@ static imf_status read_samples(imf_decoder *d, int threads, const imf_picture *s
 
 /* Frees all but what a frame points to. */
 static void release_source(imf_decoder *d) {
-    imf_libraw_close(d->libraw);
-    d->libraw = NULL;
+    imf_unpacker_close(&d->libraw);
     imf_loaded_picture_free(&d->picture);
     d->picture = (imf_loaded_picture){0};
     imf_file_close(&d->file);

@@ -87,6 +87,9 @@ static const imf_param params[] = {
              "files and some industrial cameras' need."},
     {"decoder", IMF_PARAM_CHOICE, "auto|libraw", "auto",
      .help = "What unpacks DNG files: imform's own faster reader where it can, or always LibRaw."},
+    {"decode-timeout", IMF_PARAM_REAL, "SECONDS", .low = 1, .high = 1e6,
+     .help = "How long LibRaw may take over one file before that file fails. By default 20 "
+             "seconds, and one more for each megabyte."},
     {0},
 };
 

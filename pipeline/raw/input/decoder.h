@@ -4,7 +4,7 @@
 
 #include "io/camera/dng.h"
 #include "io/camera/dump.h"
-#include "io/camera/libraw_reader.h"
+#include "io/camera/unpacker.h"
 #include "io/picture_reader.h"
 #include "pipeline/raw/decode.h"
 
@@ -19,8 +19,7 @@ struct imf_decoder {
     const imf_raw_opcodes *opcodes;
 
     imf_dng dng; /* also open, for its metadata, when LibRaw unpacks a DNG */
-    imf_libraw *libraw;
-    imf_libraw_facts facts;
+    imf_unpacker libraw;
     imf_capture capture; /* LibRaw's, with our own reading over it */
     imf_loaded_picture picture;
     imf_dump_layout dump;

@@ -53,7 +53,7 @@ static void describe_format(const imf_decoder *d, imf_text *text) {
                      layout->floating ? "floats" : "integers", layout->block_count,
                      layout->tiled ? "tile" : "strip", layout->block_count > 1 ? "s" : "");
     else if (d->source == IMF_SOURCE_LIBRAW)
-        imf_text_add(text, "camera raw, read by %s\n", d->facts.unpacker);
+        imf_text_add(text, "camera raw, read by %s\n", d->libraw.facts.unpacker);
     else if (d->source == IMF_SOURCE_PICTURE)
         imf_text_add(text, "a mosaic in a picture\n");
     else
