@@ -8,6 +8,7 @@
 #include "pipeline/core/run_gpu.h"
 
 static imf_status (*const suites[])(imf_bench *bench, imf_error *error) = {
+    imf_bench_decoding,
     imf_bench_radar,
 };
 

@@ -40,6 +40,7 @@ imf_status imf_bench_time(imf_bench *bench, const imf_gpu_stream *stream, imf_be
 void imf_bench_add(imf_bench *bench, const imf_bench_result *result);
 
 /* The suites. */
+imf_status imf_bench_decoding(imf_bench *bench, imf_error *error);
 imf_status imf_bench_radar(imf_bench *bench, imf_error *error);
 
 #endif
