@@ -33,7 +33,7 @@ enum {
     TAG_LENS = 42036
 };
 
-/* Each value's tag follows that of its sign. */
+/* An angle's or a height's tag follows that of its sign. */
 enum { GPS_VERSION = 0, GPS_NORTH_OR_SOUTH = 1, GPS_EAST_OR_WEST = 3, GPS_BELOW_SEA = 5 };
 
 /* The simplest fraction within a millionth, so that 0.004 reads 1/250. `value` is in [0, 1e6]. */

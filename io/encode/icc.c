@@ -3,6 +3,8 @@
 #include <lcms2.h>
 #include <string.h>
 
+#include "io/file_reader.h"
+
 static cmsToneCurve *decoding_curve(const imf_transfer *transfer, bool linear) {
     if (linear || transfer->slope == 0)
         return cmsBuildGamma(NULL, linear ? 1 : transfer->gamma);
@@ -60,6 +62,7 @@ imf_status imf_icc_build(const imf_picture_format *format, imf_icc_profile *prof
     if (!saved)
         return IMF_FAIL_MEMORY(error);
     memcpy(profile->bytes + DATE_OFFSET, fixed_date, sizeof fixed_date);
-    profile->size = size;
+    imf_bytes header = imf_bytes_over(profile->bytes, size, true);
+    profile->size = imf_bytes_uint(&header, 4); /* `size` is still that of the buffer */
     return IMF_OK;
 }
