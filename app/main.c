@@ -7,7 +7,7 @@
 #include "terminal.h"
 
 static const command *const commands[] = {
-    // raw
+    &command_raw,
 
     // sar
 

@@ -49,10 +49,6 @@ static int name_width(const imf_plan *plan) {
     return width;
 }
 
-void imf_plan_describe_download(const imf_plan *plan, const char *data, imf_text *text) {
-    imf_text_add(text, "  %-*s  copy  %s\n", name_width(plan), "download", data);
-}
-
 void imf_plan_describe(const imf_plan *plan, imf_text *text) {
     const int width = name_width(plan);
     imf_device holder = IMF_CPU;
@@ -67,4 +63,22 @@ void imf_plan_describe(const imf_plan *plan, imf_text *text) {
                      plan->stages[group->first + group->count - 1]->output);
         holder = group->device;
     }
+}
+
+static void add_host_stage(imf_plan *plan, const imf_stage *stage) {
+    imf_group *group = &plan->groups[plan->group_count++];
+    *group = (imf_group){.first = plan->stage_count, .count = 1, .device = IMF_CPU};
+    plan->stages[plan->stage_count++] = stage;
+    name_group(plan, group);
+}
+
+void imf_plan_describe_between(const imf_plan *plan, const imf_stage *before,
+                               const imf_stage *after, imf_text *text) {
+    imf_plan whole = *plan;
+    whole.group_count = 0;
+    add_host_stage(&whole, before);
+    for (int i = 0; i < plan->group_count; i++)
+        whole.groups[whole.group_count++] = plan->groups[i];
+    add_host_stage(&whole, after);
+    imf_plan_describe(&whole, text);
 }

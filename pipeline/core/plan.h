@@ -32,7 +32,8 @@ void imf_plan_group(imf_plan *plan, const imf_placement *placement, imf_can_fuse
 bool imf_plan_uses_gpu(const imf_plan *plan);
 /* One line for each group and each copy, for --explain. */
 void imf_plan_describe(const imf_plan *plan, imf_text *text);
-/* One more line, for a plan that ends on the GPU. */
-void imf_plan_describe_download(const imf_plan *plan, const char *data, imf_text *text);
+/* The same for a plan of kernels alone, with the stages that read and write its files. */
+void imf_plan_describe_between(const imf_plan *plan, const imf_stage *before,
+                               const imf_stage *after, imf_text *text);
 
 #endif

@@ -24,7 +24,8 @@ static void write_rows(const imf_rows *rows, double wall_ms, imf_text *text) {
 static void write_outcomes(const imf_report *report, imf_text *text) {
     const size_t done = imf_report_count(report, IMF_FILE_OK);
     const size_t skipped = imf_report_count(report, IMF_FILE_SKIPPED);
-    if (report->file_count <= 1 && skipped == 0)
+    const bool only_planned = imf_report_count(report, IMF_FILE_PENDING) > 0;
+    if (only_planned || (report->file_count <= 1 && skipped == 0))
         return;
     imf_text_add(text, "%zu done, %zu skipped%s, %zu failed", done, skipped,
                  skipped ? " (already there; --overwrite replaces them)" : "",

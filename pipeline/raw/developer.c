@@ -3,6 +3,8 @@
 #include <stdlib.h>
 
 #include "pipeline/core/run_gpu.h"
+#include "pipeline/raw/decode.h"
+#include "pipeline/raw/encode.h"
 #include "pipeline/raw/execute/gpu.h"
 
 struct imf_developer {
@@ -179,9 +181,7 @@ void imf_developer_describe(const imf_developer *developer, imf_text *text) {
     const imf_picture_format *format = &developer->chain.format;
     const imf_rect part = developer->largest_part;
     const size_t *bytes = developer->largest_piece.bytes;
-    imf_plan_describe(plan, text);
-    if (plan->groups[plan->group_count - 1].device == IMF_GPU)
-        imf_plan_describe_download(plan, "picture", text);
+    imf_plan_describe_between(plan, &imf_stage_decode, &imf_stage_encode, text);
     imf_text_add(text, "  memory for these stages: %s on the host",
                  imf_phrase_bytes((double)imf_buffers_total(bytes, IMF_CPU)).text);
     if (imf_plan_uses_gpu(plan))

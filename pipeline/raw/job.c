@@ -1,7 +1,9 @@
 /* The camera job: its stages in the order that they run, and its other options. */
 #include "pipeline/core/jobs.h"
+#include "pipeline/raw/batch/sources.h"
 #include "pipeline/raw/colour_model.h"
 #include "pipeline/raw/decode.h"
+#include "pipeline/raw/encode.h"
 #include "pipeline/raw/stage.h"
 
 const imf_job imf_job_raw = {
@@ -16,7 +18,7 @@ const imf_job imf_job_raw = {
             &imf_stage_tone.stage,
             &imf_stage_sharpen.stage,
 
-            // encode
+            &imf_stage_encode,
 
             NULL,
         },
@@ -25,6 +27,7 @@ const imf_job imf_job_raw = {
             &imf_params_colour,
 
             &imf_params_picture,
+            &imf_params_finding,
             &imf_params_device,
             &imf_params_cpu,
             &imf_params_plan,

@@ -1,0 +1,25 @@
+#include "command.h"
+
+static imform_status run(invocation *call) {
+    const char *output = call->outputs.count > 0 ? call->outputs.items[0] : NULL;
+    return imform_raw(call->context, call->options, call->inputs, output);
+}
+
+const command command_raw = {
+    .name = "raw",
+    .arguments = "INPUT... -o OUT [OPTION...]",
+    .summary = "develop camera raw files, or directories of them, into RGB pictures",
+    .details =
+        "OUT is a file when it ends in .png, .tif or .jpg and there is one input. Otherwise it is\n"
+        "a directory, where IMG_1.NEF becomes IMG_1.png. Pictures that are already there are\n"
+        "skipped, so running a command again finishes an interrupted batch.\n\n"
+        "  imform raw IMG_1.NEF -o picture.png\n"
+        "  imform raw card/ -o pictures/ --recursive --format jpeg\n"
+        "  imform raw chart.dng -o chart.tif --neutral --tone linear\n"
+        "  imform raw frame.raw -o frame.png --size 1920x1080 --packing mipi10 --cfa RGGB\n",
+    .has_options = true,
+    .job = IMFORM_JOB_RAW,
+    .inputs = {1, ANY_COUNT},
+    .outputs = {1, 1},
+    .run = run,
+};

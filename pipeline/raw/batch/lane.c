@@ -1,0 +1,348 @@
+#include "pipeline/raw/batch/lane.h"
+
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "io/path.h"
+#include "pipeline/core/run_gpu.h"
+#include "pipeline/raw/batch/host_buffer.h"
+#include "pipeline/raw/decode.h"
+#include "pipeline/raw/developer.h"
+
+enum {
+    BAND_BYTES_A_THREAD = 4 << 20,
+    MOST_BAND_BYTES = 20 << 20,
+    PIXELS_A_THREAD = 1 << 17 /* on fewer, waking a thread costs more than it gains */
+};
+
+/* What a lane keeps from file to file. */
+typedef struct {
+    imf_batch *batch;
+    pthread_t thread;
+    imf_developer *developer;
+    imf_host_buffer samples, band;
+    size_t reserved;    /* of the run's memory, for all of these */
+    const imf_gpu *gpu; /* that the last picture was developed on, or NULL */
+} lane;
+
+typedef struct {
+    imf_queued_file *file;
+    imf_task task;
+    imf_decoder *decoder;
+    imf_raw_frame frame;
+    size_t sample_bytes, working_bytes; /* the second for the band, the stages and the encoder */
+    imf_workload work;
+    imf_picture_format format;
+    imf_encoding encoding;
+    double spent_ms[IMF_BOUND_COUNT];
+} picture_job;
+
+static void drop_buffers(lane *self) {
+    imf_developer_destroy(self->developer);
+    self->developer = NULL;
+    imf_host_buffer_free(&self->samples);
+    imf_host_buffer_free(&self->band);
+    imf_queue_release(&self->batch->queue, self->reserved);
+    self->reserved = 0;
+}
+
+static size_t bytes_needed(const picture_job *job) {
+    return imf_size_add(job->sample_bytes, job->working_bytes);
+}
+
+static double pixels_of(const picture_job *job) {
+    return (double)job->frame.info.width * job->frame.info.height;
+}
+
+static void update_workload(lane *self, picture_job *job) {
+    imf_queue *queue = &self->batch->queue;
+    const int share = imf_queue_threads(queue, job->file, bytes_needed(job));
+    job->work.threads = (int)fmin(share, ceil(pixels_of(job) / PIXELS_A_THREAD));
+    job->work.files_left = imf_queue_files_left(queue, job->file);
+    job->work.files_at_once = imf_queue_files_at_once(queue, bytes_needed(job));
+}
+
+/* How often the lane will still use its buffers for a GPU, in files. */
+static double gpu_files_ahead(const lane *self, const picture_job *job) {
+    const bool kept = job->work.files_at_once == self->batch->queue.lanes;
+    return !self->gpu ? 0 : kept ? job->work.files_left / job->work.files_at_once : 1;
+}
+
+/* The samples are held whole. The rest is cut to what the budget leaves. */
+static imf_status reserve_memory(lane *self, picture_job *job, imf_error *error) {
+    imf_run *run = job->task.run;
+    const imf_picture samples = imf_raw_samples_at(&job->frame.info, NULL);
+    const size_t bytes = job->sample_bytes = imf_size_mul(samples.stride, (size_t)samples.height);
+    if (bytes > run->memory && !imf_option_given(run->options, "memory"))
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "needs %s for its samples, more than this machine can spare; --memory "
+                        "allows more",
+                        imf_phrase_bytes((double)bytes).text);
+    if (bytes > run->memory)
+        imf_run_warn(run, "--memory is exceeded: a file's samples are held whole, and some alone "
+                          "need more");
+    const size_t usual = IMF_MAX(bytes, (size_t)MOST_BAND_BYTES);
+    job->working_bytes = IMF_CLAMP(run->memory - IMF_MIN(bytes, run->memory), 1 << 20, usual);
+    if (self->reserved < bytes_needed(job)) {
+        drop_buffers(self);
+        imf_queue_reserve(&self->batch->queue, bytes_needed(job));
+        self->reserved = bytes_needed(job);
+    }
+    return IMF_OK;
+}
+
+typedef struct {
+    double wall_ms, cpu_ms;
+    long blocks_read;
+} thread_clock;
+
+static thread_clock read_thread_clock(void) {
+    struct rusage use = {0};
+    (void)getrusage(RUSAGE_THREAD, &use);
+    return (thread_clock){imf_now_ms(),
+                          (double)(use.ru_utime.tv_sec + use.ru_stime.tv_sec) * 1e3 +
+                              (double)(use.ru_utime.tv_usec + use.ru_stime.tv_usec) * 1e-3,
+                          use.ru_inblock};
+}
+
+/* If the file came from the disk and not from its cache, time off the processor was the disk's. */
+static void record_decoding(picture_job *job, thread_clock start, double pixels) {
+    const thread_clock end = read_thread_clock();
+    const double ms = end.wall_ms - start.wall_ms;
+    const double disk_ms =
+        end.blocks_read > start.blocks_read ? fmax(ms - (end.cpu_ms - start.cpu_ms), 0) : 0;
+    job->spent_ms[IMF_BOUND_DISK] += disk_ms;
+    job->spent_ms[IMF_BOUND_DECODING] += ms - disk_ms;
+    if (!imf_option_flag(job->task.run->options, "explain"))
+        imf_task_record(&job->task, (imf_work){"decode", pixels, "pixel"}, IMF_CPU, start.wall_ms,
+                        ms);
+}
+
+/* OpenMP's idle threads spin for milliseconds, and would do so through every long serial step. */
+static void rest_threads(const picture_job *job) {
+    if (job->work.threads > 1)
+        (void)omp_pause_resource(omp_pause_soft, omp_get_initial_device());
+}
+
+static imf_status decode(lane *self, picture_job *job, const imf_warnings *warnings,
+                         imf_error *error) {
+    imf_batch *batch = self->batch;
+    imf_raw_frame *frame = &job->frame;
+    thread_clock start = read_thread_clock();
+    IMF_TRY(imf_decoder_open(&job->decoder, job->task.run, job->task.report->input, warnings,
+                             &frame->info, error));
+    record_decoding(job, start, 0);
+    IMF_TRY(reserve_memory(self, job, error));
+    IMF_TRY(imf_queue_advance(&batch->queue, job->file, 0, error));
+    imf_develop_estimate(job->task.run, &frame->info, batch->output.type, &job->work.core_ms,
+                         &job->work.gpu_ms);
+    update_workload(self, job);
+    imf_device_choice_weigh(&batch->devices, &job->work);
+    IMF_TRY(
+        imf_host_buffer_fit(&self->samples, job->sample_bytes, gpu_files_ahead(self, job), error));
+    frame->samples = imf_raw_samples_at(&frame->info, self->samples.data);
+    start = read_thread_clock();
+    IMF_TRY(imf_decoder_read(job->decoder, job->work.threads, frame, error));
+    record_decoding(job, start, pixels_of(job));
+    return IMF_OK;
+}
+
+/* Chooses the devices, and plans the stages and the file. */
+static imf_status plan(lane *self, picture_job *job, imf_error *error) {
+    imf_batch *batch = self->batch;
+    imf_run *run = job->task.run;
+    update_workload(self, job);
+    imf_develop_settings settings = {.threads = job->work.threads,
+                                     .memory = job->working_bytes / 2,
+                                     .output = batch->output.type};
+    double start_ms = imf_now_ms();
+    IMF_TRY(imf_device_choice_place(&batch->devices, &job->task, &job->work, &settings.placement,
+                                    &self->gpu, error));
+    if (self->gpu)
+        job->spent_ms[IMF_BOUND_GPU_START] += imf_now_ms() - start_ms;
+    if (!imf_option_given(run->options, "memory"))
+        settings.memory =
+            (self->gpu ? IMF_MIN(imf_run_gpu_memory(run, self->gpu), run->memory) : run->memory) /
+            (size_t)job->work.files_at_once;
+    start_ms = imf_now_ms();
+    if (!self->developer)
+        IMF_TRY(imf_developer_create(&self->developer, run, error));
+    IMF_TRY(imf_developer_begin(self->developer, &job->task, &job->frame, &settings, &job->format,
+                                error));
+    job->spent_ms[IMF_BOUND_KERNELS] += imf_now_ms() - start_ms;
+    job->encoding = imf_output_encoding(&batch->output, &job->frame.info.capture);
+    const size_t affordable =
+        job->working_bytes / 4 / imf_picture_writer_memory(&job->format, &job->encoding);
+    const bool budgeted = imf_option_given(run->options, "memory");
+    job->encoding.threads =
+        budgeted ? (int)IMF_CLAMP(affordable, 1, (size_t)job->work.threads) : job->work.threads;
+    return IMF_OK;
+}
+
+/* Tall enough to keep every thread busy, small enough to stay in the cache, and in whole strips. */
+static imf_picture band_of(const picture_job *job) {
+    const imf_picture_format *format = &job->format;
+    const size_t stride = imf_format_row_bytes(format);
+    const size_t strip = (size_t)imf_picture_strip_rows(format, &job->encoding);
+    const size_t threads = (size_t)job->encoding.threads;
+    size_t bytes = IMF_MIN((size_t)job->work.threads * BAND_BYTES_A_THREAD, MOST_BAND_BYTES);
+    if (imf_option_given(job->task.run->options, "memory"))
+        bytes = IMF_MIN(bytes, job->working_bytes / 4);
+    const size_t rows = IMF_MAX(bytes / stride / strip / threads, 1) * threads * strip;
+    return (imf_picture){
+        NULL,         format->width, (int)IMF_MIN(rows, (size_t)format->height), format->channels,
+        format->type, stride};
+}
+
+static void record_encoding(picture_job *job, double start_ms, double pixels) {
+    job->spent_ms[IMF_BOUND_ENCODING] += imf_now_ms() - start_ms;
+    imf_task_record_cpu(&job->task, (imf_work){"encode", pixels, "pixel"}, start_ms);
+}
+
+/* Opens the file once the first band is made, so that the report's rows stand in their order. */
+static imf_status encode(picture_job *job, imf_picture_writer **writer, const imf_picture *band,
+                         imf_error *error) {
+    const char *path = job->task.report->output;
+    const double start_ms = imf_now_ms();
+    if (!imf_encoding_is_parallel(&job->encoding))
+        rest_threads(job);
+    imf_status status = IMF_OK;
+    if (!*writer)
+        status = imf_picture_writer_open(writer, path, &job->format, &job->encoding, error);
+    if (status == IMF_OK)
+        status = imf_picture_writer_add(*writer, band, error);
+    record_encoding(job, start_ms, (double)band->width * band->height);
+    return imf_about(path, status, error);
+}
+
+static imf_status write_bands(lane *self, picture_job *job, imf_picture_writer **writer,
+                              imf_error *error) {
+    imf_picture band = band_of(job);
+    const int height = job->format.height;
+    const double copies = gpu_files_ahead(self, job) * height / band.height;
+    double start_ms = imf_now_ms();
+    const bool was_pinned = self->band.pinned;
+    IMF_TRY(imf_host_buffer_fit(&self->band, band.stride * (size_t)band.height, copies, error));
+    if (self->band.pinned && !was_pinned)
+        imf_task_record_gpu_start(&job->task, start_ms);
+    band.data = self->band.data;
+    for (int row = 0; row < height; row += band.height) {
+        IMF_TRY(imf_queue_advance(&self->batch->queue, job->file, (double)row / height, error));
+        band.height = IMF_MIN(band.height, height - row);
+        start_ms = imf_now_ms();
+        IMF_TRY(imf_developer_rows(self->developer, row, &band, error));
+        job->spent_ms[IMF_BOUND_KERNELS] += imf_now_ms() - start_ms;
+        IMF_TRY(encode(job, writer, &band, error));
+    }
+    return IMF_OK;
+}
+
+static imf_status write_picture(lane *self, picture_job *job, imf_error *error) {
+    imf_picture_writer *writer = NULL;
+    double disk_ms = 0;
+    job->encoding.disk_ms = &disk_ms;
+    imf_status status = write_bands(self, job, &writer, error);
+    rest_threads(job);
+    const double start_ms = imf_now_ms();
+    const imf_status finished = imf_picture_writer_finish(writer, status, error);
+    job->encoding.disk_ms = NULL;
+    if (status != IMF_OK)
+        return status;
+    record_encoding(job, start_ms, 0);
+    job->spent_ms[IMF_BOUND_ENCODING] -= disk_ms;
+    job->spent_ms[IMF_BOUND_DISK] += disk_ms;
+    return imf_about(job->task.report->output, finished, error);
+}
+
+static void explain(const lane *self, const picture_job *job) {
+    const imf_file_report *report = job->task.report;
+    const imf_picture band = band_of(job);
+    imf_text *text = imf_run_result(job->task.run);
+    imf_text_add_printable(text, report->input);
+    imf_text_add(text, "%s", report->output ? " -> " : "");
+    imf_text_add_printable(text, report->output ? report->output : "");
+    imf_text_add(text, ": %d x %d, ", job->format.width, job->format.height);
+    imf_output_describe(&self->batch->output, text);
+    imf_developer_describe(self->developer, text);
+    imf_text_add(text, "host memory: %s for the samples, and %s for a band of %d rows\n",
+                 imf_phrase_bytes((double)job->sample_bytes).text,
+                 imf_phrase_bytes((double)band.stride * band.height).text, band.height);
+    imf_text_add(text, "files: %zu, %d at a time; threads for this one: %d\n",
+                 self->batch->queue.count, job->work.files_at_once, job->work.threads);
+}
+
+static imf_status develop(lane *self, picture_job *job, imf_error *error) {
+    IMF_TRY(plan(self, job, error));
+    if (!self->batch->explains)
+        return write_picture(self, job, error);
+    explain(self, job);
+    return IMF_OK;
+}
+
+static imf_status make_picture(lane *self, picture_job *job, imf_error *error) {
+    const imf_warnings warnings = imf_task_warnings(&job->task);
+    imf_status status = decode(self, job, &warnings, error);
+    if (status == IMF_OK)
+        status = develop(self, job, error);
+    if (status == IMF_ERROR_DEVICE && imf_device_choice_fall_back(&self->batch->devices, error)) {
+        imf_developer_destroy(self->developer);
+        self->developer = NULL;
+        status = develop(self, job, error);
+    }
+    imf_decoder_close(job->decoder);
+    return status;
+}
+
+static bool is_there(const imf_batch *batch, const imf_file_report *report) {
+    return batch->resumes && imf_path_exists(report->output);
+}
+
+/* Returns whether it made a picture, or a plan. */
+static bool take_file(lane *self, imf_queued_file *file) {
+    imf_queue *queue = &self->batch->queue;
+    picture_job job = {.file = file, .task = {queue->run, file->report}};
+    imf_error error;
+    const bool was_there = is_there(self->batch, file->report);
+    imf_status status = was_there ? IMF_ERROR_INPUT : make_picture(self, &job, &error);
+    if (status == IMF_ERROR_USAGE && queue->run->context->report.file_count > 1)
+        status = IMF_ERROR_INPUT; /* an option that does not suit this file may suit the others */
+    if (was_there || (status == IMF_ERROR_INPUT && is_there(self->batch, file->report)))
+        imf_task_skip(&job.task);
+    else
+        imf_task_finish(&job.task, status, &error);
+    if (status == IMF_ERROR_DEVICE || status == IMF_ERROR_USAGE)
+        imf_queue_stop(queue, status, &error);
+    imf_queue_retire(queue, file, status == IMF_OK ? job.spent_ms : NULL);
+    if (status == IMF_ERROR_MEMORY || imf_queue_memory_is_wanted(queue))
+        drop_buffers(self);
+    return status == IMF_OK;
+}
+
+static void *run_lane(void *argument) {
+    lane *self = argument;
+    imf_queue *queue = &self->batch->queue;
+    for (imf_queued_file *file = imf_queue_take(queue); file; file = imf_queue_take(queue))
+        if (take_file(self, file) && self->batch->explains)
+            break;
+    drop_buffers(self);
+    return NULL;
+}
+
+/* The calling thread is the first lane. If other lanes cannot be had, it does their share. */
+void imf_batch_run(imf_batch *batch) {
+    const int wanted = batch->explains ? 0 : batch->queue.lanes - 1;
+    lane first = {.batch = batch};
+    lane *others = wanted > 0 ? calloc((size_t)wanted, sizeof *others) : NULL;
+    int started = 0;
+    for (; others && started < wanted; started++) {
+        others[started].batch = batch;
+        if (pthread_create(&others[started].thread, NULL, run_lane, &others[started]) != 0)
+            break;
+    }
+    run_lane(&first);
+    for (int i = 0; i < started; i++)
+        pthread_join(others[i].thread, NULL);
+    free(others);
+}

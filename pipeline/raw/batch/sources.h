@@ -1,0 +1,48 @@
+/* The files of a batch: finding them, and naming their pictures. */
+#ifndef IMF_PIPELINE_RAW_BATCH_SOURCES_H
+#define IMF_PIPELINE_RAW_BATCH_SOURCES_H
+
+#include "pipeline/core/run.h"
+
+/* --recursive */
+extern const imf_param_group imf_params_finding;
+
+typedef struct {
+    uint64_t device, inode;
+} imf_file_identity;
+
+typedef struct {
+    char *path;
+    size_t mirrored;            /* where in `path` the part begins that is mirrored in the output */
+    imf_file_identity identity; /* zeros if there is no such file */
+    uint64_t size;
+    char *problem; /* why this directory gave no files; NULL for a file */
+    char *output;
+    int naming; /* how many times its picture's name has clashed with another's */
+} imf_source;
+
+/* Starts zeroed. */
+typedef struct {
+    imf_source *items;
+    size_t count, capacity;
+    size_t passed_over;
+} imf_sources;
+
+/* Lists the run's inputs and the raw files in those that are directories, sorted and each once.
+ * Does not descend into `output`, which may be NULL. */
+imf_status imf_sources_find(imf_sources *sources, imf_run *run, const char *output,
+                            imf_error *error);
+/* Gives every file a picture of its own in `directory`. The names depend only on the paths. */
+imf_status imf_sources_name(imf_sources *sources, const char *directory, const char *extension,
+                            imf_error *error);
+void imf_sources_free(imf_sources *sources);
+
+/* For qsort, bsearch and tsearch. */
+int imf_compare_identities(const void *a, const void *b);
+/* Follows links. Zeros if there is no such file. */
+imf_file_identity imf_identity_of(const char *path);
+
+/* What goes between a directory's path and a name in it. */
+const char *imf_separator_after(const char *directory);
+
+#endif
