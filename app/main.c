@@ -9,11 +9,11 @@
 static const command *const commands[] = {
     &command_raw,
 
-    // sar
+    &command_sar,
 
     &command_compare,
 
-    // info
+    &command_info,
 
     &command_devices,
 

@@ -151,11 +151,14 @@ static imf_status read_run(const imf_file *file, const imf_array *array, size_t 
         to.step = 1;
         return read_numbers(file, array, array->offset + 2 * skipped, 2 * count, to, error);
     }
-    if (array->is_complex)
-        IMF_TRY(read_numbers(file, array, array->imaginary_offset + skipped, count, advanced(to, 1),
-                             error));
-    else if (to.step == 2)
+    if (array->is_complex) {
+        const imf_array half = {array->imaginary_type, .big_endian = array->big_endian};
+        IMF_TRY(read_numbers(file, &half,
+                             array->imaginary_offset + first * imf_number_size(half.type), count,
+                             advanced(to, 1), error));
+    } else if (to.step == 2) {
         memset(to.data, 0, 2 * count * number_bytes(to));
+    }
     return read_numbers(file, array, array->offset + skipped, count, to, error);
 }
 

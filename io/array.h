@@ -28,7 +28,8 @@ typedef struct {
     int rank;
     size_t shape[IMF_ARRAY_MAX_RANK];
     uint64_t offset;
-    uint64_t imaginary_offset; /* of separate imaginary parts; 0 if the parts alternate */
+    uint64_t imaginary_offset;      /* of separate imaginary parts; 0 if the parts alternate */
+    imf_number_type imaginary_type; /* of separate imaginary parts */
 } imf_array;
 
 size_t imf_number_size(imf_number_type type);

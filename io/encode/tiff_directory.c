@@ -80,6 +80,7 @@ static void write_directory(const imf_tiff_directory *directory, size_t word, ui
             used += IMF_ROUND_UP(size, 2);
         }
     }
+    put(entry, directory->next, word);
 }
 
 static void link_directories(imf_tiff_tree *tree, uint64_t exif_offset, uint64_t gps_offset,

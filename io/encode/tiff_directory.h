@@ -36,6 +36,7 @@ typedef struct {
     imf_tiff_tag tags[IMF_DIRECTORY_MOST_TAGS];
     size_t count;
     bool overflowed;
+    uint64_t next; /* the offset of the next page's directory, or 0 */
 } imf_tiff_directory;
 
 /* A picture's directory, and the two that it may point to. */

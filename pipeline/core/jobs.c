@@ -6,11 +6,11 @@ const imf_job *imf_job_of(imform_job job) {
     static const imf_job *const jobs[IMFORM_JOB_BENCH + 1] = {
         [IMFORM_JOB_RAW] = &imf_job_raw,
 
-        [IMFORM_JOB_SAR] = NULL,
+        [IMFORM_JOB_SAR] = &imf_job_sar,
 
         [IMFORM_JOB_COMPARE] = &imf_job_compare,
 
-        [IMFORM_JOB_INFO] = NULL,
+        [IMFORM_JOB_INFO] = &imf_job_info,
 
         [IMFORM_JOB_SIMULATE_RAW] = &imf_job_simulate_raw,
 

@@ -1,12 +1,13 @@
 #include "pipeline/core/words.h"
 
 #include <ctype.h>
-#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#include "io/number_text.h"
 
 int imf_word_index(const char *list, const char *word) {
     for (int index = 0; *list; index++) {
@@ -64,14 +65,8 @@ void imf_suggest_from(imf_suggestion *suggestion, const char *list) {
 
 /* Returns the text after the number, or NULL if it does not start with a finite one. */
 static const char *parse_number(const char *text, double *number) {
-    /* glibc hands out its built-in "C" locale without allocating. */
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return NULL;
-    char *end;
-    *number = strtod_l(text, &end, plain);
-    freelocale(plain);
-    return end != text && isfinite(*number) ? end + strspn(end, " ") : NULL;
+    const char *end = imf_read_number(text, number);
+    return end ? end + strspn(end, " ") : NULL;
 }
 
 int imf_parse_numbers(const char *text, char separator, double *numbers, int most) {

@@ -1,0 +1,61 @@
+/* GeoTIFF: radar images out, and terrain heights in. */
+#ifndef IMF_IO_RADAR_GEOTIFF_H
+#define IMF_IO_RADAR_GEOTIFF_H
+
+#include "io/file_reader.h"
+#include "io/radar/earth.h"
+
+/* Tags and keys of OGC GeoTIFF 1.1, and GDAL's tag for missing values. */
+enum {
+    IMF_TAG_PIXEL_SCALE = 33550,
+    IMF_TAG_TIE_POINT = 33922,
+    IMF_TAG_TRANSFORMATION = 34264,
+    IMF_TAG_GEO_KEYS = 34735,
+    IMF_TAG_GEO_DOUBLES = 34736,
+    IMF_TAG_NO_DATA = 42113,
+    IMF_KEY_MODEL = 1024,
+    IMF_KEY_RASTER = 1025,
+    IMF_KEY_GEOGRAPHIC = 2048,
+    IMF_KEY_PROJECTED = 3072
+};
+
+typedef enum { IMF_MAP_NONE, IMF_MAP_LOCAL, IMF_MAP_DEGREES, IMF_MAP_MERCATOR } imf_map_kind;
+
+/* Where a raster lies. Map coordinates are metres, or longitude and latitude in degrees. */
+typedef struct {
+    imf_map_kind kind;
+    imf_mercator mercator;
+    /* Coordinate i of the middle of the pixel in `column` and `row` (from the top) is
+     * affine[i][0] column + affine[i][1] row + affine[i][2]. */
+    double affine[2][3];
+} imf_map;
+
+/* Layers of floats or complex floats, whose rows run from the bottom up. */
+typedef struct {
+    const void *data;
+    bool is_complex;
+    size_t width, height, layers;
+    imf_map map; /* none, degrees or Mercator */
+    const char *description;
+} imf_raster;
+
+/* Writes a page for each layer, top row first; BigTIFF from 4 GB on. */
+imf_status imf_geotiff_write(const char *path, bool replace, const imf_raster *raster,
+                             imf_error *error);
+
+typedef struct {
+    size_t width, height;
+    imf_map map;
+} imf_terrain;
+
+typedef struct {
+    size_t left, top, width, height;
+} imf_terrain_window;
+
+/* Refuses a map that is neither geographic nor UTM. */
+imf_status imf_terrain_describe(const imf_file *file, imf_terrain *terrain, imf_error *error);
+/* Reads heights, top row first, with NaN where the file has none. */
+imf_status imf_terrain_read(const imf_file *file, imf_terrain_window window, float *heights,
+                            imf_error *error);
+
+#endif

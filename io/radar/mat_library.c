@@ -1,0 +1,154 @@
+/* MAT files of versions 4 and 7.3, through matio, which is loaded only now. Their arrays are copied
+ * to the spill file a slab at a time. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <matio.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "io/radar/mat.h"
+#include "io/radar/spill.h"
+
+enum { SLAB_BYTES = 32 << 20 };
+
+#define MATIO_FUNCTIONS(X)                                                                         \
+    X(Mat_LogInitFunc)                                                                             \
+    X(Mat_Open)                                                                                    \
+    X(Mat_Close)                                                                                   \
+    X(Mat_VarReadNextInfo)                                                                         \
+    X(Mat_VarReadData)                                                                             \
+    X(Mat_VarFree)                                                                                 \
+    X(Mat_VarGetNumberOfFields)                                                                    \
+    X(Mat_VarGetStructFieldByIndex)
+
+typedef struct {
+#define DECLARE(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses): a declarator
+    MATIO_FUNCTIONS(DECLARE)
+    mat_t *file;
+    imf_file *spill;
+    imf_mat *mat;
+} session;
+
+/* matio's log and HDF5's state belong to the process, and neither is thread-safe. */
+static pthread_mutex_t matio_lock = PTHREAD_MUTEX_INITIALIZER;
+
+// NOLINTNEXTLINE(readability-non-const-parameter): matio's type for the callback
+static void discard_message(int level, char *message) {
+    (void)level;
+    (void)message;
+}
+
+static imf_status load_matio(session *s, imf_error *error) {
+    void *library = dlopen(IMF_MATIO_SONAME, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
+    bool complete = library;
+#define FIND(name) complete = complete && (s->name = (__typeof__(s->name))dlsym(library, #name));
+    MATIO_FUNCTIONS(FIND)
+    if (library)
+        dlclose(library);
+    return complete ? IMF_OK
+                    : IMF_FAIL(error, IMF_ERROR_INPUT,
+                               "a MAT file of version 4 or 7.3 needs " IMF_MATIO_SONAME
+                               ", which cannot be loaded; install matio, or save with -v7");
+}
+
+static imf_status fail_unreadable(imf_error *error) {
+    return IMF_FAIL(error, IMF_ERROR_INPUT,
+                    "is not a MAT file, or is damaged; copy or save it again");
+}
+
+/* Copies `slices` values of the last index at a time, through a buffer for both halves. */
+static imf_status copy_slabs(const session *s, matvar_t *source, const imf_array *array,
+                             size_t slices, size_t slice_bytes, char *buffer, imf_error *error) {
+    int start[IMF_ARRAY_MAX_RANK] = {0}, stride[IMF_ARRAY_MAX_RANK], edge[IMF_ARRAY_MAX_RANK];
+    const int last = array->rank - 1;
+    for (int axis = 0; axis <= last; axis++) {
+        stride[axis] = 1;
+        edge[axis] = (int)array->shape[axis];
+    }
+    mat_complex_split_t halves = {buffer, buffer + slices * slice_bytes};
+    for (size_t done = 0; done < array->shape[last]; done += slices) {
+        start[last] = (int)done;
+        edge[last] = (int)IMF_MIN(slices, array->shape[last] - done);
+        void *target = array->is_complex ? (void *)&halves : buffer;
+        if (s->Mat_VarReadData(s->file, source, target, start, stride, edge) != 0)
+            return fail_unreadable(error);
+        const size_t skipped = done * slice_bytes, size = (size_t)edge[last] * slice_bytes;
+        IMF_TRY(imf_spill_write(s->spill, array->offset + skipped, halves.Re, size, error));
+        if (array->is_complex)
+            IMF_TRY(imf_spill_write(s->spill, array->imaginary_offset + skipped, halves.Im, size,
+                                    error));
+    }
+    return IMF_OK;
+}
+
+static imf_status add_numeric(const session *s, matvar_t *source, imf_mat_variable *variable,
+                              imf_error *error) {
+    /* From MAT_C_DOUBLE on. */
+    static const imf_number_type types[] = {
+        IMF_NUMBER_F64, IMF_NUMBER_F32, IMF_NUMBER_I8,  IMF_NUMBER_U8,  IMF_NUMBER_I16,
+        IMF_NUMBER_U16, IMF_NUMBER_I32, IMF_NUMBER_U32, IMF_NUMBER_I64, IMF_NUMBER_U64};
+    imf_array *array = &variable->array;
+    array->type = array->imaginary_type = types[source->class_type - MAT_C_DOUBLE];
+    const size_t half = imf_array_bytes(array), length = array->shape[array->rank - 1];
+    if (half > (size_t)1 << 44)
+        return fail_unreadable(error);
+    array->is_complex = source->isComplex;
+    array->offset = s->spill->size;
+    array->imaginary_offset = array->is_complex ? array->offset + half : 0;
+    const size_t slice_bytes = half / length;
+    const size_t slices = IMF_CLAMP(SLAB_BYTES / slice_bytes, 1, length);
+    char *buffer = calloc(2 * slices, slice_bytes);
+    const imf_status status = buffer
+                                  ? copy_slabs(s, source, array, slices, slice_bytes, buffer, error)
+                                  : IMF_FAIL_MEMORY(error);
+    free(buffer);
+    return status == IMF_OK ? imf_mat_add(s->mat, variable, error) : status;
+}
+
+static imf_status add_variable(const session *s, matvar_t *source, const char *owner, int depth,
+                               imf_error *error) {
+    if (!source || !source->name || !source->dims || source->rank < 1 ||
+        source->rank > IMF_ARRAY_MAX_RANK || depth > IMF_MAT_MAX_DEPTH)
+        return IMF_OK;
+    imf_mat_variable variable = {.array = {.big_endian = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__,
+                                           .fortran_order = true,
+                                           .rank = source->rank},
+                                 .spilled = true};
+    snprintf(variable.name, sizeof variable.name, "%s%s%s", owner, depth ? "." : "", source->name);
+    for (int axis = 0; axis < source->rank; axis++) {
+        if (source->dims[axis] == 0 || source->dims[axis] > INT_MAX)
+            return IMF_OK;
+        variable.array.shape[axis] = source->dims[axis];
+    }
+    if (source->class_type >= MAT_C_DOUBLE && source->class_type <= MAT_C_UINT64)
+        return add_numeric(s, source, &variable, error);
+    if (source->class_type == MAT_C_STRUCT && imf_array_count(&variable.array) == 1)
+        for (size_t field = 0; field < s->Mat_VarGetNumberOfFields(source); field++)
+            IMF_TRY(add_variable(s, s->Mat_VarGetStructFieldByIndex(source, field, 0),
+                                 variable.name, depth + 1, error));
+    return IMF_OK;
+}
+
+static imf_status list_variables(session *s, const char *path, imf_error *error) {
+    IMF_TRY(load_matio(s, error));
+    s->Mat_LogInitFunc("imform", discard_message);
+    s->file = s->Mat_Open(path, MAT_ACC_RDONLY);
+    if (!s->file)
+        return fail_unreadable(error);
+    imf_status status = IMF_OK;
+    for (matvar_t *next; status == IMF_OK && (next = s->Mat_VarReadNextInfo(s->file));) {
+        status = add_variable(s, next, "", 0, error);
+        s->Mat_VarFree(next);
+    }
+    s->Mat_Close(s->file);
+    return status;
+}
+
+imf_status imf_mat_list_with_matio(const char *path, imf_file *spill, imf_mat *mat,
+                                   imf_error *error) {
+    session s = {.spill = spill, .mat = mat};
+    pthread_mutex_lock(&matio_lock);
+    const imf_status status = list_variables(&s, path, error);
+    pthread_mutex_unlock(&matio_lock);
+    return status;
+}

@@ -1,0 +1,52 @@
+/* `imform info`: describes each input, as a camera's or as a radar's. */
+#include "pipeline/sar/info.h"
+#include "io/path.h"
+#include "pipeline/core/jobs.h"
+#include "pipeline/raw/decode.h"
+#include "pipeline/sar/input/sources.h"
+#include "pipeline/sar/scene/scene.h"
+
+const imf_job imf_job_info = {
+    .name = "info",
+    .stages = {&imf_stage_decode, &imf_stage_read},
+    .groups = {&imf_params_grid, &imf_params_weighting, &imf_params_cpu},
+};
+
+static imf_status describe(imf_task *task, const char *name, imf_text *text, imf_error *error) {
+    if (imf_is_radar_input(task->run, name))
+        return imf_radar_describe(task, name, text, error);
+    if (imf_path_is_directory(name))
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "is a directory without radar files; name its files");
+    return imf_raw_describe(task, name, text, error);
+}
+
+/* A file that fails does not stop the others, but wrong usage does. */
+static imf_status describe_input(imf_run *run, const char *name) {
+    imf_task task;
+    IMF_TRY(imf_task_add(&task, run, name, NULL, &run->error));
+    imf_text lines = {0}, *result = imf_run_result(run);
+    imf_status status = describe(&task, name, &lines, &run->error);
+    if (status == IMF_OK && lines.failed)
+        status = IMF_FAIL_MEMORY(&run->error);
+    if (status == IMF_OK) {
+        imf_text_add(result, "%s", result->length > 0 ? "\n" : "");
+        imf_text_add_printable(result, name);
+        imf_text_add(result, "\n%s", imf_text_string(&lines));
+    }
+    imf_text_free(&lines);
+    imf_task_finish(&task, status, &run->error);
+    return status == IMF_ERROR_INPUT ? IMF_OK : status;
+}
+
+imform_status imform_info(imform_context *context, const imform_options *options,
+                          imform_paths inputs) {
+    imf_run run;
+    imf_status status = imf_run_begin(&run, context, &imf_job_info, options, inputs);
+    for (size_t i = 0; status == IMF_OK && i < inputs.count; i++) {
+        status = describe_input(&run, inputs.items[i]);
+        if (status == IMF_OK)
+            status = imf_run_progress(&run, (double)(i + 1) / (double)inputs.count, &run.error);
+    }
+    return imf_run_end(&run, status);
+}

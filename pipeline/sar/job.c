@@ -1,0 +1,124 @@
+/* `imform sar`: one collection in, one image out to any number of files. */
+#include "io/path.h"
+#include "pipeline/core/jobs.h"
+#include "pipeline/core/run_gpu.h"
+#include "pipeline/sar/output/encode.h"
+
+const imf_job imf_job_sar = {
+    .name = "sar",
+    .stages = {&imf_stage_read, &imf_stage_compress, &imf_stage_backproject, &imf_stage_detect,
+               &imf_stage_encode_radar},
+    .groups = {&imf_params_grid, &imf_params_weighting, &imf_params_device, &imf_params_cpu,
+               &imf_params_plan, &imf_params_overwrite, &imf_params_report, &imf_params_presets},
+};
+
+typedef struct {
+    imf_task task;
+    imform_paths outputs;
+    imf_output_needs needs;
+    imf_radar_scene scene;
+    imf_placement placement;
+    imf_radar_image image;
+    imf_detected detected;
+} radar_job;
+
+/* Files that a directory or a variable's name led to are inputs too. */
+static imf_status check_not_read(const radar_job *job, imf_error *error) {
+    const imf_collection *c = &job->scene.collection;
+    for (size_t i = 0; i < job->outputs.count; i++)
+        for (size_t part = 0; part < c->part_count; part++)
+            if (imf_path_same_file(job->outputs.items[i], c->parts[part].path))
+                return IMF_FAIL(error, IMF_ERROR_USAGE,
+                                "%s: is an input, and is never replaced; choose another name",
+                                job->outputs.items[i]);
+    return IMF_OK;
+}
+
+static imf_status prepare(radar_job *job, imf_error *error) {
+    imf_run *run = job->task.run;
+    const imf_radar_scene *scene = &job->scene;
+    const double start_ms = imf_now_ms();
+    if (imf_placement_uses(&run->placement, IMF_GPU))
+        imf_run_start_gpu(run);
+    IMF_TRY(imf_radar_scene_open(&job->scene, &job->task, run->inputs, error));
+    imf_task_record_cpu(&job->task, (imf_work){"read", 0, "B"}, start_ms);
+    imf_task_detail(&job->task, "grid", imf_grid_record(scene, run->options, NULL));
+    IMF_TRY(check_not_read(job, error));
+    if (job->needs.detection)
+        IMF_TRY(imf_detect_check(run->options, &scene->layout, error));
+    double cpu_ms, gpu_ms;
+    imf_form_estimate(run, &scene->collection.echoes, &scene->grid, &cpu_ms, &gpu_ms);
+    return imf_run_place(run, &job->task, cpu_ms, gpu_ms, &job->placement, error);
+}
+
+static imf_status explain(radar_job *job, imf_error *error) {
+    imf_run *run = job->task.run;
+    imf_text *text = imf_run_result(run);
+    imf_text_add_printable(text, job->task.report->input);
+    imf_text_add(text, "\n");
+    imf_radar_scene_describe(&job->scene, run->options, text);
+    imf_plan plan = {0};
+    for (const imf_stage *const *stage = imf_job_sar.stages; *stage; stage++)
+        if (*stage != &imf_stage_detect || job->needs.detection)
+            plan.stages[plan.stage_count++] = *stage;
+    imf_plan_group(&plan, &job->placement, NULL, NULL);
+    imf_text_add(text, "plan\n");
+    imf_plan_describe(&plan, text);
+    return imf_form_explain(&job->task, &job->placement, &job->scene.collection.echoes,
+                            &job->scene.grid, text, error);
+}
+
+static void warn_if_blank(radar_job *job) {
+    const size_t count = imf_grid_points(&job->scene.grid);
+    for (size_t i = 0; i < count; i++)
+        if (fabsf(job->image.host[i].re) + fabsf(job->image.host[i].im) > 0)
+            return;
+    const imf_warnings warnings = imf_task_warnings(&job->task);
+    imf_warn(&warnings,
+             "the image is blank; check that the samples are not all 0, and that the grid "
+             "lies within the recorded ranges and the beam");
+}
+
+static imf_status form_and_write(radar_job *job, imf_error *error) {
+    const imf_radar_scene *scene = &job->scene;
+    IMF_TRY(imf_form_image(&job->task, &job->placement, &scene->collection.echoes, &scene->grid,
+                           &job->image, error));
+    imf_collection_report_samples(&scene->collection, &job->task);
+    warn_if_blank(job);
+    if (job->needs.detection)
+        IMF_TRY(imf_detect(&job->task, imf_placement_of(&job->placement, &imf_stage_detect),
+                           &scene->layout, &job->image, job->needs.magnitudes, &job->detected,
+                           error));
+    for (size_t i = 0; i < job->outputs.count; i++)
+        IMF_TRY(imf_write_radar_output(&job->task, job->outputs.items[i], scene, job->image.host,
+                                       &job->detected, error));
+    return IMF_OK;
+}
+
+static imf_status run_job(imf_run *run, imform_paths outputs) {
+    const bool explaining = imf_option_flag(run->options, "explain");
+    imf_error *error = &run->error;
+    if (run->inputs.count == 0 || (outputs.count == 0 && !explaining))
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "name at least one input and one output");
+    radar_job job = {.outputs = outputs};
+    IMF_TRY(imf_check_radar_outputs(run, outputs, &job.needs, error));
+    IMF_TRY(imf_task_add(&job.task, run, run->inputs.items[0],
+                         outputs.count ? outputs.items[0] : NULL, error));
+    imf_status status = prepare(&job, error);
+    if (status == IMF_OK)
+        status = explaining ? explain(&job, error) : form_and_write(&job, error);
+    imf_task_finish(&job.task, status, error);
+    imf_detected_free(&job.detected);
+    imf_radar_image_free(&job.image);
+    imf_radar_scene_close(&job.scene);
+    return status == IMF_ERROR_INPUT ? IMF_OK : status; /* the failed entry makes the run fail */
+}
+
+imform_status imform_sar(imform_context *context, const imform_options *options,
+                         imform_paths inputs, imform_paths outputs) {
+    imf_run run;
+    imf_status status = imf_run_begin(&run, context, &imf_job_sar, options, inputs);
+    if (status == IMF_OK)
+        status = run_job(&run, outputs);
+    return imf_run_end(&run, status);
+}

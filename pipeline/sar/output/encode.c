@@ -1,0 +1,228 @@
+#include "pipeline/sar/output/encode.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#include "io/npy.h"
+#include "io/path.h"
+#include "io/picture_writer.h"
+#include "io/radar/geotiff.h"
+#include "io/text_file.h"
+#include "pipeline/core/json.h"
+#include "pipeline/sar/output/figure.h"
+
+static const imf_param params[] = {
+    {"color-map", IMF_PARAM_CHOICE, IMF_COLOUR_MAP_NAMES, "gray", .help = "A picture's colours."},
+    {"axes", IMF_PARAM_FLAG, .help = "Frame a picture with axes in metres and a colour bar."},
+    {"complex", IMF_PARAM_FLAG, .help = "Write complex values to a TIFF, in place of magnitudes."},
+    {0},
+};
+
+const imf_stage imf_stage_encode_radar = {
+    .name = "encode", .input = "image", .output = "files", .params = params, .host_only = true};
+
+static const char record_key[] = "imform_radar_image";
+
+typedef struct {
+    char text[PATH_MAX + 8];
+} record_name;
+
+/* A .npy file has no room for a record, so it gets one beside it. */
+static record_name record_beside(const char *path) {
+    record_name name;
+    snprintf(name.text, sizeof name.text, "%s.json", path);
+    return name;
+}
+
+/* The record of an earlier image goes with that image, and may be replaced without being asked. */
+static bool is_record(const char *path) {
+    char *text;
+    imf_error ignored;
+    const bool ours =
+        imf_text_file_read(path, 1 << 20, &text, &ignored) == IMF_OK && strstr(text, record_key);
+    free(text);
+    return ours;
+}
+
+static imf_status check_output(const imf_run *run, const char *path, imf_output_needs *needs,
+                               imf_error *error) {
+    const bool array = imf_path_has_extension(path, "npy"),
+               tiff = imf_path_has_extension(path, "tif|tiff");
+    if (!array && !tiff && !imf_path_has_extension(path, "png"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "%s: an output's name must end in .png, .tif or .npy", path);
+    if (!array && imf_option_given(run->options, "voxels"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "%s: a list of voxels is no picture; write it to .npy", path);
+    const bool complex_values = array || (tiff && imf_option_flag(run->options, "complex"));
+    needs->detection |= !complex_values;
+    needs->magnitudes |= tiff && !complex_values;
+    IMF_TRY(imf_run_check_output(run, path, error));
+    const record_name record = record_beside(path);
+    return array && !is_record(record.text) ? imf_run_check_output(run, record.text, error)
+                                            : IMF_OK;
+}
+
+imf_status imf_check_radar_outputs(const imf_run *run, imform_paths outputs,
+                                   imf_output_needs *needs, imf_error *error) {
+    *needs = (imf_output_needs){.detection = outputs.count == 0 &&
+                                             !imf_option_given(run->options, "voxels")};
+    for (size_t i = 0; i < outputs.count; i++) {
+        IMF_TRY(check_output(run, outputs.items[i], needs, error));
+        for (size_t j = 0; j < i; j++)
+            if (strcmp(outputs.items[i], outputs.items[j]) == 0)
+                return IMF_FAIL(error, IMF_ERROR_USAGE, "%s: is named twice as an output",
+                                outputs.items[i]);
+    }
+    return IMF_OK;
+}
+
+static json_t *vector_json(imf_vector v) {
+    return json_pack("[fff]", v.at[0], v.at[1], v.at[2]);
+}
+
+static json_t *site_json(const imf_site *site) {
+    const imf_geodetic *place = &site->origin_place;
+    json_t *object = json_pack("{sfsfsfss}", "latitude", place->latitude / IMF_DEGREE, "longitude",
+                               place->longitude / IMF_DEGREE, "height", place->height, "surface",
+                               site->follows_ellipsoid ? "ellipsoid" : "plane");
+    imf_json_set(&object, "ecef", vector_json(site->origin));
+    imf_json_set(&object, "x_axis_ecef", vector_json(site->along[0]));
+    imf_json_set(&object, "y_axis_ecef", vector_json(site->along[1]));
+    return object;
+}
+
+json_t *imf_grid_record(const imf_radar_scene *scene, const imform_options *options,
+                        const imf_axis *axes) {
+    static const char *const names[] = {"x", "y", "z"}, *const settings[] = {"voxels", "dem",
+                                                                             "window"};
+    const imf_axis own[3] = {scene->layout.x, scene->layout.y, scene->layout.z};
+    json_t *record = json_pack("{si}", record_key, 1);
+    for (int i = 0; i < 3 && !scene->layout.voxels; i++) {
+        const imf_axis axis = axes ? axes[i] : own[i];
+        imf_json_set(&record, names[i],
+                     json_pack("{sfsfsI}", "first", axis.first, "step", axis.step, "count",
+                               (json_int_t)axis.count));
+    }
+    for (size_t i = 0; i < IMF_COUNT(settings); i++)
+        if (imf_option_text(options, settings[i]))
+            imf_json_set(&record, settings[i],
+                         imf_json_text(imf_option_text(options, settings[i])));
+    if (scene->collection.site.located)
+        imf_json_set(&record, "origin", site_json(&scene->collection.site));
+    return record;
+}
+
+typedef struct {
+    const imf_run *run;
+    const char *path;
+    bool replace;
+    const imf_radar_scene *scene;
+    imf_text record;
+} output;
+
+static imf_status set_record(output *out, json_t *record, imf_error *error) {
+    imf_json_write(&out->record, record);
+    return out->record.failed ? IMF_FAIL_MEMORY(error) : IMF_OK;
+}
+
+static imf_status write_array(output *out, const imf_complex *image, imf_error *error) {
+    const imf_grid *grid = &out->scene->layout;
+    imf_array array = {IMF_NUMBER_F32, .is_complex = true};
+    if (out->scene->volume)
+        array.shape[array.rank++] = grid->z.count;
+    if (!grid->voxels)
+        array.shape[array.rank++] = grid->y.count;
+    array.shape[array.rank++] = grid->x.count;
+    IMF_TRY(set_record(out, imf_grid_record(out->scene, out->run->options, NULL), error));
+    IMF_TRY(imf_npy_write(out->path, out->replace, &array, image, error));
+    return imf_write_file(record_beside(out->path).text, true, out->record.data, out->record.length,
+                          error);
+}
+
+static imf_status write_picture(output *out, const imf_detected *detected, imf_error *error) {
+    imf_picture figure;
+    imf_display display = {0};
+    imf_status status = imf_draw_figure(out->run, detected, &figure, &display, error);
+    if (status == IMF_OK) {
+        json_t *record = imf_grid_record(out->scene, out->run->options, detected->axes);
+        imf_json_set(&record, "black_db", json_real(display.black));
+        imf_json_set(&record, "white_db", json_real(display.white));
+        status = set_record(out, record, error);
+    }
+    const imf_picture_format format = {figure.width, figure.height,  figure.channels,
+                                       IMF_U8,       IMF_SPACE_SRGB, .orientation = 1};
+    const imf_encoding encoding = {IMF_FORMAT_PNG, IMF_COMPRESS_FAST, .threads = out->run->threads,
+                                   .replace = out->replace, .description = out->record.data};
+    imf_picture_writer *writer = NULL;
+    if (status == IMF_OK)
+        status = imf_picture_writer_open(&writer, out->path, &format, &encoding, error);
+    if (status == IMF_OK)
+        status = imf_picture_writer_add(writer, &figure, error);
+    free(figure.data);
+    return imf_picture_writer_finish(writer, status, error);
+}
+
+/* An image that follows the ellipsoid is linear in latitude and longitude. A plane is linear, to a
+ * few millimetres in ten kilometres, in a transverse Mercator projection about its origin. */
+static imf_map map_of(const imf_radar_scene *scene, const imf_axis *axes) {
+    const imf_site *site = &scene->collection.site;
+    const imf_geodetic *origin = &site->origin_place;
+    imf_map map = {site->follows_ellipsoid ? IMF_MAP_DEGREES : IMF_MAP_MERCATOR,
+                   {origin->latitude, origin->longitude, .scale = 1}};
+    const double middle[2] = {((double)axes[0].count - 1) / 2, ((double)axes[1].count - 1) / 2};
+    const imf_vector centre = {{axes[0].first + axes[0].step * middle[0],
+                                axes[1].first + axes[1].step * middle[1], axes[2].first}};
+    for (int end = 0; end < 4; end++) {
+        const int axis = end / 2;
+        const double metres = end % 2 ? 10 : -10;
+        const imf_geodetic place = imf_geodetic_from_earth(
+            imf_site_earth_from_image(site, imf_moved(centre, imf_axis_direction(axis), metres)));
+        double at[2] = {
+            (origin->longitude + remainder(place.longitude - origin->longitude, 2 * IMF_PI)) /
+                IMF_DEGREE,
+            place.latitude / IMF_DEGREE};
+        if (map.kind == IMF_MAP_MERCATOR)
+            imf_mercator_project(&map.mercator, place, at);
+        for (int i = 0; i < 2; i++) {
+            map.affine[i][axis] += at[i] / (2 * metres) * (axis ? -axes[1].step : axes[0].step);
+            map.affine[i][2] += at[i] / 4;
+        }
+    }
+    for (int i = 0; i < 2; i++)
+        map.affine[i][2] -= map.affine[i][0] * middle[0] + map.affine[i][1] * middle[1];
+    return map;
+}
+
+static imf_status write_tiff(output *out, const imf_complex *image, const imf_detected *detected,
+                             imf_error *error) {
+    const imf_radar_scene *scene = out->scene;
+    const bool is_complex = imf_option_flag(out->run->options, "complex");
+    const imf_axis own[3] = {scene->layout.x, scene->layout.y, scene->layout.z};
+    const imf_axis *axes = is_complex ? own : detected->axes;
+    IMF_TRY(set_record(out, imf_grid_record(scene, out->run->options, axes), error));
+    imf_raster raster = {is_complex ? (const void *)image : detected->magnitudes,
+                         is_complex,
+                         axes[0].count,
+                         axes[1].count,
+                         axes[2].count,
+                         .description = imf_text_string(&out->record)};
+    if (scene->collection.site.located)
+        raster.map = map_of(scene, axes);
+    return imf_geotiff_write(out->path, out->replace, &raster, error);
+}
+
+imf_status imf_write_radar_output(imf_task *task, const char *path, const imf_radar_scene *scene,
+                                  const imf_complex *image, const imf_detected *detected,
+                                  imf_error *error) {
+    const double start_ms = imf_now_ms();
+    output out = {task->run, path, imf_option_flag(task->run->options, "overwrite"), scene};
+    const imf_status status = imf_path_has_extension(path, "npy") ? write_array(&out, image, error)
+                              : imf_path_has_extension(path, "png")
+                                  ? write_picture(&out, detected, error)
+                                  : write_tiff(&out, image, detected, error);
+    imf_text_free(&out.record);
+    imf_task_record_cpu(
+        task, (imf_work){"encode", (double)imf_grid_points(&scene->layout), "pixel"}, start_ms);
+    return imf_about(path, status, error);
+}

@@ -1,0 +1,28 @@
+/* The encode stage: writes an image as .npy, .png or .tif, each with a record of its grid. */
+#ifndef IMF_PIPELINE_SAR_OUTPUT_ENCODE_H
+#define IMF_PIPELINE_SAR_OUTPUT_ENCODE_H
+
+#include "pipeline/sar/output/detect.h"
+#include "pipeline/sar/scene/scene.h"
+
+extern const imf_stage imf_stage_encode_radar;
+
+/* What the outputs need from the detect stage. */
+typedef struct {
+    bool detection, magnitudes;
+} imf_output_needs;
+
+/* Refuses, before any work, outputs that cannot or must not be written. */
+imf_status imf_check_radar_outputs(const imf_run *run, imform_paths outputs,
+                                   imf_output_needs *needs, imf_error *error);
+
+/* `detected` may be zeroed if no output needs it. The message names the output. */
+imf_status imf_write_radar_output(imf_task *task, const char *path, const imf_radar_scene *scene,
+                                  const imf_complex *image, const imf_detected *detected,
+                                  imf_error *error);
+
+/* The grid, the image's place on Earth and the main settings. `axes` is NULL for the layout's. */
+json_t *imf_grid_record(const imf_radar_scene *scene, const imform_options *options,
+                        const imf_axis *axes);
+
+#endif

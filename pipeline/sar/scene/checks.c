@@ -1,0 +1,136 @@
+/* Warns of a grid that will not give a true picture. */
+#include "pipeline/sar/scene/steps.h"
+
+enum { LATTICE = 7, MOST_POINTS = LATTICE * LATTICE * LATTICE, MOST_PULSES = 128 };
+
+/* Points that stand for the whole grid, and what the probes make of them. */
+typedef struct {
+    imf_vector points[MOST_POINTS];
+    size_t count;
+    double near, far; /* the ranges d */
+} survey;
+
+static size_t lattice_index(size_t step, size_t count) {
+    return count <= LATTICE ? step : step * (count - 1) / (LATTICE - 1);
+}
+
+static void choose_points(const imf_radar_scene *scene, survey *s) {
+    const imf_grid *g = &scene->layout;
+    if (g->voxels) {
+        s->count = IMF_MIN(g->x.count, MOST_POINTS);
+        for (size_t i = 0; i < s->count; i++)
+            s->points[i] =
+                imf_grid_point(&scene->grid, i * (g->x.count - 1) / IMF_MAX(s->count - 1, 1));
+        return;
+    }
+    for (size_t z = 0; z < IMF_MIN(g->z.count, LATTICE); z++) {
+        for (size_t y = 0; y < IMF_MIN(g->y.count, LATTICE); y++) {
+            const size_t row =
+                lattice_index(z, g->z.count) * g->y.count + lattice_index(y, g->y.count);
+            for (size_t x = 0; x < IMF_MIN(g->x.count, LATTICE); x++)
+                s->points[s->count++] =
+                    imf_grid_point(&scene->grid, row * g->x.count + lattice_index(x, g->x.count));
+        }
+    }
+}
+
+static void measure_ranges(const imf_aperture *a, survey *s) {
+    const size_t pulses = IMF_MIN(a->probe_count, MOST_PULSES);
+    for (size_t i = 0; i < pulses; i++) {
+        const size_t probe = i * (a->probe_count - 1) / IMF_MAX(pulses - 1, 1);
+        for (size_t j = 0; j < s->count; j++) {
+            if (imf_pulse_sees(a->collection, a->probes[probe], s->points[j])) {
+                const double range = imf_pulse_range(imf_probe(a, probe), s->points[j]);
+                s->near = fmin(s->near, range);
+                s->far = fmax(s->far, range);
+            }
+        }
+    }
+}
+
+static void check_ranges(const imf_radar_scene *scene, const survey *s,
+                         const imf_warnings *warnings) {
+    const imf_collection *c = &scene->collection;
+    double window[2];
+    imf_unambiguous_ranges(&scene->aperture, (s->near + s->far) / 2, window);
+    const bool from_antenna = c->range_window == IMF_RANGES_FROM_ZERO;
+    if (s->far > window[1] || (s->near < window[0] && !from_antenna))
+        imf_warn(
+            warnings,
+            "the grid lies at ranges from %.6g to %.6g m, beyond the unambiguous range of %.6g "
+            "to %.6g m, so the picture is aliased: it repeats in range; narrow --x and --y%s",
+            s->near, s->far, window[0], window[1],
+            c->kind == IMF_FROM_ARRAYS ? ", or check --ref-range and the frequency step" : "");
+    else if ((s->near < c->swath[0] || s->far > c->swath[1]) &&
+             !(scene->automatic[0] && scene->automatic[1]))
+        imf_warn(
+            warnings,
+            "the grid lies at ranges from %.6g to %.6g m, outside the recorded ranges of %.6g to "
+            "%.6g m, so part of it lacks echoes; narrow or move --x and --y",
+            s->near, s->far, c->swath[0], c->swath[1]);
+}
+
+static void check_ghosts(const imf_radar_scene *scene, const survey *s,
+                         const imf_warnings *warnings) {
+    const imf_aperture *a = &scene->aperture;
+    if (scene->automatic[0] && scene->automatic[1])
+        return;
+    double cycles = 0;
+    for (size_t i = 0; i < s->count / 2; i++)
+        cycles = fmax(cycles, imf_cycles_between(a, s->points[i], s->points[s->count - 1 - i]));
+    if (cycles > 1)
+        imf_warn(
+            warnings,
+            "with pulses %.3g m apart, the grid is %.2g times too wide along the track, so the "
+            "picture is aliased: targets have ghosts; narrow the grid, or give the antenna's "
+            "--beam",
+            a->spacing, cycles);
+}
+
+static void check_steps(const imf_radar_scene *scene, const imf_warnings *warnings) {
+    const imf_axis axes[3] = {scene->layout.x, scene->layout.y, scene->layout.z};
+    const bool known = scene->collection.echoes.range_step == 0;
+    double worst = known ? 1.25 : 2.5; /* the bandwidth of ready profiles is a guess */
+    int coarse = -1;
+    for (int axis = 0; axis < 3 && !scene->layout.voxels; axis++) {
+        const double cell =
+            imf_cell_size(&scene->aperture, scene->centre, imf_axis_direction(axis));
+        if (axes[axis].count > 1 && axes[axis].step / cell > worst) {
+            worst = axes[axis].step / cell;
+            coarse = axis;
+        }
+    }
+    if (coarse >= 0)
+        imf_warn(
+            warnings,
+            "the grid is undersampled: its step in %c is %.3g m, but the resolution is %.3g m, "
+            "so targets can fall between pixels; use a step (or --pixel) of %g m or less",
+            "xyz"[coarse], axes[coarse].step, axes[coarse].step / worst,
+            imf_round_length(axes[coarse].step / worst));
+}
+
+static void check_model(const imf_radar_scene *scene, const survey *s,
+                        const imform_options *options, const imf_warnings *warnings) {
+    double squares = 0;
+    for (size_t i = 0; i < s->count; i++)
+        squares += imf_dot(s->points[i], s->points[i]) / (double)s->count;
+    const double error_db = 20 * log10(scene->collection.unmodelled_phase * sqrt(squares));
+    if (imf_option_find(options, "accuracy") && error_db > -imf_option_real(options, "accuracy"))
+        imf_warn(warnings,
+                 "aFRR2 and other small range-rate terms are left out, which on this grid costs up "
+                 "to %.0f dB of error, more than --accuracy allows; a grid nearer the scene's "
+                 "centre has less",
+                 error_db);
+}
+
+void imf_check_grid(const imf_radar_scene *scene, imf_task *task) {
+    const imf_warnings warnings = imf_task_warnings(task);
+    survey s = {.near = INFINITY, .far = -INFINITY};
+    choose_points(scene, &s);
+    measure_ranges(&scene->aperture, &s);
+    if (s.near <= s.far)
+        check_ranges(scene, &s, &warnings);
+    check_ghosts(scene, &s, &warnings);
+    check_steps(scene, &warnings);
+    check_model(scene, &s, task->run->options, &warnings);
+}
