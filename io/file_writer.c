@@ -3,10 +3,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "io/path.h"
@@ -77,6 +79,13 @@ imf_status imf_writer_open(imf_writer *writer, const char *path, bool replace, i
     }
     release(writer);
     return fail_to_write(cause, error);
+}
+
+/* On ext4 this saves a quarter of the time of writing. In memory-backed folders it adds as much. */
+void imf_writer_expect(imf_writer *writer, uint64_t size) {
+    struct statfs facts;
+    if (fstatfs(writer->descriptor, &facts) == 0 && facts.f_type == EXT4_SUPER_MAGIC)
+        (void)fallocate(writer->descriptor, 0, 0, (off_t)size); /* a full disk fails the writes */
 }
 
 /* Writes at `offset`, or at the file's position if that is negative. */

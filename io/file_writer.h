@@ -13,6 +13,8 @@ typedef struct {
 
 /* Creates missing parent directories. Without `replace`, a file that is there is never touched. */
 imf_status imf_writer_open(imf_writer *writer, const char *path, bool replace, imf_error *error);
+/* Says that the file will have at least `size` bytes, which makes writing them cheaper. */
+void imf_writer_expect(imf_writer *writer, uint64_t size);
 imf_status imf_writer_append(imf_writer *writer, const void *bytes, size_t size, imf_error *error);
 /* Leaves the append position alone, and may be called from several threads. */
 imf_status imf_writer_write_at(imf_writer *writer, uint64_t offset, const void *bytes, size_t size,

@@ -26,6 +26,8 @@ enum {
 
 static imf_status begin(imf_picture_file *file, imf_error *error) {
     static const uint8_t room_for_either_header[IMF_BIGTIFF_HEADER_BYTES] = {0};
+    if (file->encoding.compression == IMF_COMPRESS_NONE)
+        imf_writer_expect(&file->writer, (uint64_t)file->row_bytes * (uint64_t)file->format.height);
     return imf_picture_file_append(file, room_for_either_header, IMF_BIGTIFF_HEADER_BYTES, error);
 }
 
