@@ -142,9 +142,8 @@ static imf_status prepare(preparation *self, const char *output, imf_error *erro
 static imf_status run_queue(preparation *self, size_t passed_over, imf_error *error) {
     imf_batch *batch = &self->batch;
     imf_queue_begin(&batch->queue, self->run, self->files, self->file_count);
-    self->run->context->report.summary = (imf_batch_summary){.present = !batch->explains,
-                                                             .passed_over = passed_over,
-                                                             .files_at_once = batch->queue.lanes};
+    self->run->context->report.summary =
+        (imf_batch_summary){.present = !batch->explains, .passed_over = passed_over};
     imf_batch_run(batch);
     IMF_TRY(imf_queue_end(&batch->queue, error));
     return imf_device_choice_end(&batch->devices, error);

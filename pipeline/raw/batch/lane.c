@@ -64,10 +64,19 @@ static void update_workload(lane *self, picture_job *job) {
     job->work.files_at_once = imf_queue_files_at_once(queue, bytes_needed(job));
 }
 
-/* How often the lane will still use its buffers for a GPU, in files. */
-static double gpu_files_ahead(const lane *self, const picture_job *job) {
+/* `uses` is how often one file passes through the buffer. */
+static imf_status fit_buffer(const lane *self, picture_job *job, imf_host_buffer *buffer,
+                             size_t bytes, double uses, imf_error *error) {
     const bool kept = job->work.files_at_once == self->batch->queue.lanes;
-    return !self->gpu ? 0 : kept ? job->work.files_left / job->work.files_at_once : 1;
+    const double files_ahead = kept ? fmax(job->work.files_left / job->work.files_at_once, 1) : 1;
+    const double start_ms = imf_now_ms();
+    const size_t pinned_before = buffer->pinned ? buffer->size : 0;
+    IMF_TRY(imf_host_buffer_fit(buffer, bytes, self->gpu ? files_ahead * uses : 0, error));
+    if (buffer->pinned && buffer->size != pinned_before) {
+        imf_task_record_gpu_start(&job->task, start_ms);
+        job->spent_ms[IMF_BOUND_GPU_START] += imf_now_ms() - start_ms;
+    }
+    return IMF_OK;
 }
 
 /* The samples are held whole. The rest is cut to what the budget leaves. */
@@ -140,8 +149,7 @@ static imf_status decode(lane *self, picture_job *job, const imf_warnings *warni
                          &job->work.gpu_ms);
     update_workload(self, job);
     imf_device_choice_weigh(&batch->devices, &job->work);
-    IMF_TRY(
-        imf_host_buffer_fit(&self->samples, job->sample_bytes, gpu_files_ahead(self, job), error));
+    IMF_TRY(fit_buffer(self, job, &self->samples, job->sample_bytes, 1, error));
     frame->samples = imf_raw_samples_at(&frame->info, self->samples.data);
     start = read_thread_clock();
     IMF_TRY(imf_decoder_read(job->decoder, job->work.threads, frame, error));
@@ -149,23 +157,28 @@ static imf_status decode(lane *self, picture_job *job, const imf_warnings *warni
     return IMF_OK;
 }
 
+/* What the budget leaves a file beside its samples: half for the stages, a quarter each for the
+ * band and the encoder. */
+static size_t spare_bytes(const picture_job *job) {
+    const size_t share = job->task.run->memory / (size_t)job->work.files_at_once;
+    return IMF_MAX(share, bytes_needed(job)) - job->sample_bytes;
+}
+
 /* Chooses the devices, and plans the stages and the file. */
 static imf_status plan(lane *self, picture_job *job, imf_error *error) {
     imf_batch *batch = self->batch;
     imf_run *run = job->task.run;
     update_workload(self, job);
-    imf_develop_settings settings = {.threads = job->work.threads,
-                                     .memory = job->working_bytes / 2,
-                                     .output = batch->output.type};
+    imf_develop_settings settings = {
+        .threads = job->work.threads, .memory = spare_bytes(job) / 2, .output = batch->output.type};
     double start_ms = imf_now_ms();
     IMF_TRY(imf_device_choice_place(&batch->devices, &job->task, &job->work, &settings.placement,
                                     &self->gpu, error));
-    if (self->gpu)
+    if (self->gpu) {
         job->spent_ms[IMF_BOUND_GPU_START] += imf_now_ms() - start_ms;
-    if (!imf_option_given(run->options, "memory"))
-        settings.memory =
-            (self->gpu ? IMF_MIN(imf_run_gpu_memory(run, self->gpu), run->memory) : run->memory) /
-            (size_t)job->work.files_at_once;
+        const size_t share = imf_run_gpu_memory(run, self->gpu) / (size_t)job->work.files_at_once;
+        settings.memory = IMF_MIN(settings.memory, share);
+    }
     start_ms = imf_now_ms();
     if (!self->developer)
         IMF_TRY(imf_developer_create(&self->developer, run, error));
@@ -174,10 +187,8 @@ static imf_status plan(lane *self, picture_job *job, imf_error *error) {
     job->spent_ms[IMF_BOUND_KERNELS] += imf_now_ms() - start_ms;
     job->encoding = imf_output_encoding(&batch->output, &job->frame.info.capture);
     const size_t affordable =
-        job->working_bytes / 4 / imf_picture_writer_memory(&job->format, &job->encoding);
-    const bool budgeted = imf_option_given(run->options, "memory");
-    job->encoding.threads =
-        budgeted ? (int)IMF_CLAMP(affordable, 1, (size_t)job->work.threads) : job->work.threads;
+        spare_bytes(job) / 4 / imf_picture_writer_memory(&job->format, &job->encoding);
+    job->encoding.threads = (int)IMF_CLAMP(affordable, 1, (size_t)job->work.threads);
     return IMF_OK;
 }
 
@@ -185,15 +196,12 @@ static imf_status plan(lane *self, picture_job *job, imf_error *error) {
 static imf_picture band_of(const picture_job *job) {
     const imf_picture_format *format = &job->format;
     const size_t stride = imf_format_row_bytes(format);
-    const size_t strip = (size_t)imf_picture_strip_rows(format, &job->encoding);
-    const size_t threads = (size_t)job->encoding.threads;
-    size_t bytes = IMF_MIN((size_t)job->work.threads * BAND_BYTES_A_THREAD, MOST_BAND_BYTES);
-    if (imf_option_given(job->task.run->options, "memory"))
-        bytes = IMF_MIN(bytes, job->working_bytes / 4);
-    const size_t rows = IMF_MAX(bytes / stride / strip / threads, 1) * threads * strip;
-    return (imf_picture){
-        NULL,         format->width, (int)IMF_MIN(rows, (size_t)format->height), format->channels,
-        format->type, stride};
+    const size_t round =
+        (size_t)imf_picture_strip_rows(format, &job->encoding) * (size_t)job->encoding.threads;
+    const size_t wanted = IMF_MIN((size_t)job->work.threads * BAND_BYTES_A_THREAD, MOST_BAND_BYTES);
+    const size_t rows = IMF_MAX(IMF_MIN(wanted, spare_bytes(job) / 4) / stride / round, 1) * round;
+    const int height = (int)IMF_MIN(rows, (size_t)format->height);
+    return (imf_picture){NULL, format->width, height, format->channels, format->type, stride};
 }
 
 static void record_encoding(picture_job *job, double start_ms, double pixels) {
@@ -221,17 +229,13 @@ static imf_status write_bands(lane *self, picture_job *job, imf_picture_writer *
                               imf_error *error) {
     imf_picture band = band_of(job);
     const int height = job->format.height;
-    const double copies = gpu_files_ahead(self, job) * height / band.height;
-    double start_ms = imf_now_ms();
-    const bool was_pinned = self->band.pinned;
-    IMF_TRY(imf_host_buffer_fit(&self->band, band.stride * (size_t)band.height, copies, error));
-    if (self->band.pinned && !was_pinned)
-        imf_task_record_gpu_start(&job->task, start_ms);
+    IMF_TRY(fit_buffer(self, job, &self->band, band.stride * (size_t)band.height,
+                       (double)height / band.height, error));
     band.data = self->band.data;
     for (int row = 0; row < height; row += band.height) {
         IMF_TRY(imf_queue_advance(&self->batch->queue, job->file, (double)row / height, error));
         band.height = IMF_MIN(band.height, height - row);
-        start_ms = imf_now_ms();
+        const double start_ms = imf_now_ms();
         IMF_TRY(imf_developer_rows(self->developer, row, &band, error));
         job->spent_ms[IMF_BOUND_KERNELS] += imf_now_ms() - start_ms;
         IMF_TRY(encode(job, writer, &band, error));

@@ -119,6 +119,8 @@ void imf_queue_reserve(imf_queue *queue, size_t bytes) {
         pthread_cond_wait(&queue->memory_freed, &queue->lock);
     queue->waiting--;
     queue->reserved += bytes;
+    imf_batch_summary *summary = &queue->run->context->report.summary;
+    summary->files_at_once = IMF_MAX(summary->files_at_once, imf_queue_files_at_once(queue, bytes));
     pthread_mutex_unlock(&queue->lock);
 }
 
