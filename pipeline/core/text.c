@@ -1,5 +1,6 @@
 #include "pipeline/core/text.h"
 
+#include <locale.h>
 #include <stdlib.h>
 
 static bool reserve(imf_text *text, size_t more) {
@@ -16,16 +17,24 @@ static bool reserve(imf_text *text, size_t more) {
 }
 
 void imf_text_add(imf_text *text, const char *format, ...) {
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0); /* for a decimal point */
+    if (!plain) {
+        text->failed = true;
+        return;
+    }
+    const locale_t callers = uselocale(plain);
     va_list arguments;
     va_start(arguments, format);
     const int length = vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    if (length < 0 || !reserve(text, (size_t)length))
-        return;
-    va_start(arguments, format);
-    vsnprintf(text->data + text->length, (size_t)length + 1, format, arguments);
-    va_end(arguments);
-    text->length += (size_t)length;
+    if (length >= 0 && reserve(text, (size_t)length)) {
+        va_start(arguments, format);
+        vsnprintf(text->data + text->length, (size_t)length + 1, format, arguments);
+        va_end(arguments);
+        text->length += (size_t)length;
+    }
+    uselocale(callers);
+    freelocale(plain);
 }
 
 /* Reads one UTF-8 character and returns its length in bytes, or 0 if it is malformed. */
