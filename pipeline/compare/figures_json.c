@@ -4,15 +4,12 @@
 #include "pipeline/compare/figures.h"
 #include "pipeline/core/json.h"
 
-/* JSON has no infinity, and null means "identical". This number fails every threshold instead. */
-static const double ENDLESS = 1e308;
-
 static void set_verdict_figures(json_t **object, const imf_figures *figures) {
     imf_json_set(object, "within", json_boolean(figures->within));
     imf_json_set(object, "identical", json_boolean(figures->max_abs == 0));
-    imf_json_set(object, "max_abs", imf_json_number(fmin(figures->max_abs, ENDLESS)));
-    imf_json_set(object, "psnr_db", imf_json_number(fmax(figures->psnr_db, -ENDLESS)));
-    imf_json_set(object, "error_db", imf_json_number(fmin(figures->error_db, ENDLESS)));
+    imf_json_set(object, "max_abs", imf_json_number(fmin(figures->max_abs, IMF_JSON_ENDLESS)));
+    imf_json_set(object, "psnr_db", imf_json_number(fmax(figures->psnr_db, -IMF_JSON_ENDLESS)));
+    imf_json_set(object, "error_db", imf_json_number(fmin(figures->error_db, IMF_JSON_ENDLESS)));
 }
 
 static json_t *value_json(const double *parts, bool is_complex) {
@@ -43,7 +40,7 @@ json_t *imf_figures_json(const imf_figures *figures) {
     set_verdict_figures(&object, figures);
     if (!figures->measured)
         return object;
-    imf_json_set(&object, "mean_abs", imf_json_number(fmin(figures->mean_abs, ENDLESS)));
+    imf_json_set(&object, "mean_abs", imf_json_number(fmin(figures->mean_abs, IMF_JSON_ENDLESS)));
     imf_json_set(&object, "peak", imf_json_number(figures->peak));
     imf_json_set(&object, "pixels", json_integer((json_int_t)figures->pixels));
     imf_json_set(&object, "differing_pixels", json_integer((json_int_t)figures->differing));

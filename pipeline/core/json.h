@@ -13,6 +13,9 @@ json_t *imf_json_texts(const char *const *outside, size_t count);
 /* null for NaN and the infinities, which JSON cannot hold. */
 json_t *imf_json_number(double number);
 
+/* Stands for an infinity where null could be taken for "none": it fails every threshold. */
+#define IMF_JSON_ENDLESS 1e308
+
 /* These take over `value`. */
 void imf_json_set(json_t **object, const char *key, json_t *value);
 void imf_json_append(json_t **array, json_t *value);

@@ -142,9 +142,17 @@ imf_status imf_run_progress(imf_run *run, double fraction, imf_error *error) {
     const imform_context *context = run->context;
     if (context->on_progress) {
         pthread_mutex_lock(&run->lock);
+        run->fraction = fraction;
         if (!context->on_progress(context->progress_user, fraction))
             run->cancelled = true;
         pthread_mutex_unlock(&run->lock);
     }
     return run->cancelled ? IMF_FAIL(error, IMF_CANCELLED, "stopped on request") : IMF_OK;
+}
+
+imf_status imf_run_poll(imf_run *run, imf_error *error) {
+    pthread_mutex_lock(&run->lock);
+    const double fraction = run->fraction;
+    pthread_mutex_unlock(&run->lock);
+    return imf_run_progress(run, fraction, error);
 }

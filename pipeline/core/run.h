@@ -35,6 +35,7 @@ typedef struct {
 
     double start_ms;
     pthread_mutex_t lock; /* guards the report and the callbacks */
+    double fraction;      /* the progress last reported */
     _Atomic bool cancelled;
     imf_gpu_start gpu_start;
 } imf_run;
@@ -54,6 +55,8 @@ static inline imf_text *imf_run_result(imf_run *run) {
 imf_status imf_run_check_output(const imf_run *run, const char *path, imf_error *error);
 /* Returns IMF_CANCELLED once the caller has asked to stop. */
 imf_status imf_run_progress(imf_run *run, double fraction, imf_error *error);
+/* The same, without moving the progress. */
+imf_status imf_run_poll(imf_run *run, imf_error *error);
 /* A line under the timing table. */
 void imf_run_note(imf_run *run, const char *format, ...) IMF_PRINTF(2, 3);
 /* A warning about the whole run, which --quiet does not hide. */

@@ -8,7 +8,7 @@
 #include "io/path.h"
 #include "pipeline/core/json.h"
 
-enum { SMALLEST_SIDE = 80, LARGEST_SIDE = 1024, QUALITY = 75, SAMPLES_A_SIDE = 4 };
+enum { SMALLEST_SIDE = 80, LARGEST_SIDE = 1000, QUALITY = 75, WIDEST_STRIDE = 8 };
 static const double PIXELS_A_REPORT = 30e6;
 
 size_t imf_thumbnail_step(const imf_task *task, size_t width, size_t height) {
@@ -123,7 +123,7 @@ static void finish_row(const imf_thumbnail *thumbnail, int y) {
 }
 
 void imf_thumbnail_add(imf_thumbnail *thumbnail, const imf_picture *band) {
-    const int step = thumbnail->step, stride = IMF_DIV_UP(step, SAMPLES_A_SIDE);
+    const int step = thumbnail->step, stride = IMF_MIN(IMF_DIV_UP(step, 2), WIDEST_STRIDE);
     if (step == 0)
         return;
     const double start_ms = imf_now_ms();

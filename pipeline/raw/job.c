@@ -5,6 +5,7 @@
 #include "pipeline/raw/decode.h"
 #include "pipeline/raw/encode.h"
 #include "pipeline/raw/stage.h"
+#include "pipeline/verify/verify.h"
 
 const imf_job imf_job_raw = {
     .name = "raw",
@@ -31,6 +32,7 @@ const imf_job imf_job_raw = {
             &imf_params_device,
             &imf_params_cpu,
             &imf_params_plan,
+            &imf_params_verify,
             &imf_params_overwrite,
             &imf_params_report,
             &imf_params_presets,

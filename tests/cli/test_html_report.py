@@ -1,6 +1,8 @@
 """The HTML report, as headless Chromium shows it."""
 
+import base64
 import html
+import io
 import json
 import os
 import re
@@ -9,6 +11,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from dng import write_dng
 from PIL import Image
 
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
@@ -129,3 +132,22 @@ def test_5000_files_stay_usable_with_failures_first(imform, browse, tmp_path):
     assert seen["summary"].startswith("1 failed · 1 different · 4998 ok")
     assert (seen["range"], seen["found"]) == ("61 to 120 of 5000", ["a/4999.png"])
     assert seen["elements"] < 1000
+
+
+def test_camera_thumbnails_are_upright(imform, browse, tmp_path):
+    samples = np.zeros((40, 60), np.uint16)
+    samples[:20, :30] = 4000
+    (tmp_path / "in").mkdir()
+    for orientation in range(1, 9):
+        write_dng(tmp_path / f"in/{orientation}.dng", samples, white=4000, orientation=orientation)
+    imform("raw", "in", "-o", "upright", "--neutral")
+    options = ["--neutral", "--orientation", "sensor", "--depth", 16, "--verify"]
+    imform("raw", "in", "-o", "tagged", *options, "--report", "report.html")
+    seen = browse("""
+        const pictures = [...document.querySelectorAll(".card img")].map((it) => it.src);
+        document.querySelector(".card").click();
+        return {pictures, cells: texts("dialog td")};""")
+    assert len(seen["pictures"]) == 8 and "demosaic" in seen["cells"]
+    for orientation, source in enumerate(seen["pictures"], 1):
+        shown = np.asarray(Image.open(io.BytesIO(base64.b64decode(source.split(",")[1]))), float)
+        assert abs(shown - Image.open(tmp_path / f"upright/{orientation}.png")).mean() < 3

@@ -7,9 +7,11 @@
 
 #include "io/path.h"
 #include "pipeline/core/run_gpu.h"
+#include "pipeline/html/thumbnail.h"
 #include "pipeline/raw/batch/host_buffer.h"
 #include "pipeline/raw/decode.h"
 #include "pipeline/raw/developer.h"
+#include "pipeline/verify/verify.h"
 
 enum {
     BAND_BYTES_A_THREAD = 4 << 20,
@@ -36,6 +38,7 @@ typedef struct {
     imf_workload work;
     imf_picture_format format;
     imf_encoding encoding;
+    imf_thumbnail thumbnail;
     double spent_ms[IMF_BOUND_COUNT];
 } picture_job;
 
@@ -179,6 +182,8 @@ static imf_status plan(lane *self, picture_job *job, imf_error *error) {
         const size_t share = imf_run_gpu_memory(run, self->gpu) / (size_t)job->work.files_at_once;
         settings.memory = IMF_MIN(settings.memory, share);
     }
+    if (!batch->explains)
+        IMF_TRY(imf_verify_raw(&job->task, &job->frame, &settings, error));
     start_ms = imf_now_ms();
     if (!self->developer)
         IMF_TRY(imf_developer_create(&self->developer, run, error));
@@ -239,6 +244,7 @@ static imf_status write_bands(lane *self, picture_job *job, imf_picture_writer *
         IMF_TRY(imf_developer_rows(self->developer, row, &band, error));
         job->spent_ms[IMF_BOUND_KERNELS] += imf_now_ms() - start_ms;
         IMF_TRY(encode(job, writer, &band, error));
+        imf_thumbnail_add(&job->thumbnail, &band);
     }
     return IMF_OK;
 }
@@ -247,7 +253,9 @@ static imf_status write_picture(lane *self, picture_job *job, imf_error *error) 
     imf_picture_writer *writer = NULL;
     double disk_ms = 0;
     job->encoding.disk_ms = &disk_ms;
+    imf_thumbnail_begin(&job->thumbnail, &job->task, &job->format);
     imf_status status = write_bands(self, job, &writer, error);
+    imf_thumbnail_free(&job->thumbnail);
     rest_threads(job);
     const double start_ms = imf_now_ms();
     const imf_status finished = imf_picture_writer_finish(writer, status, error);

@@ -7,6 +7,8 @@
 enum { DESCRIPTORS_A_LANE = 6, OTHER_DESCRIPTORS = 40 };
 
 static int count_lanes(const imf_run *run, size_t files) {
+    if (imf_option_flag(run->options, "verify")) /* so that its times are undisturbed */
+        return 1;
     size_t lanes = IMF_MIN((size_t)run->threads, files);
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
