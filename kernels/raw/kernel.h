@@ -18,6 +18,8 @@ enum {
 
 /* Never negative. */
 IMF_INLINE int imf_modulo(int value, int period) {
+    if ((period & (period - 1)) == 0) /* the usual case, and a GPU divides slowly */
+        return value & (period - 1);
     const int rest = value % period;
     return rest < 0 ? rest + period : rest;
 }

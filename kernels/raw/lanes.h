@@ -9,6 +9,7 @@
 
 #define IMF_FORMULA static __device__ __forceinline__
 #define IMF_UNROLL _Pragma("unroll")
+#define IMF_NO_UNROLL _Pragma("unroll 1")
 
 typedef float vfloat;
 typedef bool vint;
@@ -56,6 +57,7 @@ IMF_FORMULA vfloat vf_fma(float a, vfloat b, vfloat c) {
 
 #define IMF_FORMULA IMF_INLINE
 #define IMF_UNROLL _Pragma("GCC unroll 32")
+#define IMF_NO_UNROLL _Pragma("GCC unroll 1")
 
 /* Clamps to 0..1; NaN gives 0. */
 IMF_FORMULA vfloat vf_saturate(vfloat value) {

@@ -9,16 +9,15 @@
 
 static imf_status (*const suites[])(imf_bench *bench, imf_error *error) = {
     imf_bench_decoding,
+    imf_bench_camera,
     imf_bench_radar,
 };
-
-enum { MOST_REPEATS = 1000 };
 
 static const imf_param bench_params[] = {
     {"case", IMF_PARAM_LIST, "PATTERN",
      .help = "Run only the cases whose names match, such as 'sar/far/*'. May be given again."},
     {"list", IMF_PARAM_FLAG, .help = "Print the names of the cases and stop."},
-    {"repeats", IMF_PARAM_INTEGER, "N", "5", .low = 1, .high = MOST_REPEATS,
+    {"repeats", IMF_PARAM_INTEGER, "N", "5", .low = 1, .high = IMF_BENCH_MOST_REPEATS,
      .help = "Timed runs of each case, after one to warm up. The median is shown."},
     {"quick", IMF_PARAM_FLAG, .help = "Use small sizes, which show only that the cases work."},
     {"json", IMF_PARAM_FLAG, .help = "Print JSON in place of the table."},
@@ -61,9 +60,14 @@ static int compare_times(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
+double imf_bench_median(double *times, int count) {
+    qsort(times, (size_t)count, sizeof *times, compare_times);
+    return (times[(count - 1) / 2] + times[count / 2]) / 2;
+}
+
 imf_status imf_bench_time(imf_bench *bench, const imf_gpu_stream *stream, imf_bench_fn *work,
                           void *argument, double *ms, imf_error *error) {
-    double times[MOST_REPEATS + 1] = {0};
+    double times[IMF_BENCH_MOST_REPEATS + 1] = {0};
     imf_gpu_event *events[2] = {NULL, NULL};
     imf_status status = IMF_OK;
     for (int i = 0; i < 2 && stream && status == IMF_OK; i++)
@@ -75,8 +79,7 @@ imf_status imf_bench_time(imf_bench *bench, const imf_gpu_stream *stream, imf_be
     }
     imf_gpu_event_destroy(events[0]);
     imf_gpu_event_destroy(events[1]);
-    qsort(times + 1, (size_t)bench->repeats, sizeof *times, compare_times);
-    *ms = (times[1 + (bench->repeats - 1) / 2] + times[1 + bench->repeats / 2]) / 2;
+    *ms = imf_bench_median(times + 1, bench->repeats);
     return status;
 }
 

@@ -31,6 +31,11 @@ typedef struct {
 /* Whether to run a case: --case chooses, and --list prints the name instead. */
 bool imf_bench_wants(imf_bench *bench, const char *name);
 
+enum { IMF_BENCH_MOST_REPEATS = 1000 };
+
+/* Sorts the times. */
+double imf_bench_median(double *times, int count);
+
 typedef imf_status imf_bench_fn(void *argument, imf_error *error);
 
 /* The median time of `work`, after one run to warm up. With a `stream`, it is the time of what
@@ -41,6 +46,7 @@ void imf_bench_add(imf_bench *bench, const imf_bench_result *result);
 
 /* The suites. */
 imf_status imf_bench_decoding(imf_bench *bench, imf_error *error);
+imf_status imf_bench_camera(imf_bench *bench, imf_error *error);
 imf_status imf_bench_radar(imf_bench *bench, imf_error *error);
 
 #endif

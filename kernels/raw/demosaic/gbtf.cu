@@ -100,7 +100,7 @@ IMF_FORMULA void sum_row(const float d[8], float across[8], int chroma, imf_gbtf
 }
 
 template <typename Source>
-static __global__ void __launch_bounds__(IMF_TILE_THREADS, 3)
+static __global__ void __launch_bounds__(IMF_TILE_THREADS, 2)
     differences_kernel(const __grid_constant__ Source source,
                        const __grid_constant__ differences out) {
     __shared__ imf_tile<STEP_Y + 2 * (REACH + 2)> tile;
@@ -186,7 +186,7 @@ IMF_FORMULA void demosaic_block(const float *corner, const window &d, imf_block 
     }
 }
 
-template <typename Source>
+template <typename Source, bool UPRIGHT>
 static __global__ void __launch_bounds__(IMF_TILE_THREADS, 3)
     colours_kernel(const __grid_constant__ Source source, const __grid_constant__ differences in,
                    const __grid_constant__ imf_fused_finish finish,
@@ -199,12 +199,12 @@ static __global__ void __launch_bounds__(IMF_TILE_THREADS, 3)
     imf_block block;
     demosaic_block(&tile.at[2 + 4 * imf_warp_index()][4 + 4 * imf_lane()], d, &block);
     if constexpr (imf_can_fuse<Source>)
-        imf_finish_block(&finish, &grid, &block);
+        imf_finish_block<UPRIGHT>(&finish, &grid, &block);
     else
-        imf_store_block(&finish.sink, &grid, &block);
+        imf_store_block<false>(&finish.sink, &grid, &block);
 }
 
-template <typename Source>
+template <bool UPRIGHT, typename Source>
 static imf_status launch(const imf_gpu_stream *stream, const Source &source,
                          const imf_planes &scratch, const imf_fused_finish &finish,
                          imf_error *error) {
@@ -214,16 +214,18 @@ static imf_status launch(const imf_gpu_stream *stream, const Source &source,
     const dim3 strips(IMF_DIV_UP(plane.rect.width, STEP_X), IMF_DIV_UP(plane.rect.height, STEP_Y));
     IMF_TRY(imf_gpu_launch(stream, differences_kernel<Source>, {strips, dim3(IMF_TILE_THREADS), 0},
                            error, source, plane));
-    return imf_gpu_launch(stream, colours_kernel<Source>, imf_finish_shape(grid), error, source,
-                          plane, finish, grid);
+    return imf_gpu_launch(stream, colours_kernel<Source, UPRIGHT>, imf_finish_shape(grid), error,
+                          source, plane, finish, grid);
 }
 
 imf_status imf_fused_gbtf(const imf_gpu_stream *stream, const imf_fused_call *call,
                           imf_error *error) {
-    return launch(stream, call->samples, call->scratch, call->finish, error);
+    return imf_sink_is_upright(&call->finish.sink)
+               ? launch<true>(stream, call->samples, call->scratch, call->finish, error)
+               : launch<false>(stream, call->samples, call->scratch, call->finish, error);
 }
 
 imf_status imf_demosaic_gbtf_gpu(const imf_gpu_stream *stream, const imf_raw_call *call,
                                  imf_error *error) {
-    return launch(stream, call->in, call->scratch, imf_finish_in_planes(&call->out), error);
+    return launch<false>(stream, call->in, call->scratch, imf_finish_in_planes(&call->out), error);
 }

@@ -25,7 +25,7 @@ template <bool MALVAR> IMF_FORMULA void demosaic_block(const float *corner, imf_
     }
 }
 
-template <typename Source, bool MALVAR>
+template <typename Source, bool MALVAR, bool UPRIGHT>
 static __global__ void __launch_bounds__(IMF_TILE_THREADS, 3)
     linear_kernel(const __grid_constant__ Source source,
                   const __grid_constant__ imf_fused_finish finish,
@@ -36,31 +36,35 @@ static __global__ void __launch_bounds__(IMF_TILE_THREADS, 3)
     imf_block block;
     demosaic_block<MALVAR>(&tile.at[4 + 4 * imf_warp_index()][4 + 4 * imf_lane()], &block);
     if constexpr (imf_can_fuse<Source>)
-        imf_finish_block(&finish, &grid, &block);
+        imf_finish_block<UPRIGHT>(&finish, &grid, &block);
     else
-        imf_store_block(&finish.sink, &grid, &block);
+        imf_store_block<false>(&finish.sink, &grid, &block);
 }
 
-template <typename Source>
+template <bool UPRIGHT, typename Source>
 static imf_status launch(const imf_gpu_stream *stream, const Source &source, bool malvar,
                          const imf_fused_finish &finish, imf_error *error) {
     const imf_finish_grid grid = imf_finish_grid_of(&finish);
     return imf_gpu_launch(stream,
-                          malvar ? linear_kernel<Source, true> : linear_kernel<Source, false>,
+                          malvar ? linear_kernel<Source, true, UPRIGHT>
+                                 : linear_kernel<Source, false, UPRIGHT>,
                           imf_finish_shape(grid), error, source, finish, grid);
 }
 
 imf_status imf_fused_linear(const imf_gpu_stream *stream, const imf_fused_call *call,
                             imf_error *error) {
-    return launch(stream, call->samples, call->demosaic == IMF_FUSED_MALVAR, call->finish, error);
+    const bool malvar = call->demosaic == IMF_FUSED_MALVAR;
+    return imf_sink_is_upright(&call->finish.sink)
+               ? launch<true>(stream, call->samples, malvar, call->finish, error)
+               : launch<false>(stream, call->samples, malvar, call->finish, error);
 }
 
 imf_status imf_demosaic_bilinear_gpu(const imf_gpu_stream *stream, const imf_raw_call *call,
                                      imf_error *error) {
-    return launch(stream, call->in, false, imf_finish_in_planes(&call->out), error);
+    return launch<false>(stream, call->in, false, imf_finish_in_planes(&call->out), error);
 }
 
 imf_status imf_demosaic_malvar_gpu(const imf_gpu_stream *stream, const imf_raw_call *call,
                                    imf_error *error) {
-    return launch(stream, call->in, true, imf_finish_in_planes(&call->out), error);
+    return launch<false>(stream, call->in, true, imf_finish_in_planes(&call->out), error);
 }

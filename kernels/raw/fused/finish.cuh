@@ -158,21 +158,20 @@ IMF_FORMULA void imf_store_rows(const imf_sink *sink, const imf_block *block, ch
         imf_store_runs<IMF_F32>(sink, block, first, step, rows);
 }
 
+/* Turning a block only renames its registers. */
+template <bool TRANSPOSED, bool REVERSED>
 IMF_FORMULA void imf_store_turned(const imf_sink *sink, const imf_block *block, char *corner,
                                   int rows) {
-    const bool transposed = sink->transposed;
-    const ptrdiff_t pixel_step = transposed ? sink->step_y : sink->step_x;
-    const auto &rgb = block->rgb;
     imf_block turned;
     IMF_UNROLL
     for (int i = 0; i < 48; i++) {
-        const int y = i / 12, x = i / 3 % 4, c = i % 3;
-        turned.rgb[y][x][c] = !transposed      ? rgb[y][3 - x][c]
-                              : pixel_step < 0 ? rgb[3 - x][y][c]
-                                               : rgb[x][y][c];
+        const int row = i / 12, place = i / 3 % 4, from = REVERSED ? 3 - place : place;
+        turned.rgb[row][place][i % 3] =
+            block->rgb[TRANSPOSED ? from : row][TRANSPOSED ? row : from][i % 3];
     }
-    imf_store_rows(sink, &turned, corner + (pixel_step < 0 ? 3 * pixel_step : 0),
-                   transposed ? sink->step_x : sink->step_y, rows);
+    const ptrdiff_t pixel_step = TRANSPOSED ? sink->step_y : sink->step_x;
+    imf_store_rows(sink, &turned, corner + (REVERSED ? 3 * pixel_step : 0),
+                   TRANSPOSED ? sink->step_x : sink->step_y, rows);
 }
 
 IMF_FORMULA void imf_store_planar(const imf_sink *sink, const imf_block *block, char *corner, int x,
@@ -196,6 +195,13 @@ IMF_FORMULA void imf_store_planar(const imf_sink *sink, const imf_block *block, 
     }
 }
 
+/* Whether the sink is a picture whose rows run as the frame's do. That case has kernels of its own,
+ * which so need fewer registers. */
+static inline bool imf_sink_is_upright(const imf_sink *sink) {
+    return !sink->planar && !sink->transposed && sink->step_x > 0;
+}
+
+template <bool UPRIGHT>
 IMF_FORMULA void imf_store_block(const imf_sink *sink, const imf_finish_grid *grid,
                                  const imf_block *block) {
     const int2 at = imf_block_corner(grid);
@@ -206,12 +212,16 @@ IMF_FORMULA void imf_store_block(const imf_sink *sink, const imf_finish_grid *gr
     if (imf_lane() == 0 || imf_lane() == 31 || at.x >= grid->blocks.x + grid->blocks.width || !rows)
         return;
     char *corner = imf_sink_at(sink, at.x, at.y);
-    if (sink->planar)
+    if (UPRIGHT)
+        imf_store_turned<false, false>(sink, block, corner, rows);
+    else if (sink->planar)
         imf_store_planar(sink, block, corner, at.x, rows);
-    else if (sink->transposed || sink->step_x < 0)
-        imf_store_turned(sink, block, corner, rows);
+    else if (sink->transposed && sink->step_y < 0)
+        imf_store_turned<true, true>(sink, block, corner, rows);
+    else if (sink->transposed)
+        imf_store_turned<true, false>(sink, block, corner, rows);
     else
-        imf_store_rows(sink, block, corner, sink->step_y, rows);
+        imf_store_turned<false, true>(sink, block, corner, rows);
 }
 
 template <bool LOOK>
@@ -222,6 +232,7 @@ IMF_FORMULA void imf_tone_block(const imf_tone_constants *k, imf_block *block) {
 }
 
 /* All the threads call it. */
+template <bool UPRIGHT>
 IMF_FORMULA void imf_finish_block(const imf_fused_finish *finish, const imf_finish_grid *grid,
                                   imf_block *block) {
     if (finish->has_color) {
@@ -235,7 +246,7 @@ IMF_FORMULA void imf_finish_block(const imf_fused_finish *finish, const imf_fini
         imf_tone_block<false>(&finish->tone, block);
     if (finish->has_sharpen)
         imf_sharpen_block(&finish->sharpen, block);
-    imf_store_block(&finish->sink, grid, block);
+    imf_store_block<UPRIGHT>(&finish->sink, grid, block);
 }
 
 /* A demosaic that reads a plane runs alone, and its kernel need hold no later stage. */

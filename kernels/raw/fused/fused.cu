@@ -1,5 +1,6 @@
 #include "kernels/raw/fused/finish.cuh"
 
+template <bool UPRIGHT>
 static __global__ void __launch_bounds__(IMF_TILE_THREADS, 3)
     finish_planes_kernel(const __grid_constant__ imf_planes in,
                          const __grid_constant__ imf_fused_finish finish,
@@ -12,7 +13,7 @@ static __global__ void __launch_bounds__(IMF_TILE_THREADS, 3)
         block.rgb[y][x][plane] = __ldg(imf_planes_at(&in, plane, imf_clamp_x(in.rect, at.x + x),
                                                      imf_clamp_y(in.rect, at.y + y)));
     }
-    imf_finish_block(&finish, &grid, &block);
+    imf_finish_block<UPRIGHT>(&finish, &grid, &block);
 }
 
 imf_status imf_fused_gpu(const imf_gpu_stream *stream, const imf_fused_call *call,
@@ -22,6 +23,8 @@ imf_status imf_fused_gpu(const imf_gpu_stream *stream, const imf_fused_call *cal
     if (call->demosaic != IMF_FUSED_NONE)
         return imf_fused_linear(stream, call, error);
     const imf_finish_grid grid = imf_finish_grid_of(&call->finish);
-    return imf_gpu_launch(stream, finish_planes_kernel, imf_finish_shape(grid), error, call->planes,
-                          call->finish, grid);
+    const auto kernel = imf_sink_is_upright(&call->finish.sink) ? finish_planes_kernel<true>
+                                                                : finish_planes_kernel<false>;
+    return imf_gpu_launch(stream, kernel, imf_finish_shape(grid), error, call->planes, call->finish,
+                          grid);
 }

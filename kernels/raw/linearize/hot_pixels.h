@@ -18,8 +18,7 @@ IMF_FORMULA vint imf_hot_suspect(vfloat value, vfloat left, vfloat right, vfloat
     /* There one site of each pair may be the pixel's own mirror image. */
     const vfloat highest = near_edge ? vf_max(vf_min(left, right), vf_min(up, down))
                                      : vf_max(vf_max(left, right), vf_max(up, down));
-    return value >
-           vf_fma(1 + IMF_HOT_RATIO, vf_max(highest, vf_splat(0)), vf_splat(0.99F * IMF_HOT_FLOOR));
+    return value > vf_fma(1 + IMF_HOT_RATIO, highest, vf_splat(0.99F * IMF_HOT_FLOOR));
 }
 
 IMF_FORMULA bool imf_hot_near_edge(const imf_raw_samples *samples, imf_rect window, int step) {
@@ -27,13 +26,36 @@ IMF_FORMULA bool imf_hot_near_edge(const imf_raw_samples *samples, imf_rect wind
     return !imf_rect_contains(frame, imf_rect_grow(window, step));
 }
 
-/* Whether the site at (dx, dy) from (x, y) is a copy of it, made by extending the frame. */
-IMF_FORMULA bool imf_hot_is_copy(const imf_raw_samples *samples, const imf_linearize_constants *k,
-                                 int x, int y, int dx, int dy) {
-    return imf_fold(x + dx, samples->width, k->pattern_width) ==
-               imf_fold(x, samples->width, k->pattern_width) &&
-           imf_fold(y + dy, samples->height, k->pattern_height) ==
-               imf_fold(y, samples->height, k->pattern_height);
+/* Whether a position `offset` away along one axis shows the same site, in the frame's extension. */
+IMF_FORMULA bool imf_hot_is_copy(int position, int offset, int size, int period) {
+    return imf_fold(position + offset, size, period) == imf_fold(position, size, period);
+}
+
+/* A bit for each of the 5 x 5 sites around (x, y) that is a copy of it. */
+IMF_FORMULA uint32_t imf_hot_copies(const imf_raw_samples *samples,
+                                    const imf_linearize_constants *k, int x, int y) {
+    uint32_t columns = 1 << 2, rows = 1 << 10;
+    IMF_NO_UNROLL
+    for (int i = 0; i < 5; i++) {
+        columns |= (uint32_t)imf_hot_is_copy(x, i - 2, samples->width, k->pattern_width) << i;
+        rows |= (uint32_t)imf_hot_is_copy(y, i - 2, samples->height, k->pattern_height) << 5 * i;
+    }
+    return columns * rows;
+}
+
+/* In a long pattern, the highest of the four sites that the quick test looks at. */
+IMF_FORMULA float imf_hot_highest_repeat(const imf_raw_samples *samples,
+                                         const imf_linearize_constants *k, const float *centre,
+                                         ptrdiff_t stride, int x, int y) {
+    float highest = 0;
+    IMF_NO_UNROLL
+    for (int offset = -k->hot_step; offset <= k->hot_step; offset += 2 * k->hot_step) {
+        if (!imf_hot_is_copy(x, offset, samples->width, k->pattern_width))
+            highest = IMF_MAX(highest, centre[offset]);
+        if (!imf_hot_is_copy(y, offset, samples->height, k->pattern_height))
+            highest = IMF_MAX(highest, centre[offset * stride]);
+    }
+    return highest;
 }
 
 /* The value of the pixel at (x, y), to which `centre` points, repaired as far as it needs. */
@@ -43,25 +65,20 @@ IMF_FORMULA float imf_hot_repair(const imf_raw_samples *samples, const imf_linea
     const imf_hot_site *site = &sites[imf_modulo(y, k->pattern_height) * k->pattern_width +
                                       imf_modulo(x, k->pattern_width)];
     const imf_rect pixel = {x, y, 1, 1};
-    const int step = k->hot_step;
-    const bool near_edge = imf_hot_near_edge(samples, pixel, step);
-    float highest = 0, sum = 0, count = 0, rise = 0;
-    for (int dy = -2, i = 0; dy <= 2; dy++) {
-        for (int dx = -2; dx <= 2; dx++, i++) {
-            const float other = centre[dy * stride + dx];
-            rise += site->rise[i] * other;
-            if (!(site->same >> i & 1) || (near_edge && imf_hot_is_copy(samples, k, x, y, dx, dy)))
-                continue;
+    uint32_t same = site->same;
+    if (imf_hot_near_edge(samples, pixel, 2))
+        same &= ~imf_hot_copies(samples, k, x, y);
+    float highest = k->hot_step > 2 ? imf_hot_highest_repeat(samples, k, centre, stride, x, y) : 0;
+    float sum = 0, count = 0, rise = 0;
+    IMF_UNROLL
+    for (int i = 0; i < 25; i++) {
+        const float other = centre[(i / 5 - 2) * stride + (i % 5 - 2)];
+        rise += site->rise[i] * other;
+        if (same >> i & 1) {
             highest = IMF_MAX(highest, other);
             sum += other;
             count++;
         }
-    }
-    for (int side = 0; side < 4 && step > 2; side++) {
-        const int reach = side & 1 ? step : -step;
-        const int dx = side & 2 ? reach : 0, dy = reach - dx;
-        if (!near_edge || !imf_hot_is_copy(samples, k, x, y, dx, dy))
-            highest = IMF_MAX(highest, centre[dy * stride + dx]);
     }
     const float bar = IMF_HOT_FLOOR + IMF_HOT_RATIO * highest + IMF_HOT_SPILL * IMF_MAX(rise, 0);
     const float over = *centre - highest - bar;

@@ -36,6 +36,9 @@ IMF_INLINE int imf_fold(int position, int size, int period) {
     if (period > 2)
         return position < 0 ? imf_modulo(position, period)
                             : size - period + imf_modulo(position - size, period);
+    const int mirrored = position < 0 ? -position : 2 * size - 2 - position;
+    if (mirrored >= 0 && mirrored < size)
+        return mirrored;
     const int cycle = IMF_MAX(2 * size - 2, 1), phase = imf_modulo(position, cycle);
     return phase < size ? phase : cycle - phase;
 }
