@@ -35,7 +35,8 @@ static void read_location(const imf_tiff_ifd *gps, imf_capture *capture) {
     enum { LATITUDE = 2, LONGITUDE = 4, BELOW_SEA = 5, ALTITUDE = 6 };
     double latitude, longitude;
     if (!read_angle(gps, LATITUDE, 'S', &latitude) ||
-        !read_angle(gps, LONGITUDE, 'W', &longitude) || (latitude == 0 && longitude == 0))
+        !read_angle(gps, LONGITUDE, 'W', &longitude) || fabs(latitude) > 90 ||
+        (latitude == 0 && longitude == 0))
         return;
     capture->has_location = true;
     capture->latitude_deg = latitude;

@@ -13,18 +13,10 @@ static bool is_main_picture(const imf_tiff_ifd *directory) {
            (photometric == IMF_PHOTOMETRIC_MOSAIC || photometric == IMF_PHOTOMETRIC_LINEAR);
 }
 
-/* Searches breadth first, through a bounded number of directories, so that loops end. */
 static imf_status find_main_picture(imf_tiff *tiff, imf_tiff_ifd *raw, imf_error *error) {
-    double queue[64] = {(double)tiff->first};
-    for (size_t i = 0, count = 1; i < count; i++) {
-        imf_tiff_read_ifd(tiff, imf_tiff_offset(queue[i]), raw);
+    for (imf_tiff_walk walk = {0}; imf_tiff_walk_next(&walk, tiff, raw);)
         if (is_main_picture(raw))
             return IMF_OK;
-        count +=
-            imf_tiff_numbers(raw, IMF_TAG_SUBDIRECTORIES, queue + count, IMF_COUNT(queue) - count);
-        if (raw->next && count < IMF_COUNT(queue))
-            queue[count++] = (double)raw->next;
-    }
     IMF_TRY(imf_tiff_outcome(tiff, error));
     return IMF_FAIL_DAMAGED(error, "it is a DNG without a raw picture");
 }

@@ -1,5 +1,7 @@
 #include "io/camera/signature.h"
 
+#include <inttypes.h>
+
 #include "io/camera/tiff_reader.h"
 #include "io/picture_reader.h"
 
@@ -12,7 +14,8 @@ static imf_signature signature_of_tiff(imf_tiff *tiff) {
                       imf_tiff_integer(&first, IMF_TAG_CHANNELS, 1) == 1 &&
                       imf_tiff_integer(&first, IMF_TAG_SUBFILE_TYPE, 0) != 1 && /* no thumbnail */
                       !imf_tiff_find(&first, IMF_TAG_SUBDIRECTORIES);
-    return grey && imf_picture_recognise(tiff->file) ? IMF_SIGNATURE_PICTURE : IMF_SIGNATURE_CAMERA;
+    return grey && imf_picture_recognise(tiff->file) ? IMF_SIGNATURE_GREY_TIFF
+                                                     : IMF_SIGNATURE_CAMERA;
 }
 
 imf_signature imf_signature_of(const imf_file *file) {
@@ -34,4 +37,53 @@ imf_signature imf_signature_of(const imf_file *file) {
         if (memcmp(head + marks[i].offset, marks[i].text, strlen(marks[i].text)) == 0)
             return marks[i].signature;
     return imf_picture_recognise(file) ? IMF_SIGNATURE_PICTURE : IMF_SIGNATURE_NONE;
+}
+
+/* Where a directory's last strip or tile ends, or 0. Previews do not count, and nor does a size
+ * that is more than the pixels could take, which some makers write. */
+static uint64_t end_of_samples(const imf_tiff_ifd *directory) {
+    enum { MOST = 1024 };
+    const bool tiled = imf_tiff_find(directory, IMF_TAG_TILE_OFFSETS) != NULL;
+    double offsets[MOST], sizes[MOST], end = 0;
+    const size_t count = imf_tiff_numbers(
+        directory, tiled ? IMF_TAG_TILE_OFFSETS : IMF_TAG_STRIP_OFFSETS, offsets, MOST);
+    const double plausible = imf_tiff_number(directory, IMF_TAG_WIDTH, 0) *
+                             imf_tiff_number(directory, IMF_TAG_HEIGHT, 0) *
+                             imf_tiff_number(directory, IMF_TAG_CHANNELS, 1) * sizeof(uint16_t);
+    if (imf_tiff_integer(directory, IMF_TAG_SUBFILE_TYPE, 0) != 0 ||
+        !imf_tiff_exactly(directory, tiled ? IMF_TAG_TILE_SIZES : IMF_TAG_STRIP_SIZES, sizes,
+                          count))
+        return 0;
+    for (size_t i = 0; i < count; i++)
+        if (sizes[i] <= plausible && offsets[i] < UINT32_MAX) /* Panasonic's "none" */
+            end = IMF_MAX(end, offsets[i] + sizes[i]);
+    return imf_tiff_offset(end);
+}
+
+static uint64_t end_of_raf(const imf_file *file) {
+    uint8_t head[108];
+    imf_error ignored;
+    if (imf_file_read(file, 0, head, sizeof head, &ignored) != IMF_OK ||
+        memcmp(head, "FUJIFILM", 8) != 0)
+        return 0;
+    imf_bytes place = imf_bytes_over(head + 100, 8, true);
+    const uint64_t offset = imf_bytes_uint(&place, 4);
+    return offset + imf_bytes_uint(&place, 4);
+}
+
+imf_status imf_check_not_cut_short(const imf_file *file, imf_error *error) {
+    uint64_t needed = end_of_raf(file);
+    imf_tiff tiff;
+    imf_tiff_ifd directory;
+    const bool is_tiff = imf_tiff_begin(&tiff, file, 0);
+    for (imf_tiff_walk walk = {0}; is_tiff && imf_tiff_walk_next(&walk, &tiff, &directory);) {
+        const uint64_t end = end_of_samples(&directory);
+        needed = IMF_MAX(needed, end);
+    }
+    if (needed <= file->size)
+        return IMF_OK;
+    return IMF_FAIL(error, IMF_ERROR_INPUT,
+                    "is cut short: it has %" PRIu64 " bytes, but its samples end at byte %" PRIu64
+                    "; copy it again from its source",
+                    file->size, needed);
 }

@@ -75,6 +75,19 @@ void imf_tiff_read_ifd(imf_tiff *tiff, uint64_t offset, imf_tiff_ifd *directory)
     directory->next = imf_bytes_uint(&bytes, word);
 }
 
+bool imf_tiff_walk_next(imf_tiff_walk *walk, imf_tiff *tiff, imf_tiff_ifd *directory) {
+    if (walk->count == 0)
+        walk->queue[walk->count++] = (double)tiff->first;
+    if (walk->done == walk->count)
+        return false;
+    imf_tiff_read_ifd(tiff, imf_tiff_offset(walk->queue[walk->done++]), directory);
+    walk->count += imf_tiff_numbers(directory, IMF_TAG_SUBDIRECTORIES, walk->queue + walk->count,
+                                    IMF_COUNT(walk->queue) - walk->count);
+    if (directory->next && walk->count < IMF_COUNT(walk->queue))
+        walk->queue[walk->count++] = (double)directory->next;
+    return true;
+}
+
 const imf_tiff_entry *imf_tiff_find(const imf_tiff_ifd *directory, int tag) {
     for (int i = 0; i < directory->count; i++)
         if (directory->entries[i].tag == tag)

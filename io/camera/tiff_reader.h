@@ -37,6 +37,16 @@ imf_status imf_tiff_outcome(const imf_tiff *tiff, imf_error *error);
 /* Offset 0 gives an empty directory. */
 void imf_tiff_read_ifd(imf_tiff *tiff, uint64_t offset, imf_tiff_ifd *directory);
 
+/* Visits the main and the sub-directories, breadth first, and a bounded number so that loops end.
+ * Starts zeroed. */
+typedef struct {
+    double queue[64];
+    size_t done, count;
+} imf_tiff_walk;
+
+/* Returns false after the last. */
+bool imf_tiff_walk_next(imf_tiff_walk *walk, imf_tiff *tiff, imf_tiff_ifd *directory);
+
 /* NULL if the tag is absent. */
 const imf_tiff_entry *imf_tiff_find(const imf_tiff_ifd *directory, int tag);
 size_t imf_tiff_count(const imf_tiff_ifd *directory, int tag);

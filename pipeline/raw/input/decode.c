@@ -79,6 +79,12 @@ static imf_status open_libraw(imf_decoder *d, const char *path, imf_error *error
     return IMF_OK;
 }
 
+/* Uncompressed tiles, and two tiles that span the picture exactly. */
+static bool libraw_may_misread(const imf_dng_layout *layout) {
+    return layout->blocks_across > 1 &&
+           (layout->compression == IMF_DNG_PLAIN || layout->width == 2 * layout->block_width);
+}
+
 static imf_status open_dng(imf_decoder *d, const char *path, imf_error *error) {
     d->source = IMF_SOURCE_DNG;
     IMF_TRY(imf_dng_open(&d->dng, &d->file, &d->warnings, error));
@@ -91,6 +97,8 @@ static imf_status open_dng(imf_decoder *d, const char *path, imf_error *error) {
         warn_of_aspect(d, d->dng.pixel_aspect);
         return IMF_OK;
     }
+    if (libraw_may_misread(&d->dng.layout))
+        imf_warn(&d->warnings, "LibRaw is known to misread tiles like these; check the picture");
     IMF_TRY(open_libraw(d, path, error));
     if (d->opcodes &&
         (d->info.width != d->dng.info.width || d->info.height != d->dng.info.height)) {
@@ -103,6 +111,7 @@ static imf_status open_dng(imf_decoder *d, const char *path, imf_error *error) {
 /* A maker's format, or something that only looks like one. */
 static imf_status open_other(imf_decoder *d, const char *path, imf_signature signature,
                              imf_error *error) {
+    IMF_TRY(imf_check_not_cut_short(&d->file, error));
     const imf_status status = open_libraw(d, path, error);
     if (status == IMF_OK || !d->libraw.facts.unknown)
         return status;
@@ -111,7 +120,9 @@ static imf_status open_other(imf_decoder *d, const char *path, imf_signature sig
     if (signature == IMF_SIGNATURE_JPEG)
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "is a JPEG picture, not a raw file; give the raw file that it came from");
-    return imf_path_has_extension(path, "tif|tiff") ? open_picture(d, error) : status;
+    const bool picture =
+        signature == IMF_SIGNATURE_GREY_TIFF || imf_path_has_extension(path, "tif|tiff");
+    return picture ? open_picture(d, error) : status;
 }
 
 static imf_status open_source(imf_decoder *d, const char *path, imf_error *error) {
@@ -130,7 +141,8 @@ static imf_status open_source(imf_decoder *d, const char *path, imf_error *error
         return IMF_FAIL_UNSUPPORTED(error, "the layers of a Foveon sensor");
     if (imf_path_has_extension(path, "gpr"))
         return IMF_FAIL_UNSUPPORTED(error, "GoPro's GPR (VC-5) compression");
-    if (signature == IMF_SIGNATURE_PICTURE && !imf_path_has_extension(path, "3fr|fff|iiq|mos|mef"))
+    if (signature == IMF_SIGNATURE_PICTURE ||
+        (signature == IMF_SIGNATURE_GREY_TIFF && imf_path_has_extension(path, "tif|tiff")))
         return open_picture(d, error);
     return open_other(d, path, signature, error);
 }
