@@ -37,6 +37,7 @@ def imform(tmp_path):
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
+    run.folder = tmp_path
     return run
 
 

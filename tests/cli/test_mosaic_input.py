@@ -1,0 +1,130 @@
+"""Mosaics without metadata: bare dumps, and PNG, TIFF and PGM pictures."""
+
+import numpy as np
+import pytest
+import tifffile
+from camera import develop, noise, refusal, samples_of
+from dng import mosaic, write_dng
+from pictures import write_pgm
+from PIL import Image
+
+BITS = {"u8": 8, "u16le": 16, "u16be": 16, "mipi10": 10, "mipi12": 12}
+
+
+def packed_rows(samples, packing):
+    if not packing.startswith("mipi"):
+        return samples.astype({"u8": "u1", "u16le": "<u2", "u16be": ">u2"}[packing]).view(np.uint8)
+    low = BITS[packing] - 8
+    group = 8 // low
+    padded = np.pad(samples, ((0, 0), (0, -samples.shape[1] % group)))
+    groups = padded.reshape(len(samples), -1, group)
+    rest = ((groups % (1 << low)) << low * np.arange(group)).sum(2, keepdims=True)
+    return np.concatenate([groups >> low, rest], 2).reshape(len(samples), -1).astype(np.uint8)
+
+
+@pytest.mark.parametrize("packing", BITS)
+def test_dump_with_header_and_padded_rows(imform, tmp_path, packing):
+    samples = noise((13, 23), BITS[packing])
+    rows = np.pad(packed_rows(samples, packing), ((0, 0), (0, 7)), constant_values=255)
+    path = tmp_path / "a.raw"
+    path.write_bytes(b"header!" + rows.tobytes())
+    layout = ("--size", "23x13", "--packing", packing, "--stride", rows.shape[1], "--offset", 7)
+    assert np.array_equal(samples_of(imform, path, *layout), samples)
+
+
+@pytest.mark.parametrize("padding", [0, 3])
+def test_raw10_bytes(imform, tmp_path, padding):
+    path = tmp_path / "a.raw"
+    path.write_bytes((bytes.fromhex("004080FFE4") + b"\xaa" * padding) * 4)
+    layout = ("--size", "4x4", "--packing", "mipi10", "--stride", 5 + padding)
+    assert samples_of(imform, path, *layout).tolist() == [[0, 257, 514, 1023]] * 4
+
+
+@pytest.mark.parametrize("packing", ["u8", "u16le", "mipi10", "mipi12"])
+def test_packing_and_white_level_follow_from_the_size(imform, tmp_path, packing):
+    samples = noise((12, 16), BITS[packing])
+    path = tmp_path / "a.raw"
+    path.write_bytes(packed_rows(samples, packing).tobytes())
+    picture = np.atleast_3d(develop(imform, path, "--size", "16x12", "--cfa", "mono")[0])[..., 0]
+    assert np.abs(picture - samples / (2 ** BITS[packing] - 1) * 65535).max() <= 1
+
+
+def test_a_dump_is_not_taken_for_a_cameras_by_its_size(imform, tmp_path):
+    path = tmp_path / "a.raw"
+    path.write_bytes(noise((512, 768)).astype("<u2").tobytes())  # as long as an AVT F-080C's file
+    assert "--size 768x512 --packing u16le" in refusal(imform, path)
+    assert develop(imform, path, "--guess-camera")[0].shape == (768, 1024, 3)
+
+
+def test_a_layout_that_does_not_fit(imform, tmp_path):
+    path = tmp_path / "a.raw"
+    path.write_bytes(noise((12, 20)).astype("<u2").tobytes())
+    u16 = ("--packing", "u16le", "--cfa", "RGGB")
+    assert "too short" in refusal(imform, path, "--size", "20x13", *u16)
+    assert "--stride" in refusal(imform, path, "--size", "20x12", "--stride", 39, *u16)
+    assert "--packing" in refusal(imform, path, "--size", "19x12", "--cfa", "RGGB")
+    assert "--cfa" in refusal(imform, path, "--size", "20x12")
+    assert "--stride 40" in develop(imform, path, "--size", "16x12", *u16)[1]
+    assert "give --white" in develop(imform, path, "--size", "20x12", *u16)[1]
+    swapped = ("--size", "20x12", "--packing", "u16be", "--cfa", "RGGB", "--white", 4095)
+    assert "byte order" in develop(imform, path, *swapped)[1]
+
+
+WRITERS = {
+    "a.png": lambda path, samples: Image.fromarray(samples).save(path),
+    "eight.png": lambda path, samples: Image.fromarray(samples.astype(np.uint8)).save(path),
+    "grey.png": lambda path, s: Image.fromarray(s.astype(np.uint8)).convert("RGB").save(path),
+    "a.tif": tifffile.imwrite,
+    "float.tiff": lambda path, samples: tifffile.imwrite(path, samples.astype(np.float32)),
+    "a.pgm": write_pgm,
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_mosaic_in_a_picture(imform, tmp_path, name):
+    path = tmp_path / name
+    WRITERS[name](path, mosaic(np.full((25, 33, 3), (170, 120, 70), np.uint16), "GBRG"))
+    assert "--cfa" in refusal(imform, path)
+    picture, _ = develop(imform, path, "--cfa", "gbrg", "--black", 20, "--white", 220)
+    assert np.abs(picture - np.array([0.75, 0.5, 0.25]) * 65535).max() <= 1
+
+
+@pytest.mark.parametrize("name, named", [("a.png", "colour picture"), ("a.jpg", "JPEG picture")])
+def test_a_finished_picture_is_refused(imform, tmp_path, name, named):
+    Image.fromarray(noise((32, 32, 3), 8).astype(np.uint8)).save(tmp_path / name)
+    assert named in refusal(imform, tmp_path / name, "--cfa", "RGGB")
+
+
+@pytest.mark.parametrize("name, head, named", [("a.x3f", b"FOVb", "Foveon"), ("a.gpr", b"", "GPR")])
+def test_formats_refused_by_name(imform, tmp_path, name, head, named):
+    (tmp_path / name).write_bytes(head + bytes(5000))
+    assert named in refusal(imform, tmp_path / name)
+
+
+@pytest.mark.parametrize("decoder", ["auto", "libraw"])
+def test_options_override_a_files_own(imform, tmp_path, decoder):
+    black = np.tile([[60, 64], [66, 70]], (12, 16))
+    colours = mosaic(np.full((24, 32, 3), (0.75, 0.5, 0.25)), "BGGR")
+    samples = np.rint(black + colours * (60000 - black)).astype(int)
+    path = write_dng(tmp_path / "a.dng", samples, black=500)
+    overrides = ("--cfa", "BGGR", "--black", "60,64,66,70", "--white", 60000)
+    picture, _ = develop(imform, path, "--decoder", decoder, *overrides)
+    assert np.abs(picture - np.array([0.75, 0.5, 0.25]) * 65535).max() <= 8
+
+
+@pytest.mark.parametrize(
+    "option, value, hint",
+    [
+        ("cfa", "RGBG", "RGGB"),
+        ("size", "640", "1920x1080"),
+        ("size", "900000x900000", "limits"),
+        ("black", "1,2", "four"),
+        ("wb", "5200", "5200K"),
+        ("wb", "atuo", "'auto'"),
+        ("wb", "2,0,1", "above 0"),
+        ("matrix", "1,0,0", "nine"),
+        ("xyz-to-camera", "1,1,1,1,1,1,1,1,1", "inverse"),
+    ],
+)
+def test_wrong_values_are_wrong_usage(imform, option, value, hint):
+    assert hint in imform("raw", "a.raw", "-o", "a.png", f"--{option}", value, status=2).stderr
