@@ -8,6 +8,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -51,6 +52,22 @@ def real_data():
         return DATA / name
 
     return find
+
+
+@pytest.fixture
+def point_target(tmp_path):
+    """The arguments of `imform sar` that read the echoes of a unit target at the origin."""
+    np.save(tmp_path / "samples.npy", np.ones((64, 48), np.complex64))
+    np.save(tmp_path / "track.npy", [[x, -100, 50] for x in np.linspace(-4, 4, 64)])
+    return [
+        "samples.npy",
+        "--positions",
+        "track.npy",
+        "--freq",
+        "1e10:1e7",
+        "--ref-range",
+        "origin",
+    ]
 
 
 @pytest.fixture(scope="session")

@@ -151,3 +151,11 @@ def test_camera_thumbnails_are_upright(imform, browse, tmp_path):
     for orientation, source in enumerate(seen["pictures"], 1):
         shown = np.asarray(Image.open(io.BytesIO(base64.b64decode(source.split(",")[1]))), float)
         assert abs(shown - Image.open(tmp_path / f"upright/{orientation}.png")).mean() < 3
+
+
+def test_a_radar_image_has_a_thumbnail_whatever_its_outputs(imform, browse, tmp_path, point_target):
+    grid = ["--x", "-1:1:0.05", "--y", "-0.5:0.5:0.05"]
+    imform("sar", *point_target, *grid, "-o", "image.npy", "--report", "report.html")
+    seen = browse("""return {pictures: pictures("img"), bars: texts("#bars .name")};""")
+    assert np.allclose(seen["pictures"], [[41, 21, 255, 255, 255]], atol=[0, 0, 15, 15, 15])
+    assert "backproject (cpu)" in seen["bars"]

@@ -1,6 +1,8 @@
 """--verify on sound stages. tests/faults/ has it on faulty ones."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -43,3 +45,31 @@ def test_the_baseline_equals_itself(imform, tmp_path):
     options = ["--device", "cpu", "--isa", "baseline"]
     rows = verified(imform, tmp_path, "raw", "in.dng", "-o", "a.png", *options)
     assert {row["difference"] for row in rows.values()} == {0}
+
+
+@pytest.mark.parametrize("accuracy", [45, 90])
+def test_radar_stages(imform, tmp_path, point_target, device, accuracy):
+    job = ["sar", *point_target, "--device", device, "--accuracy", accuracy]
+    rows = verified(imform, tmp_path, *job, "-o", "a.png", "-o", "a.npy")
+    assert list(rows) == ["compress", "backproject", "detect"]
+    assert rows["backproject"]["tolerance"] == pytest.approx(2 * 10 ** (-accuracy / 20))
+    imform(*job, "-o", "plain.npy")
+    imform("compare", "a.npy", "plain.npy", "--max-abs", 0)
+
+
+def test_a_nearly_empty_grid_passes(imform, tmp_path, point_target, device):
+    grid = ["--x", "8:9:0.1", "--y", "5:6:0.1", "--window", "hann"]
+    rows = verified(
+        imform, tmp_path, "sar", *point_target, *grid, "--device", device, "-o", "a.npy"
+    )
+    assert list(rows) == ["compress", "backproject"]
+
+
+def test_every_tolerance_is_documented(imform, tmp_path, point_target):
+    imform("simulate", "raw", "-o", "in.dng", "--size", "64x48")
+    rows = verified(imform, tmp_path, "raw", "in.dng", "-o", "a.png")
+    rows |= verified(imform, tmp_path, "sar", *point_target, "-o", "b.png")
+    page = (Path(__file__).parents[2] / "docs/compare.md").read_text()
+    stated = dict(re.findall(r"^\| `(\w+)` \| ([\d.e-]+) \|", page, re.MULTILINE))
+    for name in rows.keys() - {"picture"}:
+        assert float(stated[name]) == pytest.approx(rows[name]["tolerance"], rel=0.01), name

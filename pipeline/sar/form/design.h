@@ -5,8 +5,7 @@
 #define IMF_PIPELINE_SAR_FORM_DESIGN_H
 
 #include "kernels/sar/compress/compress.h"
-#include "pipeline/core/placement.h"
-#include "pipeline/core/text.h"
+#include "pipeline/core/run.h"
 #include "pipeline/sar/form/error_budget.h"
 #include "pipeline/sar/form/tiling.h"
 
@@ -17,6 +16,8 @@ typedef struct {
     imf_device compress_device, backproject_device;
     int threads;
 } imf_design_request;
+
+imf_design_request imf_design_request_of(const imf_run *run, const imf_placement *placement);
 
 /* Its pointers lead to host memory. */
 typedef struct {

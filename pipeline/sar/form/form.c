@@ -47,7 +47,7 @@ static void share_out_memory(formation *self) {
     self->piece_points = IMF_MIN(self->piece_points, (size_t)UINT32_MAX);
 }
 
-static imf_design_request request_of(const imf_run *run, const imf_placement *placement) {
+imf_design_request imf_design_request_of(const imf_run *run, const imf_placement *placement) {
     return (imf_design_request){
         .accuracy_db = imf_option_real(run->options, "accuracy"),
         .barred_models =
@@ -60,7 +60,7 @@ static imf_design_request request_of(const imf_run *run, const imf_placement *pl
 
 static imf_status begin(formation *self, imf_task *task, const imf_placement *placement,
                         const imf_echoes *echoes, const imf_grid *grid, imf_error *error) {
-    *self = (formation){task, echoes, grid, request_of(task->run, placement)};
+    *self = (formation){task, echoes, grid, imf_design_request_of(task->run, placement)};
     if (self->request.backproject_device == IMF_GPU ||
         (self->request.compress_device == IMF_GPU && echoes->range_step == 0))
         IMF_TRY(imf_run_gpu(task->run, task, &self->gpu, error));

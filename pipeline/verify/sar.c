@@ -1,0 +1,165 @@
+/* --verify for the radar stages. The image and its times are those of the real run. */
+#include <math.h>
+
+#include "base/memory.h"
+#include "pipeline/sar/output/detect.h"
+#include "pipeline/verify/findings.h"
+#include "pipeline/verify/profiles.h"
+#include "pipeline/verify/verify.h"
+
+typedef struct {
+    imf_task *task;
+    const imf_placement *placement;
+    const imf_radar_scene *scene;
+    const imf_echoes *echoes;
+    const imf_radar_image *image;
+    imf_shadow shadows[IMF_PATH_COUNT];
+    int path_count;
+    imf_findings findings;
+} verifier;
+
+static double relative_rms(const imf_measures *found, double least_energy) {
+    if (found->invalid)
+        return INFINITY;
+    return found->max_abs == 0 ? 0
+                               : sqrt(found->error_energy / fmax(found->b_energy, least_energy));
+}
+
+static void add_pulse(const imf_echoes *echoes, size_t pulse, const imf_complex *samples,
+                      double *energy, double *weights) {
+    const double share = echoes->range_step != 0 ? 1 / (double)echoes->sample_count : 1;
+    for (size_t k = 0; k < echoes->sample_count; k++) {
+        const double weight =
+            echoes->pulses[pulse].weight * (echoes->window ? echoes->window[k] : 1);
+        const double size = weight * hypot((double)samples[k].re, (double)samples[k].im);
+        *energy += share * size * size;
+        *weights += share * weight;
+    }
+}
+
+/* The energy that echoes which add incoherently would leave in the image. On a nearly empty grid,
+ * --accuracy refers to this. */
+static imf_status incoherent_energy(const verifier *self, double *energy, imf_error *error) {
+    const imf_echoes *echoes = self->echoes;
+    const size_t length = echoes->sample_count, block = ((size_t)1 << 17) / length + 1;
+    imf_complex *samples = imf_buffer_alloc(block * length, sizeof *samples);
+    imf_status status = samples ? IMF_OK : IMF_FAIL_MEMORY(error);
+    double sum = 0, weights = 0;
+    for (size_t first = 0; first < echoes->pulse_count && status == IMF_OK; first += block) {
+        const size_t count = IMF_MIN(block, echoes->pulse_count - first);
+        status = echoes->read(echoes->source, first, count, samples, error);
+        for (size_t i = 0; i < count && status == IMF_OK; i++)
+            add_pulse(echoes, first + i, samples + i * length, &sum, &weights);
+    }
+    free(samples);
+    *energy = (double)imf_grid_points(&self->scene->grid) * sum / (weights * weights);
+    return status;
+}
+
+static imf_status judge_image(const verifier *self, const imf_complex *baseline, imf_finding *row,
+                              imf_error *error) {
+    const imform_options *options = self->task->run->options;
+    imf_measures found = {0};
+    imf_add_differences(&found, self->image->host, baseline,
+                        2 * imf_grid_points(&self->scene->grid), IMF_F32, self->task->run->isa);
+    row->tolerance = 2 * pow(10, -imf_option_real(options, "accuracy") / 20); /* once for each */
+    double least_energy = 0;
+    if (relative_rms(&found, 0) > row->tolerance)
+        IMF_TRY(incoherent_energy(self, &least_energy, error));
+    row->difference = relative_rms(&found, least_energy);
+    return IMF_OK;
+}
+
+static imf_status check_backproject(verifier *self, imf_error *error) {
+    imf_finding *row = imf_findings_add(&self->findings, &imf_stage_backproject, self->placement);
+    for (int path = IMF_PATH_BASELINE; path < self->path_count; path++) {
+        imf_shadow *shadow = &self->shadows[path];
+        imf_radar_image image;
+        imf_status status = imf_form_image(&shadow->task, &shadow->placement, self->echoes,
+                                           &self->scene->grid, &image, error);
+        if (status == IMF_OK && path == IMF_PATH_BASELINE)
+            status = judge_image(self, image.host, row, error);
+        imf_radar_image_free(&image);
+        IMF_TRY(status);
+    }
+    return IMF_OK;
+}
+
+/* The larger of the magnitudes' difference over their peak, and the levels' over 30 dB, which is
+ * the narrowest range that a picture chooses. */
+static double detected_difference(const verifier *self, const imf_detected *both) {
+    const size_t count = both->axes[0].count * both->axes[1].count * both->axes[2].count;
+    const imf_isa isa = self->task->run->isa;
+    imf_measures levels = {0}, sizes = {0};
+    imf_add_differences(&levels, both[0].levels, both[1].levels, count, IMF_U16, isa);
+    imf_add_differences(&sizes, both[0].magnitudes, both[1].magnitudes, count, IMF_F32, isa);
+    return sizes.invalid
+               ? INFINITY
+               : fmax(levels.max_abs / IMF_LEVELS_PER_DB / 30, sizes.max_abs / sizes.b_peak);
+}
+
+/* Every path gets the same image, since decibels would magnify its error in the darkest pixels. */
+static imf_status check_detect(verifier *self, imf_error *error) {
+    imf_finding *row = imf_findings_add(&self->findings, &imf_stage_detect, self->placement);
+    imf_detected results[IMF_PATH_COUNT] = {0};
+    imf_status status = IMF_OK;
+    for (int path = 0; path < self->path_count && status == IMF_OK; path++) {
+        imf_shadow *shadow = &self->shadows[path];
+        status = imf_detect(&shadow->task, imf_placement_of(&shadow->placement, &imf_stage_detect),
+                            &self->scene->layout, self->image, true, &results[path], error);
+    }
+    if (status == IMF_OK)
+        row->difference = detected_difference(self, results);
+    for (int path = 0; path < IMF_PATH_COUNT; path++)
+        imf_detected_free(&results[path]);
+    return status;
+}
+
+static imf_status check_compress(verifier *self, imf_error *error) {
+    imf_measures found = {0};
+    IMF_TRY(imf_compare_profiles(self->task->run, self->placement, self->echoes, &self->scene->grid,
+                                 &found, error));
+    imf_findings_add(&self->findings, &imf_stage_compress, self->placement)->difference =
+        relative_rms(&found, 0);
+    return IMF_OK;
+}
+
+static void take_times(verifier *self) {
+    imf_findings *findings = &self->findings;
+    for (imf_finding *row = findings->rows; row < findings->rows + findings->count; row++) {
+        for (int path = 0; path < self->path_count; path++)
+            row->ms[path] = imf_task_ms(&self->shadows[path].task, row->name);
+        row->ms[IMF_PATH_CHOSEN] += imf_task_ms(self->task, row->name);
+    }
+}
+
+static imf_status check_stages(verifier *self, bool detects, imf_error *error) {
+    const double start_ms = imf_now_ms();
+    for (int path = 0; path < self->path_count; path++)
+        IMF_TRY(imf_shadow_begin(&self->shadows[path], self->task->run, self->placement,
+                                 (imf_path)path, error));
+    if (self->echoes->range_step == 0)
+        IMF_TRY(check_compress(self, error));
+    IMF_TRY(check_backproject(self, error));
+    if (detects)
+        IMF_TRY(check_detect(self, error));
+    take_times(self);
+    imf_task_record_cpu(self->task, (imf_work){.name = "verify"}, start_ms);
+    return imf_findings_publish(&self->findings, self->task, error);
+}
+
+imf_status imf_verify_sar(imf_task *task, const imf_placement *placement,
+                          const imf_radar_scene *scene, const imf_radar_image *image, bool detects,
+                          imf_error *error) {
+    if (!imf_option_flag(task->run->options, "verify"))
+        return IMF_OK;
+    verifier self = {task, placement, scene, &scene->collection.echoes, image};
+    self.findings.best_cpu = imf_best_cpu_path(task->run, placement);
+    self.findings.legend = "A difference in complex data is root-mean-square, over that of the "
+                           "data. Times are without copies.";
+    self.path_count = self.findings.best_cpu == IMF_PATH_BEST_CPU ? 3 : 2;
+    const imf_status status = check_stages(&self, detects, error);
+    for (int path = 0; path < IMF_PATH_COUNT; path++)
+        imf_shadow_end(&self.shadows[path]);
+    return status;
+}
