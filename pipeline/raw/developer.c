@@ -58,8 +58,9 @@ imf_status imf_developer_begin(imf_developer *developer, imf_task *task, const i
     IMF_TRY(imf_chain_prepare(&developer->chain, task, frame, settings, error));
     const bool one_group = developer->chain.plan.group_count == 1;
     developer->memory = settings->memory;
-    developer->limits = (imf_cpu_limits){developer->run->isa, IMF_MAX(settings->threads, 1),
-                                         settings->memory / (one_group ? 1 : 2)};
+    developer->limits =
+        (imf_cpu_limits){settings->baseline ? IMF_ISA_BASELINE : developer->run->isa,
+                         IMF_MAX(settings->threads, 1), settings->memory / (one_group ? 1 : 2)};
     *format = developer->chain.format;
     IMF_TRY(choose_pieces(developer, error));
     imf_buffers_trim(&developer->buffers, &developer->largest_piece, developer->memory);

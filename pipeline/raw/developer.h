@@ -17,6 +17,7 @@ typedef struct {
     /* A tap: NULL, or the stage of the job whose output is to be the picture, with a channel for
      * each of its planes. Linear values in float samples are not clamped. */
     const imf_stage *last_stage;
+    bool baseline; /* the CPU uses no instruction set above the baseline, whatever the run's is */
 } imf_develop_settings;
 
 imf_status imf_developer_create(imf_developer **developer, imf_run *run, imf_error *error);
