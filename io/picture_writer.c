@@ -73,8 +73,9 @@ static imf_status start(imf_picture_writer *writer, const char *path, imf_error 
     file->row_bytes = imf_format_row_bytes(format);
     file->strip_rows = imf_picture_strip_rows(format, &file->encoding);
     file->strip_count = IMF_DIV_UP(format->height, file->strip_rows);
-    const int threads = imf_encoding_is_parallel(&file->encoding) ? file->encoding.threads : 1;
-    writer->threads = IMF_CLAMP(threads, 1, file->strip_count);
+    const bool only_copies =
+        file->encoding.format == IMF_FORMAT_TIFF && file->encoding.compression == IMF_COMPRESS_NONE;
+    writer->threads = only_copies ? 1 : IMF_CLAMP(file->encoding.threads, 1, file->strip_count);
     writer->memory_each = imf_picture_writer_memory(format, &file->encoding);
     writer->memory = imf_buffer_alloc((size_t)writer->threads, writer->memory_each);
     writer->held =
@@ -83,7 +84,7 @@ static imf_status start(imf_picture_writer *writer, const char *path, imf_error 
     file->strip_starts = calloc((size_t)file->strip_count, sizeof *file->strip_starts);
     if (!writer->memory || !writer->row_above || !file->strip_starts)
         return IMF_FAIL_MEMORY(error);
-    IMF_TRY(imf_icc_build(format, &file->profile, error));
+    imf_icc_build(format, &file->profile);
     const double start_s = omp_get_wtime();
     IMF_TRY(imf_writer_open(&file->writer, path, file->encoding.replace, error));
     count_disk_time(&file->encoding, start_s);

@@ -52,11 +52,6 @@ int imf_picture_strip_rows(const imf_picture_format *format, const imf_encoding 
 /* The most bytes that a writer holds for each of its threads. */
 size_t imf_picture_writer_memory(const imf_picture_format *format, const imf_encoding *encoding);
 
-/* A plain TIFF is only copied into its file, which one thread does. */
-static inline bool imf_encoding_is_parallel(const imf_encoding *encoding) {
-    return encoding->format != IMF_FORMAT_TIFF || encoding->compression != IMF_COMPRESS_NONE;
-}
-
 static inline size_t imf_format_row_bytes(const imf_picture_format *format) {
     return (size_t)format->width * (size_t)format->channels * imf_sample_size(format->type);
 }

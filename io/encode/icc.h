@@ -2,7 +2,6 @@
 #ifndef IMF_IO_ENCODE_ICC_H
 #define IMF_IO_ENCODE_ICC_H
 
-#include "base/error.h"
 #include "io/colour_space.h"
 
 typedef struct {
@@ -11,7 +10,6 @@ typedef struct {
 } imf_icc_profile;
 
 /* Gives the same bytes on every run. A picture with one channel gets a grey profile. */
-imf_status imf_icc_build(const imf_picture_format *format, imf_icc_profile *profile,
-                         imf_error *error);
+void imf_icc_build(const imf_picture_format *format, imf_icc_profile *profile);
 
 #endif

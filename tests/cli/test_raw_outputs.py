@@ -218,6 +218,15 @@ def test_the_profile_describes_the_space(imform, tmp_path, space, tone):
     assert light_at_half(profile) == pytest.approx(0.5 if tone == "linear" else light, abs=1e-4)
 
 
+def test_colour_management_leaves_srgb_as_it_is(imform, tmp_path):
+    imform("raw", "a.dng", "-o", "a.png")
+    profile = io.BytesIO(profile_of(tmp_path / "a.png"))
+    colours = np.random.default_rng(1).integers(0, 256, (64, 64, 3), np.uint8)
+    srgb = ImageCms.createProfile("sRGB")
+    shown = ImageCms.profileToProfile(Image.fromarray(colours), profile, srgb)
+    assert np.abs(np.asarray(shown, int) - colours).max() <= 1
+
+
 def test_camera_colour_claims_no_profile(imform, tmp_path):
     imform("raw", "a.dng", "-o", "a.png", "--color", "camera")
     assert profile_of(tmp_path / "a.png") is None

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <lcms2.h>
 #include <png.h>
 #include <tiffio.h>
 
@@ -175,6 +176,21 @@ TEST(picture_writer_jpeg_strips_join) {
     assert_in_range(
         round_trip(&more_strips_than_markers, (imf_encoding){IMF_FORMAT_JPEG, .quality = 90}, 0), 0,
         8);
+}
+
+TEST(picture_writer_grey_profile_gives_middle_grey) {
+    imf_icc_profile profile;
+    imf_icc_build(&(imf_picture_format){.channels = 1, .space = IMF_SPACE_SRGB}, &profile);
+    cmsHPROFILE grey = cmsOpenProfileFromMem(profile.bytes, (cmsUInt32Number)profile.size);
+    cmsHPROFILE xyz = cmsCreateXYZProfile();
+    cmsHTRANSFORM transform = cmsCreateTransform(grey, TYPE_GRAY_8, xyz, TYPE_XYZ_DBL, 0, 0);
+    assert_non_null(transform);
+    cmsCIEXYZ light;
+    cmsDoTransform(transform, (uint8_t[]){118}, &light, 1);
+    assert_float_equal(light.Y, 0.1812, 1e-3);
+    cmsDeleteTransform(transform);
+    cmsCloseProfile(grey);
+    cmsCloseProfile(xyz);
 }
 
 TEST(picture_writer_leaves_nothing_of_an_incomplete_picture) {
