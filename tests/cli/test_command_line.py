@@ -48,6 +48,15 @@ def test_version(imform):
     assert re.fullmatch(r"imform \d+\.\d+\.\d+\n", imform("--version").stdout)
 
 
+def test_idle_threads_soon_sleep_unless_the_user_says_otherwise(imform, program):
+    if b"GOMP_SPINCOUNT = " not in program.read_bytes():
+        pytest.skip("gcc's OpenMP runtime is not linked statically")
+    shown = {"OMP_DISPLAY_ENV": "verbose"}
+    assert "SPINCOUNT = '2000'" in imform("--version", env=shown).stderr
+    chosen = {**shown, "OMP_WAIT_POLICY": "passive"}
+    assert "SPINCOUNT = '2000'" not in imform("--version", env=chosen).stderr
+
+
 def test_values_follow_a_space_or_an_equals_sign_and_may_be_negative(picture):
     assert picture("--exposure", "-1") == picture("--exposure=-1") != picture()
 

@@ -1,7 +1,6 @@
 #include "pipeline/raw/batch/lane.h"
 
 #include <math.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -132,12 +131,6 @@ static void record_decoding(picture_job *job, thread_clock start, double pixels)
                         ms);
 }
 
-/* OpenMP's idle threads spin for milliseconds, and would do so through every long serial step. */
-static void rest_threads(const picture_job *job) {
-    if (job->work.threads > 1)
-        (void)omp_pause_resource(omp_pause_soft, omp_get_initial_device());
-}
-
 static imf_status decode(lane *self, picture_job *job, const imf_warnings *warnings,
                          imf_error *error) {
     imf_batch *batch = self->batch;
@@ -219,8 +212,6 @@ static imf_status encode(picture_job *job, imf_picture_writer **writer, const im
                          imf_error *error) {
     const char *path = job->task.report->output;
     const double start_ms = imf_now_ms();
-    if (!imf_encoding_is_parallel(&job->encoding))
-        rest_threads(job);
     imf_status status = IMF_OK;
     if (!*writer)
         status = imf_picture_writer_open(writer, path, &job->format, &job->encoding, error);
@@ -256,7 +247,6 @@ static imf_status write_picture(lane *self, picture_job *job, imf_error *error) 
     imf_thumbnail_begin(&job->thumbnail, &job->task, &job->format);
     imf_status status = write_bands(self, job, &writer, error);
     imf_thumbnail_free(&job->thumbnail);
-    rest_threads(job);
     const double start_ms = imf_now_ms();
     const imf_status finished = imf_picture_writer_finish(writer, status, error);
     job->encoding.disk_ms = NULL;
