@@ -185,6 +185,19 @@ def test_explain_needs_no_output_and_writes_nothing(imform, tmp_path):
     assert os.listdir(tmp_path) == ["a.dng"]
 
 
+@pytest.mark.parametrize("memory", ["3M", "1G"])
+def test_lanes_share_the_queue(imform, tmp_path, memory):
+    """Also the test for ThreadSanitizer: files this small get no OpenMP threads."""
+    for i in range(24):
+        write_raws(tmp_path / "in", f"{i}.dng", size=(40 + i * 37 % 200, 120), matrix=None)
+    for i in range(0, 24, 6):
+        os.truncate(tmp_path / f"in/{i}.dng", 2000)
+    imform("raw", "in", "-o", "one", "--threads", 1, status=1)
+    done = imform("raw", "in", "-o", "many", "--threads", 8, "--memory", memory, status=1)
+    assert "20 done, 0 skipped, 4 failed" in done.stderr and "Sanitizer" not in done.stderr
+    assert contents_of(tmp_path / "many") == contents_of(tmp_path / "one")
+
+
 def test_many_files_and_threads_need_few_descriptors(imform, tmp_path):
     write_raws(tmp_path / "in", "0.dng")
     link_copies(tmp_path / "in", 270)
