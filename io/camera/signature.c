@@ -55,7 +55,7 @@ static uint64_t end_of_samples(const imf_tiff_ifd *directory) {
                           count))
         return 0;
     for (size_t i = 0; i < count; i++)
-        if (sizes[i] <= plausible && offsets[i] < UINT32_MAX) /* Panasonic's "none" */
+        if (sizes[i] > 0 && sizes[i] <= plausible)
             end = IMF_MAX(end, offsets[i] + sizes[i]);
     return imf_tiff_offset(end);
 }

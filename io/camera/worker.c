@@ -96,6 +96,7 @@ static int spawn(char *program, int socket, int memory, pid_t *process) {
 
 /* Returns an errno. */
 static int start(char *program, imf_worker *worker) {
+    worker->socket = -1;
     struct rlimit file_size; /* which holds for shared memory too, on pain of a signal */
     if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < sizeof *worker->page)
         return EFBIG;
@@ -148,9 +149,9 @@ imf_status imf_worker_take(imf_worker_pool *pool, bool fresh, imf_worker **worke
     int code = 0;
     pthread_mutex_lock(&pool->lock); /* one start at a time needs the fewest descriptors */
     imf_worker *taken = fresh ? NULL : take_idle(pool);
-    if (!taken && (taken = calloc(1, sizeof *taken))) {
-        taken->socket = -1;
-        code = start(pool->program, taken);
+    if (!taken) {
+        taken = calloc(1, sizeof *taken);
+        code = taken ? start(pool->program, taken) : ENOMEM;
     }
     pthread_mutex_unlock(&pool->lock);
     *worker = NULL;
