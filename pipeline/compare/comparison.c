@@ -30,6 +30,7 @@ typedef struct {
 } comparison;
 
 static void *load_input(void *argument) {
+    IMF_RANGE("decode");
     input *side = argument;
     side->status = imf_operand_load(&side->operand, side->path, side->threads, &side->error);
     return NULL;
@@ -176,6 +177,27 @@ static imf_status make_canvas(comparison *it, size_t width, size_t height, imf_p
     return it->canvas ? IMF_OK : IMF_FAIL_MEMORY(error);
 }
 
+static imf_work work_on(const char *name, const imf_picture *band) {
+    return (imf_work){name, (double)band->width * band->height, "pixel"};
+}
+
+static void draw_band(comparison *it, const imf_drawing *drawing, size_t y,
+                      const imf_picture *band) {
+    IMF_RANGE("draw");
+    const double start_ms = imf_now_ms();
+    imf_draw_difference(drawing, y, band);
+    imf_task_record_cpu(it->task, work_on("draw", band), start_ms);
+}
+
+static imf_status encode_band(comparison *it, imf_picture_writer *writer, const imf_picture *band,
+                              imf_error *error) {
+    IMF_RANGE("encode");
+    const double start_ms = imf_now_ms();
+    IMF_TRY(imf_picture_writer_add(writer, band, error));
+    imf_task_record_cpu(it->task, work_on("encode", band), start_ms);
+    return IMF_OK;
+}
+
 static imf_status write_map(comparison *it, const imf_drawing *drawing, imf_error *error) {
     const size_t width = it->pair.width, height = it->pair.height;
     if (IMF_MAX(width, height) > IMF_PICTURE_MOST_SIDE)
@@ -192,13 +214,8 @@ static imf_status write_map(comparison *it, const imf_drawing *drawing, imf_erro
         imf_picture_writer_open(&writer, it->settings->map_path, &format, &encoding, error);
     for (size_t y = 0; status == IMF_OK && y < height; y += rows) {
         band.height = (int)IMF_MIN(rows, height - y);
-        const double pixels = (double)width * band.height;
-        double start_ms = imf_now_ms();
-        imf_draw_difference(drawing, y, &band);
-        imf_task_record_cpu(it->task, (imf_work){"draw", pixels, "pixel"}, start_ms);
-        start_ms = imf_now_ms();
-        status = imf_picture_writer_add(writer, &band, error);
-        imf_task_record_cpu(it->task, (imf_work){"encode", pixels, "pixel"}, start_ms);
+        draw_band(it, drawing, y, &band);
+        status = encode_band(it, writer, &band, error);
     }
     return imf_picture_writer_finish(writer, status, error);
 }

@@ -97,6 +97,7 @@ static imf_status measure_on_gpu(const imf_task *task, const imf_pair *pair, imf
 
 imf_status imf_measuring_run(const imf_task *task, const imf_pair *pair, imf_device device,
                              int threads, imf_measures *tiles, imf_error *error) {
+    IMF_RANGE("measure");
     if (device == IMF_GPU)
         return measure_on_gpu(task, pair, tiles, error);
     const double start_ms = imf_now_ms();

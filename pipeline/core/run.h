@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "kernels/cpu/isa.h"
+#include "kernels/cuda/range.h"
 #include "pipeline/core/context.h"
 #include "pipeline/core/host.h"
 #include "pipeline/core/options.h"

@@ -4,6 +4,7 @@
 static const double GPU_OVERHEAD_MS = 450;
 
 static void *start_gpu(void *argument) {
+    IMF_RANGE("gpu-start");
     imf_run *run = argument;
     imf_gpu_start *start = &run->gpu_start;
     const int index = run->placement.gpu_index;

@@ -88,6 +88,7 @@ static void run_on_cpu(imf_developer *developer, const imf_piece *piece, int ind
     const imf_chain *chain = &developer->chain;
     const imf_buffers *buffers = &developer->buffers;
     const imf_group *group = &chain->plan.groups[index];
+    IMF_RANGE(group->name);
     const double start_ms = imf_now_ms();
     const imf_planes in =
         index > 0 ? imf_buffers_planes(buffers, chain, piece, index - 1, IMF_CPU) : (imf_planes){0};

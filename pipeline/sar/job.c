@@ -44,7 +44,7 @@ static imf_status prepare(radar_job *job, imf_error *error) {
     if (imf_placement_uses(&run->placement, IMF_GPU))
         imf_run_start_gpu(run);
     IMF_TRY(imf_radar_scene_open(&job->scene, &job->task, run->inputs, error));
-    imf_task_record_cpu(&job->task, (imf_work){"read", 0, "B"}, start_ms);
+    imf_task_record_cpu(&job->task, (imf_work){"read", 0, "sample"}, start_ms);
     imf_task_detail(&job->task, "grid", imf_grid_record(scene, run->options, NULL));
     IMF_TRY(check_not_read(job, error));
     if (job->needs.detection)

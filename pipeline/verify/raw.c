@@ -135,6 +135,7 @@ imf_status imf_verify_raw(imf_task *task, const imf_raw_frame *frame,
                           const imf_develop_settings *settings, imf_error *error) {
     if (!imf_option_flag(task->run->options, "verify"))
         return IMF_OK;
+    IMF_RANGE("verify");
     const double start_ms = imf_now_ms();
     verifier self = {task, frame, *settings};
     imf_findings *findings = &self.findings;

@@ -134,6 +134,7 @@ static void take_times(verifier *self) {
 }
 
 static imf_status check_stages(verifier *self, bool detects, imf_error *error) {
+    IMF_RANGE("verify");
     const double start_ms = imf_now_ms();
     for (int path = 0; path < self->path_count; path++)
         IMF_TRY(imf_shadow_begin(&self->shadows[path], self->task->run, self->placement,

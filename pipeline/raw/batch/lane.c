@@ -210,6 +210,7 @@ static void record_encoding(picture_job *job, double start_ms, double pixels) {
 /* Opens the file once the first band is made, so that the report's rows stand in their order. */
 static imf_status encode(picture_job *job, imf_picture_writer **writer, const imf_picture *band,
                          imf_error *error) {
+    IMF_RANGE("encode");
     const char *path = job->task.report->output;
     const double start_ms = imf_now_ms();
     imf_status status = IMF_OK;
@@ -247,6 +248,7 @@ static imf_status write_picture(lane *self, picture_job *job, imf_error *error) 
     imf_thumbnail_begin(&job->thumbnail, &job->task, &job->format);
     imf_status status = write_bands(self, job, &writer, error);
     imf_thumbnail_free(&job->thumbnail);
+    IMF_RANGE("encode");
     const double start_ms = imf_now_ms();
     const imf_status finished = imf_picture_writer_finish(writer, status, error);
     job->encoding.disk_ms = NULL;

@@ -13,6 +13,7 @@ typedef struct {
 
 static imf_status copy(imf_gpu_executor *executor, const char *name, transfer what,
                        imf_error *error) {
+    IMF_RANGE(name);
     const imf_gpu_stream *stream = &executor->stream;
     IMF_TRY(imf_gpu_timer_begin(&executor->timer, stream, error));
     if (what.rows == 1)
@@ -67,6 +68,7 @@ static imf_planes scratch_of(const imf_gpu_executor *executor, const imf_piece *
 /* `call` comes with the group's input and output. */
 static imf_status launch_alone(const imf_gpu_executor *executor, const imf_piece *piece,
                                const imf_group *group, imf_raw_call *call, imf_error *error) {
+    IMF_RANGE(group->name);
     const imf_raw_step *step = &executor->chain->steps[group->first];
     call->scratch = scratch_of(executor, piece, group->first);
     call->constants = step->constants;
@@ -80,6 +82,7 @@ static imf_status launch_alone(const imf_gpu_executor *executor, const imf_piece
 
 static imf_status launch_fused(const imf_gpu_executor *executor, const imf_piece *piece,
                                const imf_group *group, const imf_raw_call *ends, imf_error *error) {
+    IMF_RANGE(group->name);
     const imf_chain *chain = executor->chain;
     const imf_rect red = imf_bayer_cell(&chain->frame->info, 2);
     imf_fused_call call = {.samples = {.samples = ends->samples, .sites = executor->tables[0][0]},

@@ -149,6 +149,7 @@ static imf_status open_source(imf_decoder *d, const char *path, imf_error *error
 
 imf_status imf_decoder_open(imf_decoder **decoder, const imf_run *run, const char *path,
                             const imf_warnings *warnings, imf_raw_info *info, imf_error *error) {
+    IMF_RANGE("decode");
     imf_decoder *d = *decoder = calloc(1, sizeof *d);
     if (!d)
         return IMF_FAIL_MEMORY(error);
@@ -196,6 +197,7 @@ static void release_source(imf_decoder *d) {
 }
 
 imf_status imf_decoder_read(imf_decoder *d, int threads, imf_raw_frame *frame, imf_error *error) {
+    IMF_RANGE("decode");
     threads = IMF_MAX(threads, 1);
     const imf_status status = read_samples(d, threads, &frame->samples, error);
     release_source(d);

@@ -108,6 +108,7 @@ static imf_status end_work(executor *self, const imf_gpu_stream *stream, double 
 
 static imf_status compress(executor *self, const imf_complex *samples, size_t pulses,
                            imf_complex *profiles, imf_error *error) {
+    IMF_RANGE("compress");
     const imf_gpu_stream *stream = self->compressor.site.stream;
     double start_ms;
     IMF_TRY(begin_work(self, stream, &start_ms, error));
@@ -117,6 +118,7 @@ static imf_status compress(executor *self, const imf_complex *samples, size_t pu
 
 static imf_status project(executor *self, const imf_pulse_block *block, imf_complex *profiles,
                           imf_error *error) {
+    IMF_RANGE("backproject");
     const imf_gpu_stream *stream = self->projector.site.stream;
     char *padding = (char *)profiles + block->count * self->way.profile;
     if (stream)
@@ -131,6 +133,7 @@ static imf_status project(executor *self, const imf_pulse_block *block, imf_comp
 
 static imf_status download(executor *self, void *target, const void *source, size_t bytes,
                            imf_error *error) {
+    IMF_RANGE("download");
     IMF_TRY(imf_gpu_timer_begin(&self->timer, &self->kernels, error));
     IMF_TRY(imf_gpu_copy(&self->kernels, target, source, bytes, error));
     IMF_TRY(imf_gpu_timer_end(&self->timer, &self->kernels, self->job.task,
@@ -140,6 +143,7 @@ static imf_status download(executor *self, void *target, const void *source, siz
 
 static imf_status upload(executor *self, const landing *place, const imf_pulse_block *block,
                          imf_error *error) {
+    IMF_RANGE("upload");
     const imf_gpu_stream *stream = &self->copies;
     const size_t count = block->count, bytes = count * self->way.uploaded;
     IMF_TRY(imf_gpu_stream_await(stream, place->used, error));
@@ -286,6 +290,7 @@ static imf_status set_up(executor *self, imf_error *error) {
 }
 
 static imf_status finish(executor *self, imf_error *error) {
+    IMF_RANGE("backproject");
     const imf_gpu_stream *stream = self->projector.site.stream;
     imf_complex *image = self->projector.sums.image;
     double start_ms;

@@ -1,6 +1,7 @@
 #include "pipeline/sar/form/feed.h"
 
 static imf_status read_block(imf_feed *feed, size_t block, imf_error *error) {
+    IMF_RANGE("read");
     const imf_echoes *echoes = feed->echoes;
     const size_t first = block * feed->block_pulses;
     const size_t count = IMF_MIN(feed->block_pulses, echoes->pulse_count - first);

@@ -172,6 +172,7 @@ static imf_axis looked(imf_axis axis, int looks, size_t count) {
 imf_status imf_detect(imf_task *task, imf_device device, const imf_grid *layout,
                       const imf_radar_image *image, bool magnitudes, imf_detected *detected,
                       imf_error *error) {
+    IMF_RANGE("detect");
     imf_detection d = shape_of(task->run->options, layout);
     const size_t count = d.width * d.height * d.layers;
     d.image = image->host;

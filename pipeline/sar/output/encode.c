@@ -215,6 +215,7 @@ static imf_status write_tiff(output *out, const imf_complex *image, const imf_de
 imf_status imf_write_radar_output(imf_task *task, const char *path, const imf_radar_scene *scene,
                                   const imf_complex *image, const imf_detected *detected,
                                   imf_error *error) {
+    IMF_RANGE("encode");
     const double start_ms = imf_now_ms();
     output out = {task->run, path, imf_option_flag(task->run->options, "overwrite"), scene};
     const imf_status status = imf_path_has_extension(path, "npy") ? write_array(&out, image, error)

@@ -140,6 +140,7 @@ static imf_status place_points(imf_radar_scene *scene, int threads, imf_error *e
 
 imf_status imf_radar_scene_open(imf_radar_scene *scene, imf_task *task, imform_paths inputs,
                                 imf_error *error) {
+    IMF_RANGE("read");
     const imf_run *run = task->run;
     *scene = (imf_radar_scene){0};
     IMF_TRY(imf_collection_open(&scene->collection, task, inputs, error));
