@@ -1,11 +1,11 @@
 /* Backprojection on the GPU. A block of threads sums one slice of the pulses over one tile.
  *
- * It takes THREADS pulses at a time. Each thread first works out one pair, in float64. The fast
- * pairs are then taken in groups, as many as the table in shared memory has room for. */
+ * It takes PAIRS pulses at a time. As many threads first work out one pair each, in float64. The
+ * fast pairs are then taken in groups, as many as the table in shared memory has room for. */
 #include "kernels/cuda/launch.cuh"
 #include "kernels/sar/backproject/threads.cuh"
 
-enum { WARPS = THREADS / 32 };
+enum { PAIRS = 128, WARPS = PAIRS / 32 };
 
 typedef struct {
     imf_backprojection constants;
@@ -15,8 +15,9 @@ typedef struct {
 
 template <typename OWNER, imf_lookup LOOKUP> struct shared_state {
     bin_table<OWNER::ENTRIES, LOOKUP> table;
-    typename OWNER::model_type models[THREADS]; /* of the fast pairs, in the pulses' order */
-    bin_window windows[THREADS];
+    typename OWNER::model_type models[PAIRS]; /* of the fast pairs, in the pulses' order */
+    bin_window windows[PAIRS];
+    unsigned origins[PAIRS];                             /* see table_origin */
     unsigned fast[WARPS], exact[WARPS], covering[WARPS]; /* a bit for each pulse */
     int widest[WARPS];                                   /* the most bins of a fast pair */
 };
@@ -40,7 +41,7 @@ static __device__ __noinline__ int find_pairs(const arguments &job, const imf_ti
     for (int apart = 16; apart > 0; apart /= 2)
         widest = max(widest, __shfl_xor_sync(~0u, widest, apart));
     __syncthreads(); /* the last pulses' pairs are done with */
-    if (own % 32 == 0) {
+    if (own % 32 == 0 && warp < WARPS) {
         shared.fast[warp] = fast;
         shared.exact[warp] = exact;
         shared.covering[warp] = fast | empty;
@@ -54,8 +55,9 @@ static __device__ __noinline__ int find_pairs(const arguments &job, const imf_ti
     }
     if (pair.kind == IMF_PAIR_FAST) {
         shared.models[place] = OWNER::model_of(job.constants, pair, POSITION_SHIFT<LOOKUP>);
-        shared.windows[place] = {first + own, pair.centre_tap + pair.lowest, (short)pair.lowest,
-                                 (short)pair.count, weight};
+        const int wrap_mask = job.constants.periodic ? job.constants.bins - 1 : -1;
+        shared.windows[place] = {first + own, (pair.centre_tap + pair.lowest) & wrap_mask,
+                                 (short)pair.lowest, (short)pair.count, weight};
     }
     return total;
 }
@@ -68,21 +70,30 @@ static __device__ __forceinline__ void add_fast_pairs(const arguments &job, cons
     for (int warp = 0; warp < WARPS; warp++)
         room = max(room, shared.widest[warp]);
     const int fitting = shared.table.BINS / room;
-    const int group = fitting > WARPS ? fitting / WARPS * WARPS : fitting;
+    constexpr int LANES = OWNER::FILL_LANES;
+    const int fillers = OWNER::THREADS / LANES;
+    const int group = fitting > fillers ? fitting / fillers * fillers : fitting;
+    const int own = (int)threadIdx.x;
+    __syncthreads();
+    if (own < pairs)
+        shared.origins[own] =
+            table_origin(shared.table.entries + own % group * room, shared.windows[own].lowest);
     for (int first = 0; first < pairs; first += group) {
         const int count = min(group, pairs - first);
+        if (first > 0)
+            __syncthreads();
+        for (int i = own / LANES; i < count; i += fillers)
+            fill_window<OWNER::ENTRIES, LOOKUP, LANES>(shared.table.entries + i * room,
+                                                       shared.windows[first + i], job.constants,
+                                                       job.block.profiles);
+        for (int i = first + group + own / LANES; i < min(pairs, first + 2 * group); i += fillers)
+            prefetch_window<LANES>(shared.windows[i], job.constants, job.block.profiles);
         __syncthreads();
-        for (int i = (int)threadIdx.x / 32; i < count; i += WARPS)
-            fill_window<OWNER::ENTRIES, LOOKUP>(shared.table.entries + i * room,
-                                                shared.windows[first + i], job.constants,
-                                                job.block.profiles);
-        __syncthreads();
-#pragma unroll 1
+#pragma unroll OWNER::UNROLL
+
         for (int i = 0; i < count; i++) {
             const typename OWNER::model_type model = shared.models[first + i];
-            owner.template add<LOOKUP>(
-                sums, model,
-                table_origin(shared.table.entries + i * room, shared.windows[first + i].lowest));
+            owner.template add<LOOKUP>(sums, model, shared.origins[first + i]);
         }
     }
 }
@@ -140,53 +151,56 @@ static __device__ __noinline__ void add_other_pairs(const arguments &job, const 
     }
 }
 
-/* Takes the sums in local memory, so that this rare step is a short loop. */
+/* No other thread has these points, so the atomic addition only spares the wait for a load. */
 template <typename OWNER>
-static __device__ __noinline__ void add_to_image(const arguments &job, const imf_tile &tile,
-                                                 const float2 *own) {
-    const imf_sums sums = sums_of_slice(job);
-#pragma unroll 4
+static __device__ __forceinline__ void add_to_image(const imf_sums &sums, const OWNER &owner,
+                                                    const float2 (&own)[OWNER::POINTS]) {
+#pragma unroll
     for (int which = 0; which < OWNER::POINTS; which++) {
-        const imf_point point = OWNER::point(job.constants, tile, which);
-        if (point.real)
-            imf_sums_add(&sums, point.index, own[which].x, own[which].y);
+        const unsigned index = owner.index(which);
+        if (index == NO_POINT)
+            continue;
+        if (sums.residue) {
+            imf_sums_add(&sums, index, own[which].x, own[which].y);
+        } else {
+#if __CUDA_ARCH__ >= 900
+            atomicAdd((float2 *)&sums.image[index], own[which]);
+#else
+            atomicAdd(&sums.image[index].re, own[which].x);
+            atomicAdd(&sums.image[index].im, own[which].y);
+#endif
+        }
     }
 }
 
 template <typename OWNER, imf_lookup LOOKUP>
-static __global__ void __launch_bounds__(THREADS, OWNER::BLOCKS)
+static __global__ void __launch_bounds__(OWNER::THREADS, OWNER::BLOCKS)
     backproject_kernel(const __grid_constant__ arguments job) {
     __shared__ shared_state<OWNER, LOOKUP> shared;
     const imf_tile &tile = job.constants.tiles[blockIdx.x];
-    const OWNER owner(job.constants, tile);
+    const OWNER parked(job.constants, tile);
     const int end = (int)(job.block.count * (blockIdx.y + 1) / gridDim.y);
-    for (int first = (int)(job.block.count * blockIdx.y / gridDim.y); first < end;) {
-        const int run_end = min(end, first + job.constants.run_length);
-        float2 sums[OWNER::POINTS] = {};
-        bool added = false;
-        while (first < run_end) {
-            const int count = min((int)THREADS, run_end - first);
-            const int fast = find_pairs(job, tile, first, count, shared);
-            if constexpr (OWNER::MODEL != IMF_MODEL_EXACT)
-                add_fast_pairs(job, owner, shared, fast, sums);
-            if (fast < count || job.sums.coverage)
-                add_other_pairs(job, tile, first, shared);
-            added |= fast > 0;
-            first += count;
+    const int run = min((int)PAIRS, job.constants.run_length);
+    for (int first = (int)(job.block.count * blockIdx.y / gridDim.y); first < end; first += run) {
+        const int count = min(run, end - first);
+        const int fast = find_pairs(job, tile, first, count, shared);
+        if (OWNER::MODEL != IMF_MODEL_EXACT && fast > 0) {
+            /* Held in registers across the calls, it would be spilled inside the inner loop too. */
+            asm volatile("" : : "l"(&parked) : "memory");
+            const OWNER owner = parked;
+            float2 sums[OWNER::POINTS] = {};
+            add_fast_pairs(job, owner, shared, fast, sums);
+            add_to_image(sums_of_slice(job), owner, sums);
         }
-        if (added) {
-            float2 copy[OWNER::POINTS];
-#pragma unroll
-            for (int which = 0; which < OWNER::POINTS; which++)
-                copy[which] = sums[which];
-            add_to_image<OWNER>(job, tile, copy);
-        }
+        if (fast < count || job.sums.coverage)
+            add_other_pairs(job, tile, first, shared);
     }
 }
 
 typedef void (*kernel_pointer)(arguments);
 
 template <typename OWNER> static kernel_pointer kernel_with(imf_lookup lookup) {
+
     return lookup == IMF_LOOKUP_LINEAR  ? backproject_kernel<OWNER, IMF_LOOKUP_LINEAR>
            : lookup == IMF_LOOKUP_CUBIC ? backproject_kernel<OWNER, IMF_LOOKUP_CUBIC>
                                         : backproject_kernel<OWNER, IMF_LOOKUP_PACKED>;
@@ -195,7 +209,9 @@ template <typename OWNER> static kernel_pointer kernel_with(imf_lookup lookup) {
 static kernel_pointer kernel_for(const imf_backprojection *constants) {
     switch (constants->model) {
     case IMF_MODEL_PLANE:
-        return kernel_with<plane_thread>(constants->lookup);
+        return kernel_with<plane_thread<IMF_MODEL_PLANE>>(constants->lookup);
+    case IMF_MODEL_FINE_PLANE:
+        return kernel_with<plane_thread<IMF_MODEL_FINE_PLANE>>(constants->lookup);
     case IMF_MODEL_SERIES:
         return kernel_with<points_thread<IMF_MODEL_SERIES>>(constants->lookup);
     case IMF_MODEL_ROOT:
@@ -207,12 +223,17 @@ static kernel_pointer kernel_for(const imf_backprojection *constants) {
     }
 }
 
+static unsigned threads_for(const imf_backprojection *constants) {
+    return imf_is_plane_model(constants->model) ? plane_thread<IMF_MODEL_PLANE>::THREADS
+                                                : points_thread<IMF_MODEL_EXACT>::THREADS;
+}
+
 imf_status imf_backproject_gpu_capacity(const imf_backprojection *constants, const imf_gpu *gpu,
                                         int *tiles, imf_error *error) {
     int each = 0;
-    IMF_TRY(imf_cuda_check(
-        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, kernel_for(constants), THREADS, 0),
-        "loading a kernel", error));
+    IMF_TRY(imf_cuda_check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+                               &each, kernel_for(constants), threads_for(constants), 0),
+                           "loading a kernel", error));
     *tiles = each * gpu->multiprocessors;
     return IMF_OK;
 }
@@ -221,7 +242,7 @@ imf_status imf_backproject_gpu(const imf_backprojection *constants, const imf_pu
                                const imf_sums *sums, const imf_gpu_stream *stream,
                                imf_error *error) {
     const dim3 grid((unsigned)constants->tile_count, (unsigned)constants->slices);
-    return imf_gpu_launch(stream, kernel_for(constants), {grid, THREADS}, error,
+    return imf_gpu_launch(stream, kernel_for(constants), {grid, threads_for(constants)}, error,
                           arguments{*constants, *block, *sums});
 }
 

@@ -12,13 +12,18 @@
 #include "kernels/cuda/gpu.h"
 
 typedef enum {
-    IMF_MODEL_PLANE,  /* a cubic in the pixel indices: flat grids far from the antennas */
-    IMF_MODEL_SERIES, /* a series in each point's offset: any points far from one antenna */
-    IMF_MODEL_ROOT,   /* a float32 square root: any points near one antenna */
-    IMF_MODEL_LEGS,   /* a root for each leg, free of cancellation: any points, any antennas */
-    IMF_MODEL_EXACT,  /* float64 for every point */
+    IMF_MODEL_PLANE,      /* a cubic in the pixel indices: flat grids far from the antennas */
+    IMF_MODEL_FINE_PLANE, /* the same, and a second cubic for the phase, which rounds far less */
+    IMF_MODEL_SERIES,     /* a series in each point's offset: any points far from one antenna */
+    IMF_MODEL_ROOT,       /* a float32 square root: any points near one antenna */
+    IMF_MODEL_LEGS,       /* a root for each leg, free of cancellation: any points, any antennas */
+    IMF_MODEL_EXACT,      /* float64 for every point */
     IMF_MODEL_COUNT
 } imf_range_model;
+
+IMF_INLINE bool imf_is_plane_model(imf_range_model model) {
+    return model <= IMF_MODEL_FINE_PLANE;
+}
 
 typedef enum {
     IMF_LOOKUP_LINEAR,

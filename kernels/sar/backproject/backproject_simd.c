@@ -28,7 +28,7 @@ typedef struct {
 
 IMF_INLINE imf_point point_in(const tile_work *work, int vector, int lane) {
     const int rows = work->tile->size[1];
-    if (work->constants->model == IMF_MODEL_PLANE)
+    if (imf_is_plane_model(work->constants->model))
         return imf_tile_point(work->constants, work->tile, vector / rows * IMF_LANES + lane,
                               vector % rows, 0);
     return imf_tile_slot(work->constants, work->tile, vector * IMF_LANES + lane);
@@ -80,10 +80,11 @@ IMF_INLINE void store_place(place_batch *places, int vector, profile_view profil
     vf_store(places->turns + vector * IMF_LANES, turns - (turns + ROUNDER - ROUNDER));
 }
 
-static void add_plane(tile_work *work, const imf_pair *pair, profile_view profile) {
+IMF_INLINE void add_plane_by(tile_work *work, const imf_pair *pair, profile_view profile,
+                             imf_range_model kind) {
     const int columns = work->tile->size[0], rows = work->tile->size[1];
     const int centre_column = columns / 2, centre_row = rows / 2;
-    const imf_plane_model model = imf_plane_model_of(work->constants, pair, centre_row, 1);
+    const imf_plane_model model = imf_plane_model_of(work->constants, kind, pair, centre_row, 1);
     vcomplex *sums = work->sums;
     for (int column = 0; column < columns; column += IMF_LANES, sums += rows) {
         const vfloat i = vf_min(vf_from_int(vi_lanes() + (column - centre_column)),
@@ -91,10 +92,13 @@ static void add_plane(tile_work *work, const imf_pair *pair, profile_view profil
         const vfloat phase[3] = IMF_CUBIC_IN_COLUMN(model.phase, i);
         const vfloat position[3] = IMF_CUBIC_IN_COLUMN(model.position, i);
         vfloat j = vf_splat((float)-centre_row);
-        for (int row = 0; row < rows; row++, j += 1.0f)
-            store_place(&work->places, row, profile,
-                        position[0] + j * (position[1] + j * position[2]),
-                        phase[0] + j * (phase[1] + j * (phase[2] + j * model.phase[9])));
+        for (int row = 0; row < rows; row++, j += 1.0f) {
+            const vfloat bins = position[0] + j * (position[1] + j * position[2]);
+            store_place(&work->places, row, profile, bins,
+                        kind == IMF_MODEL_PLANE
+                            ? model.phase[0] + bins * model.phase[1]
+                            : phase[0] + j * (phase[1] + j * (phase[2] + j * model.phase[9])));
+        }
         add_places(work->constants, &work->places, rows, profile.bins, profile.weight, sums);
     }
 }
@@ -115,7 +119,7 @@ IMF_INLINE void add_points_by(tile_work *work, const imf_pair *pair, profile_vie
             vfloat length, slope = vf_splat(model.phase_slope);
             if (kind == IMF_MODEL_SERIES) {
                 const vfloat s = IMF_SERIES_VARIABLE(model, x, y, z, n);
-                length = IMF_SERIES_LENGTH(model, s);
+                length = IMF_SERIES_POSITION(model, s);
             } else if (kind == IMF_MODEL_ROOT) {
                 length = vf_sqrt(IMF_LEG_GROWTH(model.first, x, y, z, n) + model.first.length);
             } else {
@@ -123,7 +127,8 @@ IMF_INLINE void add_points_by(tile_work *work, const imf_pair *pair, profile_vie
                 slope += length * model.phase_curve;
             }
             store_place(&work->places, vector, profile,
-                        model.position + length * model.position_slope,
+                        kind == IMF_MODEL_SERIES ? length
+                                                 : model.position + length * model.position_slope,
                         model.phase + length * slope);
         }
         add_places(work->constants, &work->places, count, profile.bins, profile.weight,
@@ -133,7 +138,9 @@ IMF_INLINE void add_points_by(tile_work *work, const imf_pair *pair, profile_vie
 
 static void add_fast(tile_work *work, const imf_pair *pair, profile_view profile) {
     if (work->constants->model == IMF_MODEL_PLANE)
-        add_plane(work, pair, profile);
+        add_plane_by(work, pair, profile, IMF_MODEL_PLANE);
+    else if (work->constants->model == IMF_MODEL_FINE_PLANE)
+        add_plane_by(work, pair, profile, IMF_MODEL_FINE_PLANE);
     else if (work->constants->model == IMF_MODEL_SERIES)
         add_points_by(work, pair, profile, IMF_MODEL_SERIES);
     else if (work->constants->model == IMF_MODEL_ROOT)
@@ -240,7 +247,7 @@ void IMF_SIMD(imf_backproject_tile)(const imf_backprojection *constants, const i
     work.tile = tile;
     work.has_positions = false;
     work.covered = 0;
-    if (constants->model == IMF_MODEL_PLANE) {
+    if (imf_is_plane_model(constants->model)) {
         work.vectors = IMF_DIV_UP(tile->size[0], IMF_LANES) * tile->size[1];
     } else {
         work.vectors = IMF_DIV_UP(imf_tile_slots(constants, tile), IMF_LANES);

@@ -37,16 +37,16 @@ static __device__ __forceinline__ float4 spline_terms(float a, float b, float c,
 
 /* Fills the entry of the bin that is `bin` above the centre bin. */
 template <int ENTRIES, imf_lookup LOOKUP>
-static __device__ __forceinline__ void fill_entry(float4 *entry, const float2 *taps, int bin,
+static __device__ __forceinline__ void fill_entry(float4 *entry, const float2 *taps, float bin,
                                                   float weight) {
-    const float2 a = __ldg(taps), b = __ldg(taps + 1);
+    const float2 a = taps[0], b = taps[1];
     if constexpr (LOOKUP == IMF_LOOKUP_LINEAR) {
         /* The line's value at the centre bin, so that a look-up needs no fraction. */
-        const float2 slope = {(b.x - a.x) * weight, (b.y - a.y) * weight};
-        *entry = make_float4(a.x * weight - (float)bin * slope.x,
-                             a.y * weight - (float)bin * slope.y, slope.x, slope.y);
+        const float2 start = {a.x * weight, a.y * weight};
+        const float2 slope = {fmaf(b.x, weight, -start.x), fmaf(b.y, weight, -start.y)};
+        *entry = make_float4(start.x - bin * slope.x, start.y - bin * slope.y, slope.x, slope.y);
     } else {
-        const float2 c = __ldg(taps + 2), d = __ldg(taps + 3);
+        const float2 c = taps[2], d = taps[3];
         const float4 re = spline_terms(a.x, b.x, c.x, d.x, weight);
         const float4 im = spline_terms(a.y, b.y, c.y, d.y, weight);
         if constexpr (LOOKUP == IMF_LOOKUP_CUBIC) {
@@ -60,17 +60,59 @@ static __device__ __forceinline__ void fill_entry(float4 *entry, const float2 *t
     }
 }
 
-/* One warp fills a pair's entries. */
-template <int ENTRIES, imf_lookup LOOKUP>
+/* Written out, since the compiler would branch around each load and so wait for each in turn. */
+static __device__ __forceinline__ float2 load_if(bool wanted, const float2 *source) {
+    float2 value = {0, 0};
+    asm volatile("{ .reg .pred p; setp.ne.b32 p, %3, 0; @p ld.global.nc.v2.f32 {%0, %1}, [%2]; }"
+                 : "+f"(value.x), "+f"(value.y)
+                 : "l"(source), "r"((int)wanted));
+    return value;
+}
+
+/* LANES neighbouring threads fill `count` entries from consecutive taps. */
+template <int ENTRIES, imf_lookup LOOKUP, int LANES>
+static __device__ __forceinline__ void fill_run(float4 *entries, const float2 *source, int count,
+                                                int lowest, float weight) {
+    constexpr int TAPS = LOOKUP == IMF_LOOKUP_LINEAR ? 2 : 4, AT_ONCE = 4 * 2 / TAPS;
+#pragma unroll 1
+    for (int first = (int)threadIdx.x % LANES; first < count; first += LANES * AT_ONCE) {
+        float2 taps[AT_ONCE][TAPS];
+#pragma unroll
+        for (int i = 0; i < AT_ONCE * TAPS; i++)
+            taps[i / TAPS][i % TAPS] = load_if(LANES * (i / TAPS) < count - first,
+                                               source + first + (LANES * (i / TAPS) + i % TAPS));
+        const float bin = (float)(lowest + first);
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++)
+            if (LANES * i < count - first)
+                fill_entry<ENTRIES, LOOKUP>(entries + first + LANES * i, taps[i],
+                                            bin + (float)(LANES * i), weight);
+    }
+}
+
+/* LANES neighbouring threads fill a pair's entries. A window may wrap around a periodic profile,
+ * more than once. */
+template <int ENTRIES, imf_lookup LOOKUP, int LANES>
 static __device__ __forceinline__ void fill_window(float4 *entries, bin_window window,
                                                    const imf_backprojection &constants,
                                                    const imf_complex *profiles) {
     const float2 *profile = (const float2 *)profiles + window.pulse * constants.stride;
-    const int wrap_mask = constants.periodic ? constants.bins - 1 : -1;
-#pragma unroll 4
-    for (int i = (int)threadIdx.x % 32; i < window.count; i += 32)
-        fill_entry<ENTRIES, LOOKUP>(entries + i, profile + ((window.first_tap + i) & wrap_mask),
-                                    window.lowest + i, window.weight);
+#pragma unroll 1
+    for (int done = 0, tap = window.first_tap; done < window.count;
+         done += constants.bins - tap, tap = 0)
+        fill_run<ENTRIES, LOOKUP, LANES>(entries + done, profile + tap,
+                                         min(window.count - done, constants.bins - tap),
+                                         window.lowest + done, window.weight);
+}
+
+template <int LANES>
+static __device__ __forceinline__ void prefetch_window(bin_window window,
+                                                       const imf_backprojection &constants,
+                                                       const imf_complex *profiles) {
+    const float2 *profile = (const float2 *)profiles + window.pulse * constants.stride;
+    const int line = 16, bin = (int)threadIdx.x % LANES * line; /* bins in 128 bytes */
+    if (bin < window.count + line && window.first_tap + bin < constants.bins)
+        asm volatile("prefetch.global.L2 [%0];" : : "l"(profile + window.first_tap + bin));
 }
 
 /* Adding this rounds a float32 below 2^22 to a whole number, which its low bits then hold. */

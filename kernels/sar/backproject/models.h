@@ -6,13 +6,22 @@
 
 #include "kernels/sar/backproject/pair.h"
 
+/* The phase as a line in the position. */
+IMF_INLINE void imf_phase_from_position(const imf_pair *pair, double per_turn, float *at_zero,
+                                        float *slope) {
+    const double turns_per_bin = pair->turns_per_m / pair->bins_per_m;
+    *at_zero = (float)(imf_wrap_turns(pair->turns - pair->fraction * turns_per_bin) * per_turn);
+    *slope = (float)(turns_per_bin * per_turn);
+}
+
 /* Cubics in i and j, the column and the row counted from the tile's centre pixel. The terms stand
  * in the order 1, i, i^2, i^3, j, ij, i^2 j, j^2, i j^2, j^3. */
 enum { IMF_CUBIC_TERMS = 10 };
 
 typedef struct __attribute__((aligned(16))) {
-    float phase[IMF_CUBIC_TERMS];
     float position[IMF_CUBIC_TERMS]; /* with no j^3 */
+    /* A cubic in the fine model. Else its first two terms are a line in the position. */
+    float phase[IMF_CUBIC_TERMS];
 } imf_plane_model;
 
 /* The coefficients of 1, j and j^2 in column i. */
@@ -41,8 +50,8 @@ IMF_INLINE void imf_add_leg_cubic(const imf_leg *leg, double step_x, double step
 
 /* The tile reaches `half_rows` rows from its centre. */
 IMF_INLINE imf_plane_model imf_plane_model_of(const imf_backprojection *constants,
-                                              const imf_pair *pair, int half_rows,
-                                              double per_turn) {
+                                              imf_range_model kind, const imf_pair *pair,
+                                              int half_rows, double per_turn) {
     const double step_x = constants->grid.x.step, step_y = constants->grid.y.step;
     double range[IMF_CUBIC_TERMS] = {0}, turns[IMF_CUBIC_TERMS];
     imf_add_leg_cubic(&pair->legs[0], step_x, step_y, constants->bistatic ? 0.5 : 1, range);
@@ -65,11 +74,14 @@ IMF_INLINE imf_plane_model imf_plane_model_of(const imf_backprojection *constant
         model.position[term] = (float)(range[term] * pair->bins_per_m);
     }
     model.position[0] = (float)pair->fraction;
+    if (kind == IMF_MODEL_PLANE)
+        imf_phase_from_position(pair, per_turn, &model.phase[0], &model.phase[1]);
     return model;
 }
 
 /* The other models start from a point's offset (x, y, z) from the centre, and n = x^2 + y^2 + z^2.
- * They give a length, of which phase and position are linear functions. */
+ * They give a length, of which phase and position are linear functions. The series counts in bins,
+ * so its length is the position itself. */
 typedef struct {
     float twice[3], length; /* twice the vector from the antenna to the centre, and its length */
 } imf_leg_model;
@@ -79,7 +91,7 @@ typedef struct __attribute__((aligned(16))) {
     imf_leg_model first;
     union {
         imf_leg_model second;
-        float series[2]; /* 1 / 2R and 1 / 2R^2; `first` then holds the unit vector */
+        float series[3]; /* the factors of n, s^2 and s^3; `first` then holds the unit vector */
     };
     float phase_curve; /* only for IMF_MODEL_LEGS */
 } imf_point_model;
@@ -91,8 +103,8 @@ typedef struct __attribute__((aligned(16))) {
 /* With s = growth / 2R, the change in distance is s - s^2 / 2R + s^3 / 2R^2 - ... */
 #define IMF_SERIES_VARIABLE(model, x, y, z, n)                                                     \
     IMF_LEG_GROWTH((model).first, x, y, z, (n) * (model).series[0])
-#define IMF_SERIES_LENGTH(model, s)                                                                \
-    ((s) * (1.0f + (s) * ((s) * (model).series[1] - (model).series[0])))
+#define IMF_SERIES_POSITION(model, s)                                                              \
+    ((model).position + (s) * (1.0f + (s) * ((model).series[1] + (s) * (model).series[2])))
 
 IMF_INLINE imf_leg_model imf_leg_model_of(const imf_leg *leg, double scale) {
     const imf_leg_model model = {{(float)(leg->unit[0] * scale), (float)(leg->unit[1] * scale),
@@ -110,11 +122,17 @@ IMF_INLINE imf_point_model imf_point_model_of(const imf_backprojection *constant
     model.phase_slope = (float)(pair->turns_per_m * per_turn * share);
     model.position_slope = (float)(pair->bins_per_m * share);
     model.phase_curve = (float)(constants->turns_per_m2 * per_turn * share * share);
-    model.first = imf_leg_model_of(&legs[0], kind == IMF_MODEL_SERIES ? 1 : 2 * legs[0].length);
+    model.first = imf_leg_model_of(&legs[0], kind == IMF_MODEL_SERIES ? pair->bins_per_m
+                                                                      : 2 * legs[0].length);
     model.second = imf_leg_model_of(&legs[1], 2 * legs[1].length);
     if (kind == IMF_MODEL_SERIES) {
-        model.series[0] = (float)(legs[0].inverse / 2);
-        model.series[1] = (float)(legs[0].inverse * legs[0].inverse / 2);
+        const double per_bin = legs[0].inverse / pair->bins_per_m;
+        model.series[0] = (float)(pair->bins_per_m * legs[0].inverse / 2);
+        model.series[1] = (float)(-per_bin / 2);
+        model.series[2] = (float)(per_bin * per_bin / 2);
+        model.position = (float)pair->fraction;
+        imf_phase_from_position(pair, per_turn, &model.phase, &model.phase_slope);
+        return model;
     }
     double at_centre = 0;
     if (kind == IMF_MODEL_ROOT) { /* its length is the whole distance, and it keeps the square */

@@ -50,11 +50,13 @@ IMF_INLINE imf_model_loss imf_model_loss_of(imf_range_model model, const imf_til
                                             float ratio, float distance) {
     const float radius = tile->radius, cubed = radius * ratio * ratio * ratio;
     imf_model_loss loss = {0, 0, radius};
-    if (model == IMF_MODEL_PLANE) {
+    if (imf_is_plane_model(model)) {
         /* The envelope leaves out the cube of the row, less the line that fits it best. */
         const float rows = tile->half[1] / distance;
         loss.phase = cubed / 8 / (1 - ratio);
         loss.envelope = loss.phase + 0.193f / 4 * tile->half[1] * rows * rows;
+        if (model == IMF_MODEL_PLANE)
+            loss.phase = loss.envelope;
     } else if (model == IMF_MODEL_SERIES) {
         const float grown = (1 + ratio / 2) * (1 + ratio / 2);
         loss.phase = loss.envelope = 0.625f * cubed * grown * grown / (1 - ratio) / (1 - ratio);
@@ -83,7 +85,7 @@ IMF_INLINE float imf_pair_error(const imf_backprojection *constants, imf_range_m
     float truncation = loss.phase * per_phase_m + (loss.envelope + drift) * per_envelope_m;
     float phase_size = 1.1f * (loss.rounded * per_phase_m + turn);
     float envelope_size = 1.1f * (loss.rounded * per_envelope_m + 1);
-    if (model == IMF_MODEL_PLANE) { /* whole turns from pixel to pixel are left out */
+    if (model == IMF_MODEL_FINE_PLANE) { /* whole turns from pixel to pixel are left out */
         const float pixels = (IMF_PLANE_WIDTH + IMF_PLANE_GPU_ROWS) / 2.0f;
         phase_size = 0.7f * (pixels * turn / 2 + per_phase_m * radius * ratio / 2 + video);
         envelope_size = 0.7f * constants->bin_slope * (float)pair->count / 2;
@@ -91,6 +93,9 @@ IMF_INLINE float imf_pair_error(const imf_backprojection *constants, imf_range_m
     } else if (model != IMF_MODEL_LEGS) {
         truncation += video;
     }
+    /* In these the phase follows from the position, which may reach a whole bin. */
+    if (model == IMF_MODEL_PLANE || model == IMF_MODEL_SERIES)
+        phase_size += 1.1f * per_phase_m / fabsf((float)pair->bins_per_m);
     const float rounding_squared =
         (phase_size * phase_size + envelope_size * envelope_size) * (unit_rounding * unit_rounding);
     return sqrtf(truncation * truncation + rounding_squared);

@@ -78,7 +78,7 @@ static void set_model(imf_design *design, imf_range_model model, const imf_tilin
     constants->model = model;
     constants->tile_count = imf_tiling_count(tiling, &constants->grid);
     memcpy(constants->patch_log2, tiling->patch_log2, sizeof constants->patch_log2);
-    const int table = model == IMF_MODEL_PLANE ? IMF_PLANE_GPU_BINS : IMF_TILE_GPU_BINS;
+    const int table = imf_is_plane_model(model) ? IMF_PLANE_GPU_BINS : IMF_TILE_GPU_BINS;
     constants->most_bins = design->request.backproject_device == IMF_CPU ? 1 << 20
                            : constants->lookup == IMF_LOOKUP_CUBIC       ? table / 2
                                                                          : table;
@@ -86,9 +86,9 @@ static void set_model(imf_design *design, imf_range_model model, const imf_tilin
 
 static bool model_applies(const imf_design *design, imf_range_model model, bool plane_tiles) {
     const imf_backprojection *constants = &design->backprojection;
-    if (plane_tiles != (model == IMF_MODEL_PLANE) || design->request.barred_models >> model & 1)
+    if (plane_tiles != imf_is_plane_model(model) || design->request.barred_models >> model & 1)
         return false;
-    if (model == IMF_MODEL_PLANE)
+    if (plane_tiles)
         return !constants->grid.heights && !constants->grid.voxels;
     return !constants->bistatic || model >= IMF_MODEL_LEGS;
 }
@@ -198,7 +198,8 @@ static void describe_profiles(const imf_design *design, imf_text *text) {
 }
 
 void imf_design_describe(const imf_design *design, imf_text *text) {
-    static const char *const models[] = {"a cubic in the pixel indices", "a series",
+    static const char *const models[] = {"a cubic in the pixel indices",
+                                         "a cubic each for range and phase", "a series",
                                          "a square root", "a square root for each leg"};
     const imf_backprojection *constants = &design->backprojection;
     const int *size = design->tiling.size;

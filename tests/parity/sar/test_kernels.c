@@ -156,8 +156,8 @@ PARITY_CASE(accuracy_holds_for_random_geometries, "compress|backproject") {
 
 static bool can_force(const scene_recipe *recipe, const parity_variant *variant, int model,
                       int lookup) {
-    if (model == IMF_MODEL_PLANE ? recipe->grid > GRID_VOLUME
-                                 : recipe->bistatic && model < IMF_MODEL_LEGS)
+    if (imf_is_plane_model((imf_range_model)model) ? recipe->grid > GRID_VOLUME
+                                                   : recipe->bistatic && model < IMF_MODEL_LEGS)
         return false;
     if (recipe->profiles)
         return lookup == IMF_LOOKUP_LINEAR;
