@@ -1,5 +1,6 @@
 #include "io/read/profile.h"
 
+#include <errno.h>
 #include <lcms2.h>
 #include <math.h>
 #include <stdlib.h>
@@ -82,8 +83,10 @@ imf_status imf_profile_read(imf_profile *profile, const uint8_t *bytes, size_t s
     if (!profile->linear)
         return IMF_FAIL_MEMORY(error);
     memcpy(profile->to_xyz, SRGB_TO_XYZ, sizeof SRGB_TO_XYZ);
+    errno = 0; /* lcms tells a damaged profile from a failed allocation in no other way */
     cmsHPROFILE icc = size ? cmsOpenProfileFromMem(bytes, (cmsUInt32Number)size) : NULL;
     const cmsToneCurve *curve = size ? read_icc(icc, profile) : NULL;
+    const bool out_of_memory = size && !curve && errno == ENOMEM;
     profile->understood = curve || !size;
     probe(curve, profile->probes);
     for (int i = 0; i <= steps; i++)
@@ -96,7 +99,7 @@ imf_status imf_profile_read(imf_profile *profile, const uint8_t *bytes, size_t s
         for (int c = 0; c < 3; c++)
             row[c] /= white;
     }
-    return IMF_OK;
+    return out_of_memory ? IMF_FAIL_MEMORY(error) : IMF_OK;
 }
 
 bool imf_profiles_agree(const imf_profile *a, const imf_profile *b) {

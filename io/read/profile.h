@@ -16,7 +16,7 @@ typedef struct {
     int steps;
 } imf_profile;
 
-/* Without bytes, it is sRGB. */
+/* Without bytes, it is sRGB. After a failure too, the profile must be freed. */
 imf_status imf_profile_read(imf_profile *profile, const uint8_t *bytes, size_t size, int steps,
                             imf_error *error);
 /* Whether two understood profiles give the same colours, within their rounding. */

@@ -1,5 +1,7 @@
 #include "io/read/tiff_source.h"
 
+#include <errno.h>
+
 #include "io/read/formats.h"
 
 static tmsize_t on_read(thandle_t handle, void *target, tmsize_t wanted) {
@@ -40,6 +42,7 @@ IMF_PRINTF(4, 0)
 static int on_error(TIFF *tiff, void *user, const char *module, const char *format, va_list list) {
     (void)tiff, (void)module;
     imf_tiff_source *source = user;
+    source->out_of_memory |= errno == ENOMEM;
     if (!source->cause[0])
         vsnprintf(source->cause, sizeof source->cause, format, list);
     return 1;
@@ -49,13 +52,14 @@ static int on_error(TIFF *tiff, void *user, const char *module, const char *form
 IMF_PRINTF(4, 0)
 static int on_warning(TIFF *tiff, void *user, const char *module, const char *format,
                       va_list list) {
-    return module && strcmp(module, "JPEGLib") == 0 ? on_error(tiff, user, module, format, list)
-                                                    : 1;
+    const bool matters = errno == ENOMEM || (module && strcmp(module, "JPEGLib") == 0);
+    return matters ? on_error(tiff, user, module, format, list) : 1;
 }
 #endif
 
 imf_status imf_tiff_source_open(imf_tiff_source *source, const imf_file *file, imf_error *error) {
     *source = (imf_tiff_source){.file = file};
+    errno = 0;
 #if TIFFLIB_VERSION >= 20221213
     TIFFOpenOptions *options = TIFFOpenOptionsAlloc();
     if (!options)
@@ -71,10 +75,15 @@ imf_status imf_tiff_source_open(imf_tiff_source *source, const imf_file *file, i
     source->tiff = TIFFClientOpen("TIFF", "rm", source, on_read, on_write, on_seek, on_close,
                                   on_size, NULL, NULL);
 #endif
-    return source->tiff ? IMF_OK : imf_tiff_source_fail(source, error);
+    if (source->tiff && !source->out_of_memory)
+        return IMF_OK;
+    imf_tiff_source_close(source);
+    return imf_tiff_source_fail(source, error);
 }
 
 imf_status imf_tiff_source_fail(const imf_tiff_source *source, imf_error *error) {
+    if (source->out_of_memory)
+        return IMF_FAIL_MEMORY(error);
     return IMF_FAIL_DAMAGED(error, "TIFF", source->cause[0] ? source->cause : "it cannot be read");
 }
 

@@ -47,6 +47,13 @@ static void derive_complex(imf_figures *figures, const imf_measures *total) {
     figures->phase_offset_deg = degrees * atan2(total->cross_im, total->cross_re);
 }
 
+/* Floats that stay far under 1 may be data in the shape of a picture, and must not all pass. The
+ * threshold is what the coarser of two depths accounts for. */
+static double allowed_difference(const imf_pair *pair, const imf_measures *total) {
+    const double scale = pair->full_scale == 1 ? fmin(total->b_peak, 1) : pair->full_scale;
+    return scale / 255 * IMF_PICTURE_TOLERANCE_LEVELS + pair->threshold;
+}
+
 void imf_figures_derive(imf_figures *figures, const imf_pair *pair, const imf_measures *total,
                         size_t page_height) {
     const double unit = pair->b.scale;
@@ -58,7 +65,7 @@ void imf_figures_derive(imf_figures *figures, const imf_pair *pair, const imf_me
     figures->differing = total->differing;
     figures->invalid = total->invalid;
     figures->peak = (figures->is_picture ? pair->full_scale : total->b_peak) / unit;
-    figures->rounding = pair->threshold / unit;
+    figures->allowed = allowed_difference(pair, total) / unit;
     figures->worst =
         find_worst(pair, total->invalid ? total->first_invalid : total->worst, page_height);
     if (total->invalid)
@@ -101,7 +108,7 @@ static tolerance tolerance_for(const imf_figures *figures, const imform_options 
     if (isfinite(limits.max_abs) || isfinite(limits.min_psnr) || isfinite(limits.max_error_db))
         return limits;
     if (figures->is_picture)
-        limits.max_abs = figures->peak / 255 * IMF_PICTURE_TOLERANCE_LEVELS + figures->rounding;
+        limits.max_abs = figures->allowed;
     else
         limits.max_error_db = IMF_DATA_TOLERANCE_DB;
     return limits;

@@ -26,8 +26,8 @@ typedef struct {
     bool is_picture, is_complex, has_pages, profiles_differ;
     int channels;
     uint64_t pixels, differing, invalid;
-    double peak;     /* full scale, or for data the largest magnitude in B */
-    double rounding; /* what the coarser of two depths accounts for */
+    double peak;    /* full scale, or for data the largest magnitude in B */
+    double allowed; /* a picture's default tolerance */
     double max_abs, mean_abs, psnr_db, error_db;
     double ssim, delta_e_mean, delta_e_max;
     double coherence, phase_rms_deg, phase_offset_deg;

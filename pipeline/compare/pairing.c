@@ -34,6 +34,8 @@ static imf_status list(const trail *directory, bool recursive, imf_strings *file
                        imf_error *error) {
     struct dirent **entries;
     const int count = scandir(directory->path, &entries, is_visible, NULL);
+    if (count < 0 && errno == ENOMEM)
+        return IMF_FAIL_MEMORY(error);
     if (count < 0)
         return IMF_FAIL(error, IMF_ERROR_INPUT, "%s: cannot be listed (%s); check its permissions",
                         directory->path, strerror(errno));

@@ -150,6 +150,14 @@ def test_data_is_judged_by_its_own_size(compare, size):
         assert compare("near.npy", f"{name}.npy")["error_db"] == pytest.approx(-80, 1e-3)
 
 
+def test_faint_floats_in_the_shape_of_a_picture_do_not_all_pass(compare):
+    np.save("b.npy", scene(9, 9) * 1e-4)
+    np.save("far.npy", scene(9, 9) * 2e-4)
+    np.save("near.npy", scene(9, 9) * 1.001e-4)
+    assert compare("far.npy", "b.npy", status=1)["peak"] == 1
+    assert compare("near.npy", "b.npy")["within"]
+
+
 def test_float64_keeps_its_digits(compare):
     np.save("a.npy", np.array([1, 2 + 2.0**-40, 3]))
     np.save("b.npy", np.array([1, 2, 3]))
