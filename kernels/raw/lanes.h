@@ -51,9 +51,18 @@ IMF_FORMULA vfloat vf_fma(float a, vfloat b, vfloat c) {
     return fmaf(a, b, c);
 }
 
+/* The same, where `a` too differs from lane to lane. */
+IMF_FORMULA vfloat vf_mad(vfloat a, vfloat b, vfloat c) {
+    return fmaf(a, b, c);
+}
+
+IMF_FORMULA bool vi_any(vint mask) {
+    return mask;
+}
+
 #else
 
-#include "kernels/cpu/vec.h"
+#include "kernels/raw/shuffle.h"
 
 #define IMF_FORMULA IMF_INLINE
 #define IMF_UNROLL _Pragma("GCC unroll 32")
@@ -69,6 +78,10 @@ IMF_FORMULA vfloat vf_divide(vfloat a, vfloat b) {
 }
 
 IMF_FORMULA vfloat vf_fma(float a, vfloat b, vfloat c) {
+    return a * b + c;
+}
+
+IMF_FORMULA vfloat vf_mad(vfloat a, vfloat b, vfloat c) {
     return a * b + c;
 }
 

@@ -14,6 +14,8 @@ typedef struct {
     imf_rect bounds; /* where the frame is; the pixels beyond are its extension */
     imf_rect area;   /* the part that becomes the picture */
     bool linear;     /* no transfer function has been applied */
+    imf_highlights highlights;
+    float white; /* the value of a pixel whose colours have all clipped, before --exposure */
 } imf_raw_shape;
 
 /* Planes as wide as the input window. */
@@ -94,6 +96,11 @@ extern const imf_param_group imf_params_picture;
 /* Whether an option's default gives way to --neutral. */
 static inline bool imf_left_to_neutral(const imf_raw_setup *setup, const char *option) {
     return setup->neutral && !imf_option_given(setup->options, option);
+}
+
+/* The value of --tone, or what --neutral puts in its place. */
+static inline const char *imf_tone_choice(const imf_raw_setup *setup) {
+    return imf_left_to_neutral(setup, "tone") ? "plain" : imf_option_text(setup->options, "tone");
 }
 
 /* A square of the given side that starts at a Bayer pattern's red site. */

@@ -4,7 +4,14 @@
 
 #include "kernels/raw/kernel.h"
 
+/* Where each camera colour clips; see highlights.h. */
 typedef struct {
+    bool pending; /* they clip at different levels, and no stage has yet rebuilt them */
+    float levels[4], reciprocals[4];
+} imf_highlights;
+
+typedef struct {
+    imf_highlights highlights;
     float matrix[3][4]; /* exposure included; a column for each of the 1, 3 or 4 input planes */
 } imf_color_constants;
 

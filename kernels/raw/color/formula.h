@@ -1,11 +1,9 @@
 #ifndef IMF_KERNELS_RAW_COLOR_FORMULA_H
 #define IMF_KERNELS_RAW_COLOR_FORMULA_H
 
-#include "kernels/raw/color/color.h"
-#include "kernels/raw/lanes.h"
+#include "kernels/raw/color/highlights.h"
 
-/* Replaces a pixel's `count` camera colours by red, green and blue. */
-IMF_FORMULA void imf_color_pixel(const imf_color_constants *k, vfloat *pixel, int count) {
+IMF_FORMULA void imf_color_mix(const imf_color_constants *k, vfloat *pixel, int count) {
     vfloat rgb[3];
     IMF_UNROLL
     for (int out = 0; out < 3; out++) {
@@ -17,6 +15,12 @@ IMF_FORMULA void imf_color_pixel(const imf_color_constants *k, vfloat *pixel, in
     IMF_UNROLL
     for (int out = 0; out < 3; out++)
         pixel[out] = rgb[out];
+}
+
+/* Replaces a pixel's `count` camera colours by red, green and blue. */
+IMF_FORMULA void imf_color_pixel(const imf_color_constants *k, vfloat *pixel, int count) {
+    imf_highlight_pixel(&k->highlights, pixel, count);
+    imf_color_mix(k, pixel, count);
 }
 
 #endif

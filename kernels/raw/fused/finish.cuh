@@ -224,6 +224,21 @@ IMF_FORMULA void imf_store_block(const imf_sink *sink, const imf_finish_grid *gr
         imf_store_turned<false, true>(sink, block, corner, rows);
 }
 
+IMF_FORMULA void imf_color_block(const imf_color_constants *k, imf_block *block) {
+    float highest[16];
+    IMF_UNROLL
+    for (int i = 0; i < 16; i++)
+        highest[i] = imf_highest(block->rgb[i / 4][i % 4], 3);
+    if (k->highlights.pending && __builtin_expect(imf_highest(highest, 16) > 1, 0)) {
+        IMF_UNROLL
+        for (int i = 0; i < 16; i++)
+            imf_highlight_rebuild(&k->highlights, block->rgb[i / 4][i % 4], 3);
+    }
+    IMF_UNROLL
+    for (int i = 0; i < 16; i++)
+        imf_color_mix(k, block->rgb[i / 4][i % 4], 3);
+}
+
 template <bool LOOK>
 IMF_FORMULA void imf_tone_block(const imf_tone_constants *k, imf_block *block) {
     IMF_UNROLL
@@ -235,11 +250,8 @@ IMF_FORMULA void imf_tone_block(const imf_tone_constants *k, imf_block *block) {
 template <bool UPRIGHT>
 IMF_FORMULA void imf_finish_block(const imf_fused_finish *finish, const imf_finish_grid *grid,
                                   imf_block *block) {
-    if (finish->has_color) {
-        IMF_UNROLL
-        for (int i = 0; i < 16; i++)
-            imf_color_pixel(&finish->color, block->rgb[i / 4][i % 4], 3);
-    }
+    if (finish->has_color)
+        imf_color_block(&finish->color, block);
     if (finish->has_tone && finish->tone.look)
         imf_tone_block<true>(&finish->tone, block);
     else if (finish->has_tone)

@@ -3,19 +3,18 @@
 
 #include "kernels/raw/tone/transfer.h"
 
-/* An S-curve from 0..1 to 0..1 in linear light: it lifts mid-tones by a stop, deepens the darkest
- * shadows and rolls highlights off. */
-IMF_FORMULA vfloat imf_tone_look(vfloat linear) {
-    return vf_divide(linear * (linear + 0.035F),
-                     vf_fma(0.81F, linear, vf_splat(0.172F)) * linear + 0.053F);
+/* An S-curve in linear light, onto 0..1: it lifts mid-tones and rolls highlights off. */
+IMF_FORMULA vfloat imf_tone_look(const imf_look_constants *k, vfloat linear) {
+    const vfloat u = vf_saturate(k->scale * linear);
+    return vf_divide(u * (u + k->toe), vf_mad(vf_fma(k->a, u, vf_splat(k->b)), u, vf_splat(k->c)));
 }
 
 /* `look` repeats k->look, so that a caller can test it outside its loops. */
 IMF_FORMULA void imf_tone_pixel(const imf_tone_constants *k, vfloat rgb[3], bool look) {
     IMF_UNROLL
     for (int plane = 0; plane < 3; plane++) {
-        const vfloat linear = vf_saturate(rgb[plane]);
-        rgb[plane] = imf_transfer_encode(&k->transfer, look ? imf_tone_look(linear) : linear);
+        const vfloat linear = look ? imf_tone_look(&k->curve, rgb[plane]) : vf_saturate(rgb[plane]);
+        rgb[plane] = imf_transfer_encode(&k->transfer, linear);
     }
 }
 

@@ -14,8 +14,14 @@ typedef struct {
     float terms[IMF_POWER_TERMS];     /* scale * m^exponent for m in 1..2, lowest power first */
 } imf_transfer_constants;
 
+/* With u = linear * scale, cut to 0..1, the look is u (u + toe) / (a u^2 + b u + c). */
+typedef struct {
+    float scale, toe, a, b, c;
+} imf_look_constants;
+
 typedef struct {
     bool look; /* the standard look comes first */
+    imf_look_constants curve;
     imf_transfer_constants transfer;
 } imf_tone_constants;
 

@@ -1,17 +1,39 @@
 #include <math.h>
 
+#include "pipeline/core/words.h"
+#include "pipeline/raw/analysis.h"
 #include "pipeline/raw/stage.h"
 
+static imf_status check_exposure(const char *text, imf_error *error) {
+    double stops;
+    if (imf_word_index("auto", text) == 0 ||
+        (imf_parse_numbers(text, 0, &stops, 1) == 1 && fabs(stops) <= 16))
+        return IMF_OK;
+    return IMF_FAIL(error, IMF_ERROR_USAGE, "expected a number from -16 to 16, or auto");
+}
+
 static const imf_param params[] = {
-    {"exposure", IMF_PARAM_REAL, "EV", "0", -16, 16,
-     .help = "Brighten or darken by so many stops, in linear light. The file's own baseline "
-             "exposure is added, except with --neutral."},
+    {"exposure", IMF_PARAM_TEXT, "EV|auto", "0", .check = check_exposure,
+     .help = "Brighten or darken by so many stops, in linear light, or by what suits the picture. "
+             "The file's own baseline exposure is added, except with --neutral."},
     {0},
 };
 
-static double exposure_gain(const imf_raw_setup *setup) {
-    const double baseline = setup->neutral ? 0 : setup->frame->info.colour.baseline_exposure_ev;
-    return exp2(imf_option_real(setup->options, "exposure") + baseline);
+/* Makes the typical light middle grey after the tone curve, but brightens only until one part in
+ * 100 reaches full scale. */
+static double automatic_stops(const imf_raw_setup *setup) {
+    const imf_brightness light = imf_measure_brightness(setup->frame, setup->colour.gains);
+    const double grey = strcmp(imf_tone_choice(setup), "standard") == 0 ? 0.1 : 0.18;
+    return log2(fmin(grey / light.typical, fmax(1 / light.bright, 1)));
+}
+
+static double chosen_stops(const imf_raw_setup *setup, double baseline) {
+    double stops;
+    if (imf_parse_numbers(imf_option_text(setup->options, "exposure"), 0, &stops, 1) == 1)
+        return stops;
+    stops = round(100 * fmax(fmin(automatic_stops(setup) - baseline, 8), -8)) / 100;
+    imf_task_detail(setup->task, "exposure_ev", json_real(stops));
+    return stops;
 }
 
 static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
@@ -19,10 +41,14 @@ static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_er
                                           .in_place = true};
     (void)error;
     const int inputs = step->shape.planes;
-    const double gain = exposure_gain(setup);
-    if (inputs == 3 && gain == 1 && setup->colour.space == IMF_SPACE_CAMERA)
+    const double baseline = setup->neutral ? 0 : setup->frame->info.colour.baseline_exposure_ev;
+    const double gain = exp2(baseline + chosen_stops(setup, baseline));
+    imf_color_constants k = {step->shape.highlights};
+    step->shape.white *= (float)exp2(baseline);
+    step->shape.highlights.pending = false;
+    if (inputs == 3 && gain == 1 && setup->colour.space == IMF_SPACE_CAMERA &&
+        !k.highlights.pending)
         return IMF_OK;
-    imf_color_constants k = {0};
     for (int out = 0; out < 3; out++)
         for (int in = 0; in < inputs; in++)
             k.matrix[out][in] = (float)(gain * (inputs == 1 ? 1 : setup->colour.matrix[out][in]));

@@ -6,6 +6,8 @@
 static const imf_param params[] = {
     {"hot-pixels", IMF_PARAM_CHOICE, "repair|keep", "repair",
      .help = "Replace single sites of a mosaic that are far brighter than all around them."},
+    {"highlights", IMF_PARAM_CHOICE, "reconstruct|clip", "reconstruct",
+     .help = "Rebuild a clipped colour from the others, or cut all off where the first one clips."},
     {0},
 };
 
@@ -21,15 +23,28 @@ static imf_status check_levels(const imf_raw_info *info, imf_error *error) {
     return IMF_OK;
 }
 
-static void set_levels(const imf_raw_setup *setup, imf_linearize_constants *k) {
+/* Without reconstruction, every colour is cut off where the one with the least gain clips. */
+static void set_highlights(const imf_raw_setup *setup, imf_raw_shape *shape) {
+    shape->white = 1;
+    if (imf_left_to_neutral(setup, "highlights") ||
+        strcmp(imf_option_text(setup->options, "highlights"), "clip") == 0)
+        return;
+    for (int colour = 0; colour < setup->frame->info.colours; colour++) {
+        const float level = shape->highlights.levels[colour] = (float)setup->colour.gains[colour];
+        shape->highlights.reciprocals[colour] = 1 / level;
+        shape->white = fmaxf(shape->white, level);
+    }
+    shape->highlights.pending = shape->white > 1;
+}
+
+static void set_levels(const imf_raw_setup *setup, float clip, imf_linearize_constants *k) {
     const imf_raw_info *info = &setup->frame->info;
-    /* Every colour is cut off where the one with the least gain clips, so that white is white. */
     *k = (imf_linearize_constants){.pattern_width = info->pattern_width,
                                    .pattern_height = info->pattern_height,
                                    .black_width = info->black_width,
                                    .black_height = info->black_height,
                                    .white = info->white,
-                                   .clip = 1};
+                                   .clip = clip};
     if (info->pattern_width * info->pattern_height > 1)
         memcpy(k->pattern, info->pattern, sizeof k->pattern);
     memcpy(k->black, info->black, sizeof k->black);
@@ -91,7 +106,8 @@ static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_er
     const imf_raw_info *info = &setup->frame->info;
     IMF_TRY(check_levels(info, error));
     imf_linearize_constants k;
-    set_levels(setup, &k);
+    set_highlights(setup, &step->shape);
+    set_levels(setup, step->shape.white, &k);
     const bool repair = info->kind != IMF_SENSOR_RGB && !imf_left_to_neutral(setup, "hot-pixels") &&
                         strcmp(imf_option_text(setup->options, "hot-pixels"), "repair") == 0;
     if (repair)

@@ -24,15 +24,25 @@ static imf_transfer_constants transfer_of(imf_colour_space space) {
     return k;
 }
 
+/* The curve is r / (r + (1 - x / w) (d + e x)), where r = x (x + toe). It reaches 1 at the level w
+ * of clipped highlights, 1.5 at most, and `e` keeps middle grey in its place whatever that level
+ * is. */
+static imf_look_constants look_of(double white) {
+    const double toe = 0.037, d = 0.047, grey = 0.18, lifted_grey = 0.34;
+    const double w = IMF_CLAMP(white, 1, 1.5);
+    const double e = (grey * (grey + toe) * (1 / lifted_grey - 1) / (1 - grey / w) - d) / grey;
+    return (imf_look_constants){(float)(1 / w), (float)(toe / w), (float)(1 - e / w),
+                                (float)((toe + e - d / w) / w), (float)(d / (w * w))};
+}
+
 static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
     static const imf_raw_kernel kernel = {IMF_SIMD_TABLE(imf_tone), IMF_GPU_ENTRY(imf_tone_gpu),
                                           .in_place = true};
     (void)error;
-    const char *choice =
-        imf_left_to_neutral(setup, "tone") ? "plain" : imf_option_text(setup->options, "tone");
+    const char *choice = imf_tone_choice(setup);
     if (strcmp(choice, "linear") == 0)
         return IMF_OK;
-    const imf_tone_constants k = {strcmp(choice, "standard") == 0,
+    const imf_tone_constants k = {strcmp(choice, "standard") == 0, look_of(step->shape.white),
                                   transfer_of(setup->colour.space)};
     step->kernel = &kernel;
     step->shape.linear = false;

@@ -15,22 +15,36 @@ static int origin_of(int position, int size, int period) {
     return size > 1 ? position : 0;
 }
 
+double reference_clipping(const imf_raw_info *info, const double gains[4], double levels[4]) {
+    double least = gains[0], highest = 1;
+    for (int colour = 1; colour < info->colours; colour++)
+        least = fmin(least, gains[colour]);
+    for (int colour = 0; colour < info->colours; colour++) {
+        levels[colour] = gains[colour] / least;
+        highest = fmax(highest, levels[colour]);
+    }
+    return highest;
+}
+
 image reference_linearize(const shot *made, const double gains[4]) {
+    return reference_linearize_to(made, gains, 1);
+}
+
+image reference_linearize_to(const shot *made, const double gains[4], double clip) {
     const imf_raw_info *info = &made->frame.info;
     const image out = image_create(info->width + 2 * REFERENCE_BORDER,
                                    info->height + 2 * REFERENCE_BORDER, imf_raw_channels(info));
-    double least = gains[0];
-    for (int colour = 1; colour < info->colours; colour++)
-        least = fmin(least, gains[colour]);
+    double levels[4] = {0};
+    reference_clipping(info, gains, levels);
     FOR_EACH_PIXEL(out, x, y) {
         const int column = origin_of(x, info->width, info->pattern_width);
         const int row = origin_of(y, info->height, info->pattern_height);
         for (int channel = 0; channel < out.channels; channel++) {
             const double black = imf_raw_black_at(info, column, row, channel);
-            const double gain = gains[imf_raw_colour_at(info, column, row, channel)] / least;
+            const double gain = levels[imf_raw_colour_at(info, column, row, channel)];
             const double level =
                 (shot_get(made, column, row, channel) - black) / (info->white - black);
-            image_at(&out, x, y)[channel] = fmin(level * gain, 1);
+            image_at(&out, x, y)[channel] = fmin(level * gain, clip);
         }
     }
     return out;
@@ -93,6 +107,36 @@ image reference_repair(const imf_raw_info *info, const image *mosaic) {
     return out;
 }
 
+static double between(double value, double from, double to) {
+    return fmin(fmax((value - from) / (to - from), 0), 1);
+}
+
+static void rebuild(const double *in, const double levels[4], int count, double *out) {
+    double second = 0, top = 1;
+    for (int c = 0; c < count; c++) {
+        double others = 0;
+        for (int other = 0; other < count; other++) {
+            if (other == c)
+                continue;
+            others += in[other] / (count - 1);
+            second = fmax(second, fmin(in[c] / levels[c], in[other] / levels[other]));
+        }
+        out[c] = in[c] +
+                 between(in[c] / levels[c], 0.65, 0.95) * fmax(others - fmax(in[c], levels[c]), 0);
+        top = fmax(top, out[c]);
+    }
+    for (int c = 0; c < count; c++)
+        out[c] += between(second, 0.75, 0.97) * (top - fmax(out[c], 1));
+}
+
+image reference_highlights(const image *camera, const double levels[4]) {
+    const image out = image_create(camera->width, camera->height, camera->channels);
+    FOR_EACH_PIXEL(out, x, y) {
+        rebuild(image_at(camera, x, y), levels, out.channels, image_at(&out, x, y));
+    }
+    return out;
+}
+
 image reference_color(const image *camera, const imf_colour_solution *colour, double stops) {
     const image out = image_create(camera->width, camera->height, 3);
     FOR_EACH_PIXEL(out, x, y) {
@@ -119,11 +163,19 @@ static double encode(double linear, imf_colour_space space) {
     }
 }
 
-image reference_tone(const image *linear, imf_colour_space space, bool look) {
+static double look(double linear, double white) {
+    const double x = between(linear, 0, white), grey = 0.18 / white;
+    const double rising = x * (x * white + 0.037), rising_at_grey = grey * (0.18 + 0.037);
+    const double falling_at_grey = rising_at_grey * 0.66 / 0.34 / (1 - grey);
+    const double falling = (1 - x) * (0.047 / white + (falling_at_grey - 0.047 / white) * x / grey);
+    return rising / (rising + falling);
+}
+
+image reference_tone(const image *linear, imf_colour_space space, double white) {
     const image out = image_create(linear->width, linear->height, 3);
     for (int i = 0; i < 3 * out.width * out.height; i++) {
-        const double v = fmin(fmax(linear->values[i], 0), 1), rising = v * (v + 0.035);
-        out.values[i] = encode(look ? rising / (rising + (1 - v) * (0.053 + 0.19 * v)) : v, space);
+        const double v = linear->values[i];
+        out.values[i] = encode(white > 0 ? look(v, white) : between(v, 0, 1), space);
     }
     return out;
 }

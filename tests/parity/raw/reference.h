@@ -11,9 +11,15 @@ typedef image reference_demosaic_fn(const imf_raw_info *info, const image *mosai
 reference_demosaic_fn reference_bilinear, reference_malvar, reference_gbtf;
 
 image reference_linearize(const shot *made, const double gains[4]);
+/* The same, but cut off at `clip` instead of 1. */
+image reference_linearize_to(const shot *made, const double gains[4], double clip);
+/* Gives each colour's clipping level, the least of which is 1, and returns the highest. */
+double reference_clipping(const imf_raw_info *info, const double gains[4], double levels[4]);
+image reference_highlights(const image *camera, const double levels[4]);
 image reference_repair(const imf_raw_info *info, const image *mosaic);
 image reference_color(const image *camera, const imf_colour_solution *colour, double stops);
-image reference_tone(const image *linear, imf_colour_space space, bool look);
+/* `white` is where the standard look reaches 1, or 0 for no look. */
+image reference_tone(const image *linear, imf_colour_space space, double white);
 image reference_sharpen(const image *rgb, double amount, double radius, double threshold);
 
 /* Cuts the default crop out of one of those images, and turns it as EXIF's orientation says. */

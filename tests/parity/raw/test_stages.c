@@ -30,7 +30,12 @@ typedef struct {
 static void expect(expectation *all, const shot *made, const parity_variant *variant, recipe how) {
     const imf_colour_solution colour = shot_colour(made, variant, how.options);
     image *out = all->outputs;
-    *all = (expectation){&made->frame.info, {reference_linearize(made, colour.gains)}, out};
+    double levels[4] = {0};
+    const double white = strstr(how.options, "neutral")
+                             ? 1
+                             : reference_clipping(&made->frame.info, colour.gains, levels);
+    *all =
+        (expectation){&made->frame.info, {reference_linearize_to(made, colour.gains, white)}, out};
     if (how.repair && out->channels == 1) {
         image unrepaired = *out;
         *out = reference_repair(all->info, &unrepaired);
@@ -40,10 +45,12 @@ static void expect(expectation *all, const shot *made, const parity_variant *var
         out[1] = how.demosaic(all->info, all->last);
         all->last = &out[1];
     }
-    out[2] = reference_color(all->last, &colour, how.stops);
+    image rebuilt = white > 1 ? reference_highlights(all->last, levels) : (image){0};
+    out[2] = reference_color(white > 1 ? &rebuilt : all->last, &colour, how.stops);
+    image_free(&rebuilt);
     all->last = &out[2];
     if (how.tone) {
-        out[3] = reference_tone(all->last, colour.space, how.look);
+        out[3] = reference_tone(all->last, colour.space, how.look * fmin(white, 1.5));
         all->last = &out[3];
     }
     if (how.amount > 0) {
@@ -147,7 +154,8 @@ PARITY_CASE(raw_hot_pixels_in_other_patterns, "linearize") {
         image repaired = reference_repair(&made.frame.info, &scaled);
         image expected = reference_picture(&repaired, made.frame.info.crop, 1);
         image found = shot_develop(
-            &made, variant, (development){"", IMF_F32, .last_stage = &imf_stage_linearize.stage});
+            &made, variant,
+            (development){"highlights=clip", IMF_F32, .last_stage = &imf_stage_linearize.stage});
         require_close(&found, &expected, TOLERANCES[0], patterns[i]);
         image_free(&scaled), image_free(&repaired), image_free(&expected), image_free(&found);
         shot_free(&made);
