@@ -178,6 +178,31 @@ TEST(picture_writer_jpeg_strips_join) {
         8);
 }
 
+/* The strip lies after a hole of 4 GiB, which takes no space. */
+TEST(picture_writer_ends_a_large_tiff_as_bigtiff) {
+    imf_error error;
+    const scratch_name path = scratch_path("big.tif");
+    uint16_t samples[] = {1, 2, 3, 65535}, back[4];
+    uint64_t start = (uint64_t)1 << 32, exif_offset = 0;
+    imf_picture_file file = {.format = {4, 1, 1, IMF_U16},
+                             .encoding = {IMF_FORMAT_TIFF, .capture = &(imf_capture){.iso = 100}},
+                             .strip_rows = 1,
+                             .strip_count = 1,
+                             .size = start + sizeof samples,
+                             .strip_starts = &start};
+    REQUIRE_OK(imf_writer_open(&file.writer, path.text, true, &error));
+    REQUIRE_OK(imf_writer_write_at(&file.writer, start, samples, sizeof samples, &error));
+    REQUIRE_OK(imf_writer_finish(&file.writer, imf_codec_tiff.end(&file, &error), &error));
+    TIFF *tiff = TIFFOpen(path.text, "r");
+    REQUIRE(tiff && TIFFIsBigTIFF(tiff), "libtiff finds no BigTIFF");
+    assert_int_equal(TIFFReadScanline(tiff, back, 0, 0), 1);
+    assert_memory_equal(back, samples, sizeof samples);
+    assert_int_equal(TIFFGetField(tiff, TIFFTAG_EXIFIFD, &exif_offset), 1);
+    assert_int_equal(TIFFReadEXIFDirectory(tiff, exif_offset), 1);
+    TIFFClose(tiff);
+    remove(path.text);
+}
+
 TEST(picture_writer_grey_profile_gives_middle_grey) {
     imf_icc_profile profile;
     imf_icc_build(&(imf_picture_format){.channels = 1, .space = IMF_SPACE_SRGB}, &profile);
