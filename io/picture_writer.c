@@ -56,8 +56,10 @@ imf_status imf_picture_file_append(imf_picture_file *file, const void *bytes, si
 static imf_status check_format(const imf_codec *codec, const imf_picture_format *format,
                                imf_error *error) {
     if (format->type > codec->deepest || (format->channels != 1 && format->channels != 3))
-        return IMF_FAIL(error, IMF_ERROR_USAGE, "%s cannot hold %d channels of %d bits here",
-                        codec->name, format->channels, 8 * (int)imf_sample_size(format->type));
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "would have %d channels of %d bits, which imform does not write as %s; "
+                        "TIFF takes 1 or 3 of any depth",
+                        format->channels, 8 * (int)imf_sample_size(format->type), codec->name);
     if (IMF_MIN(format->width, format->height) < 1 ||
         IMF_MAX(format->width, format->height) > codec->most_pixels_a_side)
         return IMF_FAIL(error, IMF_ERROR_INPUT,

@@ -12,7 +12,7 @@ static int stage_position(const imf_job *job, const char *name) {
     return -1;
 }
 
-static imf_status fail_unknown_stage(const imf_job *job, const char *name, imf_error *error) {
+imf_status imf_fail_unknown_stage(const imf_job *job, const char *name, imf_error *error) {
     char names[256] = "";
     for (const imf_stage *const *stage = job->stages; *stage; stage++)
         snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", names[0] ? "|" : "",
@@ -49,7 +49,7 @@ static imf_status parse_item(imf_placement *placement, char *item, bool *named, 
     *equals = 0;
     const int position = stage_position(placement->job, item);
     if (position < 0)
-        return fail_unknown_stage(placement->job, item, error);
+        return imf_fail_unknown_stage(placement->job, item, error);
     named[position] = true;
     IMF_TRY(parse_device(equals + 1, &placement->stages[position], &placement->gpu_index, error));
     if (placement->job->stages[position]->host_only && placement->stages[position] == IMF_GPU)

@@ -25,5 +25,7 @@ bool imf_placement_uses(const imf_placement *placement, imf_device device);
 void imf_placement_resolve(imf_placement *placement, imf_device device);
 /* Finds the stage by name, so that variants of one stage share a place. */
 imf_device imf_placement_of(const imf_placement *placement, const imf_stage *stage);
+/* Fails with a message that lists the job's stages, and suggests the nearest to `name`. */
+imf_status imf_fail_unknown_stage(const imf_job *job, const char *name, imf_error *error);
 
 #endif

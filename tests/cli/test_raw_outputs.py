@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import tifffile
 from batches import files_in, write_raws
-from dng import rgb_to_xyz
+from dng import XYZ_TO_SRGB, mosaic, rgb_to_xyz, write_dng
 from pictures import read_picture
 from PIL import Image, ImageCms
 
@@ -230,3 +230,25 @@ def test_colour_management_leaves_srgb_as_it_is(imform, tmp_path):
 def test_camera_colour_claims_no_profile(imform, tmp_path):
     imform("raw", "a.dng", "-o", "a.png", "--color", "camera")
     assert profile_of(tmp_path / "a.png") is None
+
+
+def test_each_stages_output_can_be_saved(imform, tmp_path, device):
+    samples = mosaic(np.full((48, 64, 3), (1100, 2100, 600)))
+    write_dng(tmp_path / "b.dng", samples, black=100, white=4100, matrix=XYZ_TO_SRGB)
+
+    def after(stage, name, *options):
+        common = ("--neutral", "--color", "p3", "--device", device, "--overwrite")
+        imform("raw", "b.dng", "-o", name, "--stop-after", stage, *common, *options)
+        assert (profile_of(tmp_path / name) is None) == (stage not in ("color", "sharpen"))
+        return read_picture(tmp_path / name)
+
+    assert np.array_equal(after("decode", "b.png"), samples)
+    linear = (samples - 100) / 4000
+    assert after("linearize", "b.tif", "--depth", 32) == pytest.approx(linear, abs=1e-6)
+    assert after("linearize", "b.png", "--depth", 16) == pytest.approx(linear * 65535, abs=0.51)
+    camera = np.array([0.25, 0.5, 0.125])
+    assert after("demosaic", "b.tif", "--depth", 32)[9, 9] == pytest.approx(camera, abs=1e-5)
+    p3 = np.linalg.solve(XYZ_TO_SRGB @ rgb_to_xyz(*SPACES["p3"][:2]), camera)
+    assert after("color", "b.tif", "--depth", 32)[9, 9] == pytest.approx(p3, abs=1e-4)
+    encoded = 255 * (1.055 * p3 ** (1 / 2.4) - 0.055)
+    assert after("sharpen", "b.png")[9, 9] == pytest.approx(encoded, abs=0.6)
