@@ -158,7 +158,7 @@ static __device__ __forceinline__ void add_to_image(const imf_sums &sums, const 
 #pragma unroll
     for (int which = 0; which < OWNER::POINTS; which++) {
         const unsigned index = owner.index(which);
-        if (index == NO_POINT)
+        if (index == IMF_NO_POINT)
             continue;
         if (sums.residue) {
             imf_sums_add(&sums, index, own[which].x, own[which].y);

@@ -23,6 +23,7 @@ typedef struct {
         vfloat x, y, z, n;
     } offsets[IMF_TILE_POINTS / IMF_LANES]; /* see models.h */
     double positions[3][MOST_SLOTS];        /* filled when the first exact pair needs them */
+    uint32_t indices[MOST_SLOTS];           /* in the image; filled with them */
     double coverage[MOST_SLOTS];            /* from those pairs */
 } tile_work;
 
@@ -39,6 +40,7 @@ static void find_positions(tile_work *work) {
         const imf_point point = point_in(work, slot / IMF_LANES, slot % IMF_LANES);
         for (int axis = 0; axis < 3; axis++)
             work->positions[axis][slot] = point.at[axis];
+        work->indices[slot] = point.real ? (uint32_t)point.index : IMF_NO_POINT;
         work->coverage[slot] = 0;
     }
     work->has_positions = true;
@@ -219,16 +221,34 @@ static bool add_pulse(tile_work *work, const imf_pulse_block *block, size_t puls
     return pair.kind == IMF_PAIR_FAST || pair.kind == IMF_PAIR_EXACT;
 }
 
-static void add_to_image(tile_work *work, const imf_sums *sums) {
-    for (int vector = 0; vector < work->vectors; vector++) {
-        const vcomplex sum = work->sums[vector];
-        for (int lane = 0; lane < IMF_LANES; lane++) {
-            const imf_point point = point_in(work, vector, lane);
-            if (point.real)
-                imf_sums_add(sums, point.index, sum.re[lane], sum.im[lane]);
+/* Row by row, as the image lies in memory. */
+static void add_plane_to_image(const tile_work *work, const imf_sums *sums) {
+    const int columns = work->tile->size[0], rows = work->tile->size[1];
+    for (int row = 0; row < rows; row++) {
+        const size_t start = point_in(work, row, 0).index;
+        for (int column = 0; column < columns; column++) {
+            const vcomplex *sum = &work->sums[column / IMF_LANES * rows + row];
+            imf_sums_add(sums, start + (size_t)column, sum->re[column % IMF_LANES],
+                         sum->im[column % IMF_LANES]);
         }
-        work->sums[vector] = (vcomplex){{0}, {0}};
     }
+}
+
+static void add_points_to_image(const tile_work *work, const imf_sums *sums) {
+    for (int slot = 0; slot < work->vectors * IMF_LANES; slot++) {
+        const vcomplex *sum = &work->sums[slot / IMF_LANES];
+        if (work->indices[slot] != IMF_NO_POINT)
+            imf_sums_add(sums, work->indices[slot], sum->re[slot % IMF_LANES],
+                         sum->im[slot % IMF_LANES]);
+    }
+}
+
+static void add_to_image(tile_work *work, const imf_sums *sums) {
+    if (imf_is_plane_model(work->constants->model))
+        add_plane_to_image(work, sums);
+    else
+        add_points_to_image(work, sums);
+    memset(work->sums, 0, (size_t)work->vectors * sizeof *work->sums);
 }
 
 static void add_coverage(const tile_work *work, double *coverage) {

@@ -6,8 +6,6 @@
 #include "kernels/sar/backproject/models.h"
 #include "kernels/sar/backproject/tile.h"
 
-constexpr unsigned NO_POINT = ~0u; /* in place of an index in the image */
-
 /* A thread owns every fourth pixel of one column. The eight threads that share an access to shared
  * memory form a patch of 4 x 2 pixels: whatever the look direction, their bins lie close enough
  * together to fall in different banks. */
@@ -52,7 +50,7 @@ template <imf_range_model KIND> struct plane_thread {
     }
 
     __device__ unsigned index(int which) const {
-        return which < real_points ? first_index + which * index_step : NO_POINT;
+        return which < real_points ? first_index + which * index_step : IMF_NO_POINT;
     }
 
     template <imf_lookup LOOKUP>
@@ -128,7 +126,7 @@ template <imf_range_model KIND> struct points_thread {
             const double x = own.at[0] - tile.centre[0], y = own.at[1] - tile.centre[1];
             const double z = own.at[2] - tile.centre[2];
             offsets[which] = {(float)x, (float)y, (float)z, (float)(x * x + y * y + z * z)};
-            indices[which] = own.real ? (unsigned)own.index : NO_POINT;
+            indices[which] = own.real ? (unsigned)own.index : IMF_NO_POINT;
         }
     }
 

@@ -4,6 +4,9 @@
 
 #include "kernels/sar/backproject/backproject.h"
 
+/* A grid is formed in pieces of fewer points than this, so indices fit 32 bits. */
+#define IMF_NO_POINT UINT32_MAX
+
 typedef struct {
     double at[3];
     size_t index; /* in the image */
