@@ -66,6 +66,20 @@ void imf_worker_pool_destroy(imf_worker_pool *pool) {
     free(pool);
 }
 
+/* Ours, and a request to glibc for huge pages, which saves LibRaw more time in page faults than the
+ * samples take to cross. The caller frees it. */
+static char **worker_environment(void) {
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    char **variables = calloc(count + 2, sizeof *variables);
+    for (size_t i = 0; variables && i < count; i++)
+        variables[i] = environ[i];
+    if (variables && !getenv("GLIBC_TUNABLES"))
+        variables[count] = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
+    return variables;
+}
+
 /* A process group of its own keeps the terminal's signals from it, and has the kernel hang it up
  * if it is stopped when its parent dies. Returns an errno. */
 static int spawn(char *program, int socket, int memory, pid_t *process) {
@@ -87,8 +101,11 @@ static int spawn(char *program, int socket, int memory, pid_t *process) {
         posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0) == 0 &&
         posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO) == 0;
     char *const arguments[] = {"imform", IMF_WORKER_ARGUMENT, NULL};
+    char **environment = arranged ? worker_environment() : NULL;
     const int code =
-        arranged ? posix_spawn(process, program, &files, &attributes, arguments, environ) : ENOMEM;
+        environment ? posix_spawn(process, program, &files, &attributes, arguments, environment)
+                    : ENOMEM;
+    free(environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&files);
     return code;

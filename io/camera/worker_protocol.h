@@ -25,7 +25,7 @@ typedef struct {
     imf_status status;
     imf_error error;
     imf_libraw_facts facts;
-    _Alignas(64) uint8_t band[1 << 20];
+    _Alignas(64) uint8_t band[2 << 20];
 } imf_worker_page;
 
 #endif
