@@ -224,6 +224,21 @@ def test_info_tells_what_a_file_holds(imform, tmp_path, decoder, orientation):
         assert fact in text
 
 
+@pytest.mark.parametrize("decoder", ["auto", "libraw"])
+@pytest.mark.parametrize(
+    "cfa, sensor",
+    [
+        (dng.XTRANS[12:] + dng.XTRANS[:12], "X-Trans " + dng.XTRANS[12:] + dng.XTRANS[:12]),
+        ("GMCY", "four colours 1324"),
+        ("BGGR", "Bayer BGGR"),
+        (None, "monochrome"),
+    ],
+)
+def test_kinds_of_sensor(imform, tmp_path, decoder, cfa, sensor):
+    path = write_dng(tmp_path / "a.dng", noise((48, 60)), cfa=cfa, matrix=None)
+    assert f"60 x 48, {sensor}\n" in imform("info", path, "--decoder", decoder).stdout
+
+
 def test_real_file_cut_short(imform, real_data, tmp_path):
     assert "cut short" in refusal(imform, real_data("damaged/truncated_leica_m10.dng"))
     for name in ("nikon_d2h.nef", "panasonic_lx7.rw2"):

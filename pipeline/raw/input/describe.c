@@ -11,16 +11,9 @@ static void label(imf_text *text, const char *name) {
     imf_text_add(text, "  %-14s", name);
 }
 
-/* With up to three decimals, and a point whatever the locale. */
+/* With up to three decimals. */
 static void add_number(imf_text *text, const char *before, double value, const char *after) {
-    const double thousandths = round(fabs(value) * 1000);
-    int fraction = isfinite(thousandths) ? (int)fmod(thousandths, 1000) : 0, digits = 3;
-    imf_text_add(text, "%s%s%.0f", before, value < 0 ? "-" : "", floor(thousandths / 1000));
-    for (; fraction > 0 && fraction % 10 == 0; fraction /= 10)
-        digits--;
-    if (fraction > 0)
-        imf_text_add(text, ".%0*d", digits, fraction);
-    imf_text_add(text, "%s", after);
+    imf_text_add(text, "%s%.12g%s", before, round(value * 1000) / 1000, after);
 }
 
 static void add_line(imf_text *text, const char *name, const char *outside) {
