@@ -7,13 +7,21 @@ enum { MOST_TESTS = 2048 };
 
 static struct CMUnitTest tests[MOST_TESTS];
 static size_t test_count;
-static char scratch_directory[192];
+static char scratch_directory[176], test_directory[192];
+
+static int make_test_directory(void **state) {
+    (void)state;
+    snprintf(test_directory, sizeof test_directory, "%s/XXXXXX", scratch_directory);
+    return mkdtemp(test_directory) ? 0 : -1;
+}
 
 void register_test(const char *name, CMUnitTestFunction function, void *state) {
     if (test_count == MOST_TESTS)
         abort();
-    tests[test_count++] =
-        (struct CMUnitTest){.name = name, .test_func = function, .initial_state = state};
+    tests[test_count++] = (struct CMUnitTest){.name = name,
+                                              .test_func = function,
+                                              .setup_func = make_test_directory,
+                                              .initial_state = state};
 }
 
 void fail_test(const char *file, int line, const char *format, ...) {
@@ -49,7 +57,7 @@ int random_integer(random_source *source, int low, int high) {
 
 scratch_name scratch_path(const char *name) {
     scratch_name path;
-    snprintf(path.text, sizeof path.text, "%s/%s", scratch_directory, name);
+    snprintf(path.text, sizeof path.text, "%s/%s", test_directory, name);
     return path;
 }
 

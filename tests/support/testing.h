@@ -47,7 +47,7 @@ typedef struct {
     char text[256];
 } scratch_name;
 
-/* A path in a directory that is removed when the program ends. */
+/* A path in the running test's own directory, which is removed when the program ends. */
 scratch_name scratch_path(const char *name);
 
 #endif
