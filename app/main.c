@@ -19,7 +19,7 @@ static const command *const commands[] = {
 
     &command_simulate_raw,
 
-    // simulate sar
+    &command_simulate_sar,
 
     &command_bench,
 };

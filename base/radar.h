@@ -15,7 +15,8 @@ typedef struct {
 } imf_pulse;
 
 /* Range-Doppler coupling of a pulse: the echo's envelope, but not its phase, lies at
- * d + dot(slope, u) - offset, where u is the unit vector from x to the middle of tx and rx. */
+ * d + dot(slope, u) - offset, where u is the unit vector from x to the middle of tx and rx. The
+ * phase stays as it is at sample sample_count / 2. */
 typedef struct {
     double slope[3], offset;
 } imf_coupling;

@@ -34,6 +34,11 @@ typedef struct __attribute__((aligned(8))) {
     float re, im;
 } imf_complex;
 
+IMF_INLINE imf_complex imf_complex_product(imf_complex a, imf_complex b) {
+    const imf_complex product = {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    return product;
+}
+
 typedef enum { IMF_U8, IMF_U16, IMF_F32 } imf_sample_type;
 
 IMF_INLINE size_t imf_sample_size(imf_sample_type type) {

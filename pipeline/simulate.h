@@ -5,5 +5,6 @@
 #include "pipeline/core/run.h"
 
 imf_status imf_simulate_raw(imf_run *run, const char *output);
+imf_status imf_simulate_sar(imf_run *run, const char *output);
 
 #endif

@@ -156,25 +156,41 @@ static void choose_delimiter(imf_table *table, imf_table_row *row) {
     }
 }
 
-/* A header may be a comment, whose names need not have the delimiter of the numbers between them.
- * Returns its line, or the count of lines. */
-static size_t find_named_header(imf_table *table, imf_is_header_fn *is_header, imf_table_row *row) {
-    size_t found = table->rows;
-    for (size_t i = 0; is_header && i < IMF_MIN(table->rows, SAMPLED_LINES); i++) {
-        const char *text = table->lines[i].text;
-        const bool comment = is_comment(text);
-        split(text, table->delimiter, row);
-        if (found < table->rows && !comment && count_numbers(row) > 0)
-            break;
-        text += comment ? strspn(text, " \t#%/") : 0;
-        for (int other = -1; other < (comment ? (int)strlen(delimiters) : 0); other++) {
-            split(text, other < 0 ? table->delimiter : delimiters[other], row);
-            if (count_numbers(row) == 0 && is_header(row)) {
-                *table->header = *row;
-                found = i;
-                break;
-            }
+static size_t count_names(const imf_table_row *row, imf_is_name_fn *is_name) {
+    size_t count = 0;
+    for (size_t column = 0; column < row->count; column++)
+        count += is_name(row->cells[column]);
+    return count > 0 && count_numbers(row) == 0 ? count : 0;
+}
+
+/* A comment is a header if it has two known names, with any delimiter between them. */
+static bool take_header(imf_table *table, const char *text, imf_is_name_fn *is_name,
+                        imf_table_row *row) {
+    const bool comment = is_comment(text);
+    const char own[] = {table->delimiter, 0};
+    const size_t least = comment ? 2 : 1;
+    size_t best = 0;
+    for (const char *delimiter = comment ? delimiters : own; *delimiter; delimiter++) {
+        split(text + (comment ? strspn(text, " \t#%/") : 0), *delimiter, row);
+        const size_t names = count_names(row, is_name);
+        if (names >= least && names > best) {
+            *table->header = *row;
+            best = names;
         }
+    }
+    return best > 0;
+}
+
+/* The last header before the numbers that follow one; or the count of lines. */
+static size_t find_named_header(imf_table *table, imf_is_name_fn *is_name, imf_table_row *row) {
+    size_t found = table->rows;
+    for (size_t i = 0; is_name && i < IMF_MIN(table->rows, SAMPLED_LINES); i++) {
+        const char *text = table->lines[i].text;
+        split(text, table->delimiter, row);
+        if (found < table->rows && !is_comment(text) && count_numbers(row) > 0)
+            break;
+        if (take_header(table, text, is_name, row))
+            found = i;
     }
     return found;
 }
@@ -254,7 +270,7 @@ static imf_status keep_rows(imf_table *table, size_t first, const char *header_l
     return IMF_OK;
 }
 
-imf_status imf_table_read(const imf_file *file, imf_is_header_fn *is_header, imf_table *table,
+imf_status imf_table_read(const imf_file *file, imf_is_name_fn *is_name, imf_table *table,
                           imf_error *error) {
     *table = (imf_table){.header = calloc(2, sizeof *table->header)};
     if (!table->header)
@@ -263,7 +279,7 @@ imf_status imf_table_read(const imf_file *file, imf_is_header_fn *is_header, imf
     IMF_TRY(imf_text_file_load(file, IMF_TABLE_MAX_BYTES, &table->text, error));
     IMF_TRY(find_lines(table, error));
     choose_delimiter(table, scratch);
-    const size_t named = find_named_header(table, is_header, scratch);
+    const size_t named = find_named_header(table, is_name, scratch);
     if (named < table->rows)
         return keep_rows(table, named + 1, table->lines[named].text, scratch, error);
     return keep_rows(table, find_first_numbers(table, scratch), "", scratch, error);

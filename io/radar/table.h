@@ -27,11 +27,12 @@ typedef struct {
     imf_table_row *header; /* with no cells if there is none; units from the row below join it */
 } imf_table;
 
-typedef bool imf_is_header_fn(const imf_table_row *row);
+typedef bool imf_is_name_fn(const char *cell);
 
-/* Rows of data follow the first row that `is_header` (which may be NULL) knows, or else begin with
- * the first row of numbers. There is at least one. imf_table_free must follow, even on failure. */
-imf_status imf_table_read(const imf_file *file, imf_is_header_fn *is_header, imf_table *table,
+/* Rows of data follow a header with a name that `is_name` (which may be NULL) knows, or else begin
+ * with the first row of numbers. There is at least one. imf_table_free must follow, even on
+ * failure. */
+imf_status imf_table_read(const imf_file *file, imf_is_name_fn *is_name, imf_table *table,
                           imf_error *error);
 /* Writes a column's numbers `stride` apart. A cell that is not one finite number is an error. */
 imf_status imf_table_column(const imf_table *table, size_t column, double *values, size_t stride,

@@ -112,9 +112,13 @@ static meaning meaning_of(const char *name) {
     return found;
 }
 
+static bool names_position(const char *cell) {
+    return meaning_of(cell).what < HEIGHT;
+}
+
 static bool names_positions(const imf_table_row *row) {
     for (size_t column = 0; column < row->count; column++)
-        if (meaning_of(row->cells[column]).what < HEIGHT)
+        if (names_position(row->cells[column]))
             return true;
     return false;
 }
@@ -253,7 +257,7 @@ static imf_status read_points(const imf_table *table, const imf_point_request *r
 imf_status imf_track_table_read(const imf_file *file, const imf_point_request *request,
                                 imf_points *points, imf_error *error) {
     imf_table table;
-    imf_status status = imf_table_read(file, names_positions, &table, error);
+    imf_status status = imf_table_read(file, names_position, &table, error);
     if (status == IMF_OK)
         status = read_points(&table, request, points, error);
     imf_table_free(&table);

@@ -14,7 +14,7 @@ const imf_job *imf_job_of(imform_job job) {
 
         [IMFORM_JOB_SIMULATE_RAW] = &imf_job_simulate_raw,
 
-        [IMFORM_JOB_SIMULATE_SAR] = NULL,
+        [IMFORM_JOB_SIMULATE_SAR] = &imf_job_simulate_sar,
 
         [IMFORM_JOB_BENCH] = &imf_job_bench,
     };

@@ -4,15 +4,16 @@
 #include "pipeline/core/run_gpu.h"
 #include "pipeline/html/radar_thumbnail.h"
 #include "pipeline/sar/output/encode.h"
+#include "pipeline/sar/output/targets.h"
 #include "pipeline/verify/verify.h"
 
 const imf_job imf_job_sar = {
     .name = "sar",
     .stages = {&imf_stage_read, &imf_stage_compress, &imf_stage_backproject, &imf_stage_detect,
                &imf_stage_encode_radar},
-    .groups = {&imf_params_grid, &imf_params_weighting, &imf_params_device, &imf_params_cpu,
-               &imf_params_plan, &imf_params_verify, &imf_params_overwrite, &imf_params_report,
-               &imf_params_presets},
+    .groups = {&imf_params_grid, &imf_params_weighting, &imf_params_targets, &imf_params_device,
+               &imf_params_cpu, &imf_params_plan, &imf_params_verify, &imf_params_overwrite,
+               &imf_params_report, &imf_params_presets},
 };
 
 typedef struct {
@@ -97,7 +98,8 @@ static imf_status form_and_write(radar_job *job, imf_error *error) {
     for (size_t i = 0; i < job->outputs.count; i++)
         IMF_TRY(imf_write_radar_output(&job->task, job->outputs.items[i], scene, job->image.host,
                                        &job->detected, error));
-    return imf_radar_thumbnail(&job->task, &scene->layout, &job->image, &job->detected, error);
+    IMF_TRY(imf_radar_thumbnail(&job->task, &scene->layout, &job->image, &job->detected, error));
+    return imf_measure_targets(&job->task, &job->placement, scene, job->image.host, error);
 }
 
 static imf_status run_job(imf_run *run, imform_paths outputs) {

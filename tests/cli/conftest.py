@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import radar
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("IMFORM", ROOT / "build" / "imform")).resolve()
@@ -89,3 +90,9 @@ def device(request):
     if request.param == "gpu":
         request.getfixturevalue("gpu")
     return request.param
+
+
+@pytest.fixture
+def sar(imform, tmp_path):
+    """Forms a complex radar image, and gives it with its grid and its report."""
+    return lambda *arguments: radar.form(imform, tmp_path, *arguments)

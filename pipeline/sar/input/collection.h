@@ -71,6 +71,18 @@ typedef struct {
     imf_site site;
 } imf_collection;
 
+static inline imf_vector imf_pulse_position(const imf_pulse *pulse) {
+    return imf_midway(imf_vector_of(pulse->tx), imf_vector_of(pulse->rx));
+}
+
+/* The range d of a point. */
+static inline double imf_pulse_range(const imf_pulse *pulse, imf_vector point) {
+    return (imf_distance(imf_vector_of(pulse->tx), point) +
+            imf_distance(imf_vector_of(pulse->rx), point)) /
+               2 -
+           pulse->ref;
+}
+
 /* Reads the geometry, but no samples. Weights are 0 for an invalid pulse and else the user's; there
  * is no window yet. imf_collection_close must follow, even after a failure. */
 imf_status imf_collection_open(imf_collection *collection, imf_task *task, imform_paths inputs,

@@ -42,9 +42,21 @@ static double delay_scale(const imf_cphd *cphd, const imf_cphd_vector *v, antenn
     return scale;
 }
 
-/* Applies aFRR1, and notes the root-mean-square phase that this leaves out: aFRR2, the band's
- * distance from the middle of the samples, and a bistatic pair's difference from one antenna. */
-static imf_status set_coupling(imf_collection *c, size_t pulse, const imf_cphd_vector *v,
+/* The root-mean-square phase, for each metre from the reference point, that the coupling leaves
+ * out: aFRR2, and a bistatic pair's difference from one antenna in its middle. */
+static double unmodelled_phase(const imf_cphd_vector *v, antenna tx, antenna rx, antenna middle) {
+    const imf_vector gradient = imf_midway(rate_gradient(tx), rate_gradient(rx));
+    const double width = v->band[1] - v->band[0];
+    const double quadratic =
+        imf_length(gradient) * fabs(v->rate_terms[1]) * width * width / sqrt(80);
+    const double bistatic =
+        imf_distance(gradient, rate_gradient(middle)) * fabs(v->rate_terms[0] * width) / sqrt(12);
+    return 2 * IMF_PI * (quadratic + bistatic);
+}
+
+/* aFRR1 shifts the envelope but keeps the phase at fc, while a coupling keeps it at the middle
+ * sample. The share of the shift that is left over moves both, as moving the antennas does. */
+static imf_status set_coupling(imf_collection *c, size_t index, const imf_cphd_vector *v,
                                antenna tx, antenna rx, imf_error *error) {
     if (v->rate_terms[0] == 0 && v->rate_terms[1] == 0)
         return IMF_OK;
@@ -54,27 +66,27 @@ static imf_status set_coupling(imf_collection *c, size_t pulse, const imf_cphd_v
         return IMF_FAIL_MEMORY(error);
     const antenna middle = antenna_at(&c->site, imf_midway(v->tx, v->rx),
                                       imf_midway(v->tx_velocity, v->rx_velocity), v->reference);
-    const imf_vector slope = imf_scaled(middle.velocity, v->rate_terms[0] * IMF_LIGHT_SPEED / 2);
-    imf_vector_store(c->couplings[pulse].slope, slope);
-    c->couplings[pulse].offset = imf_dot(slope, middle.outward);
-
-    const imf_vector gradient = imf_midway(rate_gradient(tx), rate_gradient(rx));
-    const double width = v->band[1] - v->band[0];
-    const double off_centre = (v->band[0] + v->band[1]) / 2 - v->first -
-                              v->step * ((double)c->echoes.sample_count - 1) / 2;
-    const double cycles =
-        imf_length(gradient) * (fabs(v->rate_terms[1]) * width * width / sqrt(80) +
-                                fabs(v->rate_terms[0] * off_centre)) +
-        imf_distance(gradient, rate_gradient(middle)) * fabs(v->rate_terms[0] * width) / sqrt(12);
-    c->unmodelled_phase = fmax(c->unmodelled_phase, 2 * IMF_PI * cycles);
+    const double pivot = v->first + v->step * floor((double)c->echoes.sample_count / 2);
+    const double share = (v->band[0] + v->band[1]) / 2 / pivot;
+    const imf_vector shift = imf_scaled(middle.velocity, v->rate_terms[0] * IMF_LIGHT_SPEED / 2);
+    imf_pulse *pulse = &c->pulses[index];
+    const imf_vector reference = imf_site_frame_from_earth(&c->site, v->reference);
+    imf_vector_store(pulse->tx, imf_moved(tx.position, shift, 1 - share));
+    imf_vector_store(pulse->rx, imf_moved(rx.position, shift, 1 - share));
+    pulse->ref += imf_pulse_range(pulse, reference);
+    imf_vector_store(c->couplings[index].slope, imf_scaled(shift, share));
+    c->couplings[index].offset =
+        share * imf_dot(shift, imf_unit(imf_minus(imf_pulse_position(pulse), reference)));
+    c->unmodelled_phase = fmax(c->unmodelled_phase, unmodelled_phase(v, tx, rx, middle));
     return IMF_OK;
 }
 
 static bool is_usable(const imf_cphd_vector *v) {
     const double sum = imf_length(v->tx) + imf_length(v->rx) + imf_length(v->reference) +
                        imf_length(v->tx_velocity) + imf_length(v->rx_velocity) + v->doppler +
-                       v->rate_terms[0] + v->rate_terms[1] + v->troposphere + v->first + v->step;
-    return isfinite(sum) && isfinite((float)v->scale) && v->step > 0 &&
+                       v->rate_terms[0] + v->rate_terms[1] + v->troposphere + v->first + v->step +
+                       v->band[0] + v->band[1];
+    return isfinite(sum) && isfinite((float)v->scale) && v->first >= 0 && v->step > 0 &&
            imf_distance(v->tx, v->reference) > 0 && imf_distance(v->rx, v->reference) > 0;
 }
 

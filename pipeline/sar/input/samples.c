@@ -42,10 +42,6 @@ static void subtract(imf_complex *samples, const imf_complex *background, size_t
             (imf_complex){samples[k].re - background[k].re, samples[k].im - background[k].im};
 }
 
-static imf_complex product(imf_complex a, imf_complex b) {
-    return (imf_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-
 static uint32_t zero_bad_samples(imf_complex *samples, size_t count) {
     const char *bytes = (const char *)samples;
     uint32_t carries = 0, bad = 0;
@@ -73,11 +69,11 @@ static void correct_pulse(const imf_collection *c, size_t pulse, imf_complex *sa
         return;
     }
     for (size_t k = 0; with->gains && k < length; k++)
-        samples[k] = product(samples[k], gain);
+        samples[k] = imf_complex_product(samples[k], gain);
     if (with->fixed_echo)
         subtract(samples, with->fixed_echo, length);
     for (size_t k = 0; with->calibration && k < length; k++)
-        samples[k] = product(samples[k], with->calibration[k]);
+        samples[k] = imf_complex_product(samples[k], with->calibration[k]);
     c->bad_samples[selected] = zero_bad_samples(samples, length);
 }
 

@@ -27,18 +27,6 @@ typedef struct {
 
 void imf_aperture_measure(imf_aperture *aperture, const imf_collection *collection);
 
-static inline imf_vector imf_pulse_position(const imf_pulse *pulse) {
-    return imf_midway(imf_vector_of(pulse->tx), imf_vector_of(pulse->rx));
-}
-
-/* The range d of a point. */
-static inline double imf_pulse_range(const imf_pulse *pulse, imf_vector point) {
-    return (imf_distance(imf_vector_of(pulse->tx), point) +
-            imf_distance(imf_vector_of(pulse->rx), point)) /
-               2 -
-           pulse->ref;
-}
-
 static inline const imf_pulse *imf_probe(const imf_aperture *aperture, size_t probe) {
     return &aperture->collection->pulses[aperture->probes[probe]];
 }

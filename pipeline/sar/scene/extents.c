@@ -9,7 +9,7 @@ typedef struct {
 } box;
 
 double imf_round_length(double length) {
-    static const double mantissas[] = {80, 50, 40, 25, 20, 15, 10};
+    static const double mantissas[] = {80, 50, 40, 25, 20, 12.5, 10};
     const double power = floor(log10(length * (1 + 1e-9))) - 1;
     const double up = pow(10, fmax(power, 0)), down = pow(10, fmax(-power, 0));
     for (size_t i = 0; i < IMF_COUNT(mantissas); i++)

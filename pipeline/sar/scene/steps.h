@@ -21,7 +21,7 @@ imf_status imf_set_heights(imf_radar_scene *scene, const imf_run *run, imf_error
 void imf_check_grid(const imf_radar_scene *scene, imf_task *task);
 imf_status imf_set_windows(imf_radar_scene *scene, const imform_options *options, imf_error *error);
 
-/* The largest of 1, 1.5, 2, 2.5, 4, 5 and 8 times a power of ten that is at most `length`. */
+/* The largest of 1, 1.25, 2, 2.5, 4, 5 and 8 times a power of ten that is at most `length`. */
 double imf_round_length(double length);
 
 #endif
