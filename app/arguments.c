@@ -72,17 +72,22 @@ static parse_outcome take_words(const command *chosen, int count, char **words, 
     return PARSED_RUN;
 }
 
-static const char *option_value(const invocation *call, const char *name) {
+const char *option_value(const invocation *call, const char *name) {
     return call->options ? imform_options_get(call->options, name) : NULL;
 }
 
+bool flag_is_set(const invocation *call, const char *name) {
+    const char *value = option_value(call, name);
+    return value && strcmp(value, "true") == 0;
+}
+
 static parse_outcome check_counts(const command *chosen, const invocation *call) {
-    const char *explain = option_value(call, "explain");
+
     if (call->inputs.count < chosen->inputs.least)
         return wrong(chosen, "an input is missing", "");
     if (call->inputs.count > chosen->inputs.most)
         return wrong(chosen, "one argument too many: ", call->inputs.items[chosen->inputs.most]);
-    if (call->outputs.count < chosen->outputs.least && !(explain && strcmp(explain, "true") == 0))
+    if (call->outputs.count < chosen->outputs.least && !flag_is_set(call, "explain"))
         return wrong(chosen, "no output is named; add -o", "");
     if (call->outputs.count > chosen->outputs.most)
         return wrong(chosen, "one -o too many: ", call->outputs.items[chosen->outputs.most]);

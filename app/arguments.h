@@ -11,4 +11,8 @@ typedef enum { PARSED_RUN, PARSED_HELP, PARSED_NOTHING_TO_DO, PARSED_WRONG } par
 parse_outcome parse_arguments(const command *chosen, int count, char **words, const char **paths,
                               invocation *call);
 
+/* NULL and false if the command has no such option. */
+const char *option_value(const invocation *call, const char *name);
+bool flag_is_set(const invocation *call, const char *name);
+
 #endif

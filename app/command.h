@@ -33,6 +33,6 @@ typedef struct {
 } command;
 
 extern const command command_raw, command_sar, command_compare, command_info, command_devices,
-    command_simulate_raw, command_simulate_sar, command_bench;
+    command_simulate_raw, command_simulate_sar, command_bench, command_bench_raw, command_bench_sar;
 
 #endif

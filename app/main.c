@@ -21,7 +21,7 @@ static const command *const commands[] = {
 
     &command_simulate_sar,
 
-    &command_bench,
+    &command_bench_raw,    &command_bench_sar, &command_bench,
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof commands[0] };
 
@@ -62,8 +62,8 @@ static int exit_status(const command *chosen, imform_status status, bool differs
 }
 
 static int run_command(const command *chosen, invocation *call) {
-    const char *quiet_value = call->options ? imform_options_get(call->options, "quiet") : NULL;
-    const bool quiet = quiet_value && strcmp(quiet_value, "true") == 0;
+    const bool quiet = flag_is_set(call, "quiet");
+    const bool shows_table = option_value(call, "quiet") && !quiet && !flag_is_set(call, "explain");
     terminal screen;
     terminal_attach(&screen, call->context, quiet);
     imform_status status = chosen->run(call);
@@ -73,7 +73,7 @@ static int run_command(const command *chosen, invocation *call) {
         perror("imform: cannot write to standard output");
         return exit_status(chosen, IMFORM_ERROR_INPUT, false);
     }
-    if (quiet_value && !quiet && (status == IMFORM_OK || status == IMFORM_ERROR_INPUT))
+    if (shows_table && (status == IMFORM_OK || status == IMFORM_ERROR_INPUT))
         fputs(imform_context_text(call->context, IMFORM_TEXT_TIMINGS), stderr);
     if (status != IMFORM_OK)
         terminal_print_error(&screen, imform_context_text(call->context, IMFORM_TEXT_ERROR));

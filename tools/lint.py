@@ -60,7 +60,8 @@ def clang_flags(source: Path, compiled_by: Command) -> Command:
 
 def tidy_commands(sources: list[Path], build: Path) -> list[Command]:
     known = compile_commands(build)
-    plain = known[ROOT / "kernels" / "cpu" / "isa.c"]
+    # For sources that this build leaves out: a test may include every folder.
+    plain = known[ROOT / "tests" / "support" / "testing.c"]
     commands = []
     for source in sources:
         if source not in known and source.suffix == ".cu":

@@ -6,6 +6,7 @@
 #include "pipeline/core/jobs.h"
 #include "pipeline/core/json.h"
 #include "pipeline/core/run_gpu.h"
+#include "pipeline/sar/input/sources.h"
 
 static imf_status (*const suites[])(imf_bench *bench, imf_error *error) = {
     imf_bench_decoding,
@@ -161,28 +162,42 @@ static imf_status measure(imf_bench *bench, imf_error *error) {
     return IMF_OK;
 }
 
+static imform_job job_of_inputs(const imf_run *run) {
+    const imf_job *job = run->options->job;
+    const bool radar =
+        job == &imf_job_bench ? imf_is_radar_input(run, run->inputs.items[0]) : job == &imf_job_sar;
+    return radar ? IMFORM_JOB_SAR : IMFORM_JOB_RAW;
+}
+
 static imf_status run_bench(imf_run *run, imf_error *error) {
+    const bool of_files = run->inputs.count > 0;
+    const int repeats = (int)imf_option_integer(run->options, "repeats");
+    if (!of_files && run->options->job != &imf_job_bench)
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "name the files to measure");
     imf_bench bench = {.run = run,
                        .quick = imf_option_flag(run->options, "quick"),
-                       .repeats = (int)imf_option_integer(run->options, "repeats")};
+                       .repeats = repeats > 0 ? repeats : 3};
     if (imf_option_flag(run->options, "list"))
         return run_suites(&bench, error);
-    IMF_TRY(imf_task_add(&bench.task, run, "bench", NULL, error));
+    IMF_TRY(imf_task_add(&bench.task, run, of_files ? run->inputs.items[0] : "bench", NULL, error));
     imf_gpu_stream stream = {0};
     bench.results = json_array();
     imf_status status = open_devices(&bench, &stream, error);
     if (status == IMF_OK)
-        status = measure(&bench, error);
+        status =
+            of_files ? imf_bench_files(&bench, job_of_inputs(run), error) : measure(&bench, error);
     imf_gpu_stream_destroy(&stream);
     json_decref(bench.results);
     imf_task_finish(&bench.task, status, error);
-    return status;
+    return status == IMF_ERROR_INPUT ? IMF_OK : status; /* the failed entry makes the run fail */
 }
 
 imform_status imform_bench(imform_context *context, const imform_options *options,
                            imform_paths inputs) {
     imf_run run;
-    imf_status status = imf_run_begin(&run, context, &imf_job_bench, options, inputs);
+    const bool of_a_job = options && (options->job == &imf_job_raw || options->job == &imf_job_sar);
+    imf_status status =
+        imf_run_begin(&run, context, of_a_job ? options->job : &imf_job_bench, options, inputs);
     if (status == IMF_OK)
         status = run_bench(&run, &run.error);
     return imf_run_end(&run, status);

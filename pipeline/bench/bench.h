@@ -44,6 +44,9 @@ imf_status imf_bench_time(imf_bench *bench, const imf_gpu_stream *stream, imf_be
                           void *argument, double *ms, imf_error *error);
 void imf_bench_add(imf_bench *bench, const imf_bench_result *result);
 
+/* Measures a job on the run's inputs, in place of the suites. */
+imf_status imf_bench_files(imf_bench *bench, imform_job job, imf_error *error);
+
 /* The suites. */
 imf_status imf_bench_decoding(imf_bench *bench, imf_error *error);
 imf_status imf_bench_camera(imf_bench *bench, imf_error *error);

@@ -73,6 +73,14 @@ imf_file_report *imf_report_add_file(imf_report *report, const char *input, cons
     return files[report->file_count++] = file;
 }
 
+bool imf_report_sum_rows(const imf_report *report, imf_rows *sums) {
+    for (size_t i = 0; i < report->file_count; i++)
+        for (size_t j = 0; j < report->files[i]->rows.count; j++)
+            if (!imf_rows_add(sums, &report->files[i]->rows.items[j]))
+                return false;
+    return true;
+}
+
 size_t imf_report_count(const imf_report *report, imf_file_status status) {
     size_t count = 0;
     for (size_t i = 0; i < report->file_count; i++)

@@ -75,6 +75,9 @@ bool imf_strings_add(imf_strings *strings, const char *text);
 bool imf_rows_add(imf_rows *rows, const imf_row *row);
 imf_file_report *imf_report_add_file(imf_report *report, const char *input, const char *output);
 
+/* Adds the rows of all files to `sums`. */
+bool imf_report_sum_rows(const imf_report *report, imf_rows *sums);
+
 size_t imf_report_count(const imf_report *report, imf_file_status status);
 void imf_strings_free(imf_strings *strings);
 void imf_report_free(imf_report *report);

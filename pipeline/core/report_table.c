@@ -13,7 +13,7 @@ static void write_rows(const imf_rows *rows, double wall_ms, imf_text *text) {
         const imf_row *row = &rows->items[i];
         imf_text_add(text, "%-*s  %-6s  %10.2f", width, row->name, imf_device_name(row->device),
                      row->ms);
-        if (row->unit && row->ms > 0)
+        if (row->unit && row->ms > 0 && row->amount > 0)
             imf_text_add(text, "  %16s",
                          imf_phrase_rate(row->amount / row->ms * 1e3, row->unit).text);
         imf_text_add(text, "\n");
@@ -67,9 +67,7 @@ static void write_summary(const imf_report *report, imf_text *text) {
 
 void imf_report_write_table(const imf_report *report, imf_text *text) {
     imf_rows sums = {0};
-    for (size_t i = 0; i < report->file_count; i++)
-        for (size_t j = 0; j < report->files[i]->rows.count; j++)
-            text->failed |= !imf_rows_add(&sums, &report->files[i]->rows.items[j]);
+    text->failed |= !imf_report_sum_rows(report, &sums);
     if (sums.count > 0)
         write_rows(&sums, report->wall_ms, text);
     free(sums.items);

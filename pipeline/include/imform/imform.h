@@ -136,7 +136,8 @@ IMFORM_API imform_status imform_devices(imform_context *context);
 IMFORM_API imform_status imform_simulate(imform_context *context, const imform_options *options,
                                          const char *output);
 
-/* Measures speed on generated data, or on `inputs` if there are any. */
+/* Measures speed on generated data. With `inputs`, it times their job on each device instead, and
+ * `options` may then be those of IMFORM_JOB_RAW or IMFORM_JOB_SAR. */
 IMFORM_API imform_status imform_bench(imform_context *context, const imform_options *options,
                                       imform_paths inputs);
 
