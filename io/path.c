@@ -26,6 +26,10 @@ bool imf_path_has_extension(const char *path, const char *extensions) {
     return false;
 }
 
+const char *imf_separator_after(const char *directory) {
+    return imf_path_name(directory)[0] ? "/" : "";
+}
+
 bool imf_path_exists(const char *path) {
     struct stat facts;
     return lstat(path, &facts) == 0;

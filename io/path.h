@@ -11,6 +11,9 @@ const char *imf_path_extension(const char *path);
 /* Whether the extension, in any letter case, is in a list such as "tif|tiff". */
 bool imf_path_has_extension(const char *path, const char *extensions);
 
+/* What goes between a directory's path and a name in it. */
+const char *imf_separator_after(const char *directory);
+
 /* True for a dangling symbolic link too. */
 bool imf_path_exists(const char *path);
 bool imf_path_is_directory(const char *path);

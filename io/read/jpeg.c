@@ -38,7 +38,11 @@ static void on_error(j_common_ptr common) {
 /* After most warnings libjpeg goes on with invented pixels. */
 static void on_message(j_common_ptr common, int level) {
     const int code = common->err->msg_code;
-    if (level < 0 && code != JWRN_JFIF_MAJOR && code != JWRN_BOGUS_ICC)
+    const bool in_header = ((j_decompress_ptr)common)->input_scan_number == 0;
+    const bool harmless = code == JWRN_JFIF_MAJOR || code == JWRN_BOGUS_ICC ||
+                          code == JWRN_NOT_SEQUENTIAL ||
+                          (code == JWRN_EXTRANEOUS_DATA && in_header);
+    if (level < 0 && !harmless)
         on_error(common);
 }
 

@@ -15,10 +15,6 @@ typedef struct trail {
     const struct trail *parent;
 } trail;
 
-static const char *separator_after(const char *directory) {
-    return imf_path_name(directory)[0] ? "/" : "";
-}
-
 static bool leads_back(const trail *directory, const char *path) {
     for (; directory; directory = directory->parent)
         if (imf_path_same_file(directory->path, path))
@@ -42,7 +38,7 @@ static imf_status list(const trail *directory, bool recursive, imf_strings *file
     imf_status status = IMF_OK;
     for (int i = 0; i < count && status == IMF_OK; i++) {
         imf_text path = {0};
-        imf_text_add(&path, "%s%s%s", directory->path, separator_after(directory->path),
+        imf_text_add(&path, "%s%s%s", directory->path, imf_separator_after(directory->path),
                      entries[i]->d_name);
         if (!path.failed && imf_path_is_directory(path.data)) {
             if (recursive && !leads_back(directory, path.data))
@@ -120,7 +116,8 @@ imf_status imf_pairing_make(imf_pairing *pairing, const char *a, const char *b, 
     for (int side = 0; side < 2; side++)
         for (size_t i = 0; i < pairing->files[side].count; i++) {
             const char *path = pairing->files[side].items[i];
-            const char *name = path + strlen(roots[side]) + strlen(separator_after(roots[side]));
+            const char *name =
+                path + strlen(roots[side]) + strlen(imf_separator_after(roots[side]));
             pairing->pairs[pairing->count++] =
                 (imf_file_pair){side ? NULL : path, side ? path : NULL, name};
         }

@@ -382,3 +382,10 @@ def test_a_changed_png_is_refused(imform, tmp_path):
     with open("a.png", "wb") as file:
         png.write_chunks(file, chunks)
     assert "corrupt" in imform("compare", "a.png", "a.png", status=2).stderr
+
+
+def test_padding_between_jpeg_headers_is_harmless(compare, tmp_path):
+    Image.fromarray(levels(scene(20, 30))).save("a.jpg")
+    padded = (tmp_path / "a.jpg").read_bytes().replace(b"\xff\xdb", b"\0\0\0\xff\xdb", 1)
+    (tmp_path / "padded.jpg").write_bytes(padded)
+    assert compare("padded.jpg", "a.jpg")["identical"]

@@ -44,10 +44,6 @@ imf_file_identity imf_identity_of(const char *path) {
                                    : (imf_file_identity){0};
 }
 
-const char *imf_separator_after(const char *directory) {
-    return imf_path_name(directory)[0] ? "/" : "";
-}
-
 static void free_source(imf_source *source) {
     free(source->path);
     free(source->problem);

@@ -42,7 +42,4 @@ int imf_compare_identities(const void *a, const void *b);
 /* Follows links. Zeros if there is no such file. */
 imf_file_identity imf_identity_of(const char *path);
 
-/* What goes between a directory's path and a name in it. */
-const char *imf_separator_after(const char *directory);
-
 #endif
