@@ -45,8 +45,8 @@ IMF_FORMULA vfloat vf_divide(vfloat a, vfloat b) {
     return __fmul_rn(a, reciprocal);
 }
 
-/* a * b + c. Spelt out where nvcc might otherwise pair the operations differently in a fused and
- * an unfused kernel, which would change the last bit. */
+/* a * b + c. Spelt out where nvcc might otherwise pair the operations differently in a fused
+ * and an unfused kernel, which would change the last bit. */
 IMF_FORMULA vfloat vf_fma(float a, vfloat b, vfloat c) {
     return fmaf(a, b, c);
 }

@@ -15,6 +15,10 @@ static const ring MOSAIC = {1, 16}, ROW_DIFFERENCE = {17, 4}, COLUMN_DIFFERENCE 
                   ROW_GRADIENT = {29, 4}, COLUMN_GRADIENT = {33, 8}, ROW_WEIGHT = {41, 4},
                   COLUMN_WEIGHT = {45, 8}, FINAL = {53, 8}, OPPOSITE = {61, 4};
 
+/* The pair of columns at which loops start, and which is aligned in the scratch. So is the first
+ * pair of the output, 8 further on. */
+enum { FIRST = IMF_GBTF_HALO / 2 - 8 };
+
 /* One row of the input window, counted from its top. */
 typedef struct {
     float *scratch;
@@ -28,7 +32,7 @@ typedef struct {
 IMF_INLINE float *sites(row r, ring which, int dx, int dy) {
     const int column = r.chroma + dx;
     return r.scratch + (which.first + ((r.y + dy) & (which.length - 1))) * r.stride +
-           (column & 1) * (r.stride / 2) + (column >> 1);
+           (column & 1) * (r.stride / 2) + (column >> 1) - FIRST;
 }
 
 IMF_INLINE vfloat at(row r, ring which, int i, int dx, int dy) {
@@ -46,7 +50,8 @@ IMF_INLINE int green_dx(row r) {
 }
 
 IMF_INLINE void split(row r, const float *in) {
-    for (int i = 0; i < r.pairs; i += IMF_LANES) {
+    for (int aligned = FIRST; aligned < r.pairs; aligned += IMF_LANES) {
+        const int i = IMF_MAX(aligned, 0);
         vfloat even, odd;
         vf_load_split(in + 2 * i, &even, &odd);
         vf_store(sites(r, MOSAIC, -r.chroma, 0) + i, even);
@@ -56,7 +61,7 @@ IMF_INLINE void split(row r, const float *in) {
 
 /* (ax, ay) is the axis: (1, 0) or (0, 1). */
 IMF_INLINE void find_differences(row r, ring out, int ax, int ay) {
-    for (int i = 0; i < r.pairs; i += IMF_LANES) {
+    for (int i = FIRST; i < r.pairs; i += IMF_LANES) {
         vfloat found[2];
         IMF_UNROLL
         for (int green = 0; green < 2; green++) {
@@ -75,7 +80,7 @@ IMF_INLINE vfloat gradient_at(row r, ring differences, int i, int dx, int ax, in
 }
 
 IMF_INLINE void find_gradients(row r, ring differences, ring out, int ax, int ay) {
-    for (int i = 0; i < r.pairs; i += IMF_LANES) {
+    for (int i = FIRST; i < r.pairs; i += IMF_LANES) {
         const vfloat at_chroma = gradient_at(r, differences, i, 0, ax, ay);
         const vfloat at_green = gradient_at(r, differences, i, green_dx(r), ax, ay);
         vf_store(sites(r, out, 0, 0) + i, at_chroma);
@@ -84,7 +89,7 @@ IMF_INLINE void find_gradients(row r, ring differences, ring out, int ax, int ay
 }
 
 IMF_INLINE void find_weights(row r, ring gradients, ring out, int ax, int ay) {
-    for (int i = 3; i < r.pairs - 3; i += IMF_LANES) {
+    for (int i = FIRST; i < r.pairs - 3; i += IMF_LANES) {
         vfloat across[5];
         IMF_UNROLL
         for (int along = -2; along <= 2; along++) {
@@ -109,14 +114,14 @@ IMF_INLINE imf_gbtf_axis axis_at(row r, ring differences, ring weights, int i, i
 }
 
 IMF_INLINE void find_final(row r) {
-    for (int i = 4; i < r.pairs - 4; i += IMF_LANES)
+    for (int i = FIRST; i < r.pairs - 4; i += IMF_LANES)
         vf_store(sites(r, FINAL, 0, 0) + i,
                  imf_gbtf_blend(axis_at(r, ROW_DIFFERENCE, ROW_WEIGHT, i, 1, 0),
                                 axis_at(r, COLUMN_DIFFERENCE, COLUMN_WEIGHT, i, 0, 1)));
 }
 
 IMF_INLINE void find_opposite(row r) {
-    for (int i = 5; i < r.pairs - 5; i += IMF_LANES) {
+    for (int i = FIRST; i < r.pairs - 5; i += IMF_LANES) {
         const vfloat near = both(r, FINAL, i, -1, 0, 1) + both(r, FINAL, i, 1, 0, 1);
         const vfloat far = (both(r, FINAL, i, -3, 0, 1) + both(r, FINAL, i, 3, 0, 1)) +
                            (both(r, FINAL, i, -1, 0, 3) + both(r, FINAL, i, 1, 0, 3));

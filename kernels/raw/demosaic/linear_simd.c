@@ -15,35 +15,40 @@ IMF_INLINE vfloat interleave(int parity, vfloat chosen, vfloat rest) {
 }
 
 /* `parity` is 0 in a row of red and green, and 1 in a row of green and blue. */
-IMF_INLINE void demosaic_row(const imf_raw_call *call, int y, int parity, bool malvar) {
-    const imf_rect rect = call->out.rect;
-    const ptrdiff_t stride = call->in.stride;
-    const float *in = imf_planes_at(&call->in, 0, rect.x, y);
-    float *own = imf_planes_at(&call->out, 2 * parity, rect.x, y);
-    float *green = imf_planes_at(&call->out, 1, rect.x, y);
-    float *other = imf_planes_at(&call->out, 2 - 2 * parity, rect.x, y);
-    for (int i = 0; i < rect.width; i += IMF_LANES) {
-        const float *site = in + i;
-        const imf_bayer_sums sums = {.centre = vf_load(site),
-                                     .row1 = pair_at(site, 1),
-                                     .row2 = pair_at(site, 2),
-                                     .column1 = pair_at(site, stride),
-                                     .column2 = pair_at(site, 2 * stride),
-                                     .diagonal =
-                                         pair_at(site - 1, stride) + pair_at(site + 1, stride)};
-        const imf_bayer_pixel at_chroma = imf_linear_at_chroma(sums, malvar);
-        const imf_bayer_pixel at_green = imf_linear_at_green(sums, malvar);
-        vf_store(own + i, interleave(parity, at_chroma.own, at_green.own));
-        vf_store(green + i, interleave(parity, at_chroma.green, at_green.green));
-        vf_store(other + i, interleave(parity, at_chroma.other, at_green.other));
-    }
+IMF_INLINE void store_row(float *red, ptrdiff_t plane, imf_bayer_sums sums, int parity,
+                          bool malvar) {
+    const imf_bayer_pixel at_chroma = imf_linear_at_chroma(sums, malvar);
+    const imf_bayer_pixel at_green = imf_linear_at_green(sums, malvar);
+    vf_store(red + 2 * parity * plane, interleave(parity, at_chroma.own, at_green.own));
+    vf_store(red + plane, interleave(parity, at_chroma.green, at_green.green));
+    vf_store(red + 2 * !parity * plane, interleave(parity, at_chroma.other, at_green.other));
 }
 
+/* Two rows at a time, since they share most of their loads. */
 IMF_INLINE void demosaic(const imf_raw_call *call, bool malvar) {
-    const imf_rect rect = call->out.rect;
-    for (int y = rect.y; y < rect.y + rect.height; y += 2) {
-        demosaic_row(call, y, 0, malvar);
-        demosaic_row(call, y + 1, 1, malvar);
+    const imf_planes in = call->in, out = call->out;
+    for (int y = out.rect.y; y < out.rect.y + out.rect.height; y += 2) {
+        const float *source = imf_planes_at(&in, 0, out.rect.x, y);
+        float *target = imf_planes_at(&out, 0, out.rect.x, y);
+        for (int i = 0; i < out.rect.width; i += IMF_LANES) {
+            vfloat centres[6], beside[4];
+            IMF_UNROLL
+            for (int row = 0; row < 6; row++)
+                centres[row] = vf_load(source + (row - 2) * in.stride + i);
+            IMF_UNROLL
+            for (int row = 0; row < 4; row++)
+                beside[row] = pair_at(source + (row - 1) * in.stride + i, 1);
+            IMF_UNROLL
+            for (int row = 0; row < 2; row++) {
+                const imf_bayer_sums sums = {.centre = centres[row + 2],
+                                             .row1 = beside[row + 1],
+                                             .row2 = pair_at(source + row * in.stride + i, 2),
+                                             .column1 = centres[row + 1] + centres[row + 3],
+                                             .column2 = centres[row] + centres[row + 4],
+                                             .diagonal = beside[row] + beside[row + 2]};
+                store_row(target + row * out.stride + i, out.plane_stride, sums, row, malvar);
+            }
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 #include "kernels/raw/linearize/hot_pixels.h"
 #include "kernels/raw/linearize/levels.h"
+#include "kernels/raw/linearize/sample_test.h"
 #include "kernels/raw/shuffle.h"
 
 /* A run of samples inside the frame. */
@@ -90,6 +91,55 @@ IMF_INLINE void repair_row(const imf_raw_call *call, int y, int step, bool near_
     }
 }
 
+#ifdef IMF_HAS_SAMPLE_TEST
+
+__attribute__((noinline)) static void repair_from_samples(const imf_raw_call *call,
+                                                          uint32_t suspects, int first_x, int y) {
+    const imf_linearize_constants *k = call->constants;
+    for (; suspects; suspects &= suspects - 1) {
+        const int x = first_x + __builtin_ctz(suspects) / 2;
+        float around[25];
+        for (int row = 0; row < 5; row++) {
+            const uint16_t *samples = imf_sample_address(&call->samples, x - 2, y + row - 2);
+            const float *black = k->quad_black[(y + row) & 1],
+                        *scale = k->quad_scale[(y + row) & 1];
+            for (int i = 0; i < 5; i++) {
+                const float value = ((float)samples[i] - black[(x + i) & 1]) * scale[(x + i) & 1];
+                around[5 * row + i] = IMF_MIN(value, k->clip);
+            }
+        }
+        *imf_planes_at(&call->out, 0, x, y) =
+            imf_hot_repair(&call->samples, k, call->tables[0], around + 12, 5, x, y);
+    }
+}
+
+static void linearize_interior(const imf_raw_call *call) {
+    const imf_linearize_constants *k = call->constants;
+    const imf_rect rect = call->out.rect, held = call->samples.rect;
+    const ptrdiff_t stride = (ptrdiff_t)(call->samples.stride / sizeof(uint16_t));
+    const imf_sample_bar bars[2] = {imf_sample_bar_at(k, rect.x, 0),
+                                    imf_sample_bar_at(k, rect.x, 1)};
+    const float clip = k->clip;
+    for (int y = rect.y; y < rect.y + rect.height; y++) {
+        const uint16_t *samples = imf_sample_address(&call->samples, rect.x, y);
+        const uint16_t *ahead = samples + IMF_MIN(6, held.y + held.height - 1 - y) * stride;
+        const vfloat black = alternate(k->quad_black[y & 1], rect.x);
+        const vfloat scale = alternate(k->quad_scale[y & 1], rect.x);
+        float *out = imf_planes_at(&call->out, 0, rect.x, y);
+        for (int i = 0; i < rect.width; i += IMF_TESTED_SAMPLES) {
+            __builtin_prefetch(ahead + i);
+            for (int j = 0; j < IMF_TESTED_SAMPLES; j += IMF_LANES)
+                vf_store(out + i + j,
+                         imf_level_lanes(vf_load_u16(samples + i + j), black, scale, clip));
+            const uint32_t suspects = imf_sample_suspects(samples + i, stride, bars[y & 1]);
+            if (__builtin_expect(suspects != 0, 0))
+                repair_from_samples(call, suspects, rect.x + i, y);
+        }
+    }
+}
+
+#endif
+
 void IMF_SIMD(imf_linearize)(const imf_raw_call *call) {
     const imf_linearize_constants *k = call->constants;
     const imf_rect rect = call->out.rect;
@@ -100,6 +150,14 @@ void IMF_SIMD(imf_linearize)(const imf_raw_call *call) {
                 scale_row(&call->samples, k, &call->out, channel, y);
         return;
     }
+#ifdef IMF_HAS_SAMPLE_TEST
+    const imf_rect read = {rect.x, rect.y, IMF_ROUND_UP(rect.width, IMF_TESTED_SAMPLES),
+                           rect.height};
+    if (k->quad && imf_rect_contains(call->samples.rect, imf_rect_grow(read, step))) {
+        linearize_interior(call);
+        return;
+    }
+#endif
     const bool near_edge = imf_hot_near_edge(&call->samples, rect, step);
     for (int y = rect.y - 2 * step; y < rect.y + rect.height; y++) {
         scale_row(&call->samples, k, &call->scratch, 0, y + step);

@@ -1,81 +1,17 @@
 #include "kernels/raw/store/store.h"
 
-#include "kernels/raw/lanes.h"
+#include "kernels/raw/store/pack.h"
 
 typedef float four_floats __attribute__((vector_size(16), aligned(4)));
 
-#if IMF_LANES >= 8
-
-/* Packing saturates, so only values too large for an integer need a clamp. */
-IMF_INLINE __m256i quantise_eight(const float *source, float full_scale) {
-    const __m256 value = _mm256_min_ps(_mm256_set1_ps(1), _mm256_loadu_ps(source));
-    return _mm256_cvtps_epi32(value * full_scale);
-}
-
-IMF_INLINE __m256i pick_bytes(__m256i bytes, __m128i order) {
-    return _mm256_shuffle_epi8(bytes, _mm256_broadcastsi128_si256(order));
-}
-
-/* Writes eight pixels, and then up to eight bytes of junk. */
-IMF_INLINE void pack_vector(const float *in, ptrdiff_t plane, imf_sample_type type, char *out) {
-    const float full_scale = type == IMF_U8 ? 255 : 65535;
-    const __m256i red = quantise_eight(in, full_scale);
-    const __m256i green = quantise_eight(in + plane, full_scale);
-    const __m256i blue = quantise_eight(in + 2 * plane, full_scale);
-    const __m256i pairs = _mm256_packus_epi32(red, green), rest = _mm256_packus_epi32(blue, blue);
-    if (type == IMF_U8) {
-        const __m256i bytes =
-            pick_bytes(_mm256_packus_epi16(pairs, rest),
-                       _mm_setr_epi8(0, 4, 8, 1, 5, 9, 2, 6, 10, 3, 7, 11, 0, 0, 0, 0));
-        _mm256_storeu2_m128i((__m128i *)(out + 12), (__m128i *)out, bytes);
-        return;
-    }
-    const __m256i head =
-        pick_bytes(pairs, _mm_setr_epi8(0, 1, 8, 9, -1, -1, 2, 3, 10, 11, -1, -1, 4, 5, 12, 13)) |
-        pick_bytes(rest, _mm_setr_epi8(-1, -1, -1, -1, 0, 1, -1, -1, -1, -1, 2, 3, -1, -1, -1, -1));
-    const __m256i tail =
-        pick_bytes(pairs, _mm_setr_epi8(-1, -1, 6, 7, 14, 15, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0)) |
-        pick_bytes(rest, _mm_setr_epi8(4, 5, -1, -1, -1, -1, 6, 7, 0, 0, 0, 0, 0, 0, 0, 0));
-    _mm256_storeu2_m128i((__m128i *)(out + 16), (__m128i *)out,
-                         _mm256_permute2x128_si256(head, tail, 0x20));
-    _mm256_storeu2_m128i((__m128i *)(out + 40), (__m128i *)(out + 24),
-                         _mm256_permute2x128_si256(head, tail, 0x31));
-}
-
-enum { PACKED_PIXELS = 8 };
-
-#else
-
-IMF_INLINE void pack_vector(const float *in, ptrdiff_t plane, imf_sample_type type, char *out) {
-    IMF_UNROLL
-    for (int channel = 0; channel < 3; channel++) {
-        const vfloat value = vf_saturate(vf_load(in + channel * plane));
-        /* Adding 2^23 leaves the nearest whole number in the low bits. */
-        const vint level = (vint)(value * (type == IMF_U8 ? 255.0F : 65535.0F) + 0x1p23F);
-        IMF_UNROLL
-        for (int lane = 0; lane < IMF_LANES; lane++) {
-            if (type == IMF_U8)
-                ((uint8_t *)out)[3 * lane + channel] = (uint8_t)level[lane];
-            else
-                ((uint16_t *)out)[3 * lane + channel] = (uint16_t)level[lane];
-        }
-    }
-}
-
-enum { PACKED_PIXELS = IMF_LANES };
-
-#endif
-
 IMF_INLINE void pack_rgb_row(const float *in, ptrdiff_t plane, int width, imf_sample_type type,
-                             char *out) {
-    const size_t size = 3 * imf_sample_size(type);
-    int i = 0;
-    for (; i + PACKED_PIXELS + 2 <= width; i += PACKED_PIXELS)
-        pack_vector(in + i, plane, type, out + i * size);
-    for (; i < width; i += PACKED_PIXELS) {
-        uint16_t packed[3 * (PACKED_PIXELS + 2)];
-        pack_vector(in + i, plane, type, (char *)packed);
-        memcpy(out + i * size, packed, IMF_MIN(width - i, PACKED_PIXELS) * size);
+                             char *out, ptrdiff_t ahead) {
+    for (int i = 0; i < width; i += IMF_LANES) {
+        const vfloat rgb[3] = {vf_load(in + i), vf_load(in + plane + i),
+                               vf_load(in + 2 * plane + i)};
+        /* A tile's rows are too short for the processor to see the pattern. */
+        __builtin_prefetch(out + ahead + 3 * imf_sample_size(type) * i, 1);
+        imf_pack_into_row(rgb, type, out, i, width);
     }
 }
 
@@ -100,12 +36,13 @@ static void pack_any_row(const imf_planes *in, const float *row, const imf_sink 
 static void pack_rows(const imf_planes *in, const imf_sink *sink, char *out, ptrdiff_t row_step) {
     for (int y = 0; y < in->rect.height; y++) {
         const float *row = in->data + y * in->stride;
+        const ptrdiff_t ahead = y + 4 < in->rect.height ? 4 * row_step : 0;
         if (in->count != 3 || sink->type == IMF_F32)
             pack_any_row(in, row, sink, out + y * row_step);
         else if (sink->type == IMF_U8)
-            pack_rgb_row(row, in->plane_stride, in->rect.width, IMF_U8, out + y * row_step);
+            pack_rgb_row(row, in->plane_stride, in->rect.width, IMF_U8, out + y * row_step, ahead);
         else
-            pack_rgb_row(row, in->plane_stride, in->rect.width, IMF_U16, out + y * row_step);
+            pack_rgb_row(row, in->plane_stride, in->rect.width, IMF_U16, out + y * row_step, ahead);
     }
 }
 

@@ -4,7 +4,7 @@
 
 #include "kernels/raw/kernel.h"
 
-enum { IMF_POWER_OCTAVES = 32, IMF_POWER_TERMS = 6 };
+enum { IMF_POWER_OCTAVES = 32, IMF_POWER_TERMS = 6, IMF_SEGMENTS = 4, IMF_SEGMENT_TERMS = 5 };
 
 /* encoded = linear < knee ? slope * linear : scale * linear^exponent - offset */
 typedef struct {
@@ -19,15 +19,27 @@ typedef struct {
     float scale, toe, a, b, c;
 } imf_look_constants;
 
+/* The CPU's short cut; see segments.h. */
+typedef struct {
+    bool usable;
+    float top;           /* the linear value that gives 1 */
+    float scale, offset; /* the segment is the octave of scale * root + offset, from 2 to 32 */
+    float terms[IMF_SEGMENT_TERMS][IMF_SEGMENTS];
+} imf_segment_constants;
+
 typedef struct {
     bool look; /* the standard look comes first */
     imf_look_constants curve;
     imf_transfer_constants transfer;
+    imf_segment_constants segments;
 } imf_tone_constants;
 
 IMF_BEGIN_C
 /* Fills in the fields that the CPU needs, from the others. */
 void imf_transfer_tabulate(imf_transfer_constants *transfer);
+/* For 8-bit pictures, once all else is set. It fits whatever formula.h computes, and sets
+ * `usable` if the fit is within a tenth of a level, for which the colours must not interact. */
+void imf_tone_fit_segments(imf_tone_constants *k);
 
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_tone);
 imf_raw_gpu_fn imf_tone_gpu;

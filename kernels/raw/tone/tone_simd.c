@@ -1,4 +1,5 @@
 #include "kernels/raw/tone/formula.h"
+#include "kernels/raw/tone/segments.h"
 
 IMF_INLINE void map_tones(const imf_raw_call *call, bool look) {
     const imf_tone_constants k = *(const imf_tone_constants *)call->constants;
@@ -17,8 +18,26 @@ IMF_INLINE void map_tones(const imf_raw_call *call, bool look) {
     }
 }
 
+static void map_by_segments(const imf_raw_call *call) {
+    const imf_segments segments = imf_segments_load(call->constants);
+    const imf_rect rect = call->out.rect;
+    for (int row = 0; row < 3 * rect.height; row++) {
+        const float *source = imf_planes_at(&call->in, row % 3, rect.x, rect.y + row / 3);
+        float *target = imf_planes_at(&call->out, row % 3, rect.x, rect.y + row / 3);
+        vfloat root = imf_segments_root(&segments, vf_load(source));
+        for (int i = 0; i < rect.width; i += IMF_LANES) {
+            const vfloat next = imf_segments_root(&segments, vf_load(source + i + IMF_LANES));
+            vf_store(target + i, imf_segments_at_root(&segments, root));
+            root = next;
+        }
+    }
+}
+
 void IMF_SIMD(imf_tone)(const imf_raw_call *call) {
-    if (((const imf_tone_constants *)call->constants)->look)
+    const imf_tone_constants *k = call->constants;
+    if (imf_segments_pay(k))
+        map_by_segments(call);
+    else if (k->look)
         map_tones(call, true);
     else
         map_tones(call, false);

@@ -77,6 +77,11 @@ typedef struct {
     const imf_sink *sink;
 } tile_work;
 
+/* Moves the left edge out to that of `outer`. */
+static imf_rect widened_to(imf_rect rect, imf_rect outer) {
+    return (imf_rect){outer.x, rect.y, rect.width + rect.x - outer.x, rect.height};
+}
+
 static void run_tile(const tile_work *work, imf_rect tile, char *workspace) {
     static imf_store_fn *const store[] = IMF_SIMD_TABLE(imf_store);
     const int first = work->group->first, last = imf_group_last(work->group);
@@ -97,7 +102,10 @@ static void run_tile(const tile_work *work, imf_rect tile, char *workspace) {
         for (int table = 0; table < IMF_MAX_TABLES; table++)
             call.tables[table] = step->tables[table].data;
         if (i > first && step->kernel->in_place && step->shape.planes <= held.count) {
-            call.out = imf_planes_view(&held, windows.out[i]);
+            const bool pointwise = step->halo == 0 && step->cell.width == 1;
+            if (pointwise) /* a little more than is needed, but in aligned vectors */
+                call.in = imf_planes_view(&held, widened_to(windows.in[i], held.rect));
+            call.out = pointwise ? call.in : imf_planes_view(&held, windows.out[i]);
             call.out.count = step->shape.planes;
         } else {
             call.out = imf_planes_over(buffers[spare], windows.out[i], step->shape.planes);

@@ -42,8 +42,10 @@ static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_er
     const char *choice = imf_tone_choice(setup);
     if (strcmp(choice, "linear") == 0)
         return IMF_OK;
-    const imf_tone_constants k = {strcmp(choice, "standard") == 0, look_of(step->shape.white),
-                                  transfer_of(setup->colour.space)};
+    imf_tone_constants k = {strcmp(choice, "standard") == 0, look_of(step->shape.white),
+                            transfer_of(setup->colour.space)};
+    if (k.look && setup->output == IMF_U8) /* `plain` is for measuring, and stays exact */
+        imf_tone_fit_segments(&k);
     step->kernel = &kernel;
     step->shape.linear = false;
     step->fused_as = IMF_FUSED_TONE;

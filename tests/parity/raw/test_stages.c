@@ -79,7 +79,9 @@ static void check_picture(const shot *made, const parity_variant *variant, const
     for (int i = 0; i < 3 * expected.width * expected.height && (how.tone || type != IMF_F32); i++)
         expected.values[i] = fmin(fmax(expected.values[i], 0), 1);
     const double rounding = type == IMF_U8 ? 0.5 / 255 : type == IMF_U16 ? 0.5 / 65535 : 0;
-    require_close(&found, &expected, TOLERANCES[STAGE_COUNT - 1] + rounding, options);
+    /* For 8 bits the CPU fits the look to a tenth of a level, which sharpening may double. */
+    const double fit = how.look && type == IMF_U8 ? 0.2 / 255 : 0;
+    require_close(&found, &expected, TOLERANCES[STAGE_COUNT - 1] + rounding + fit, options);
     image_free(&found);
     image_free(&expected);
 }
@@ -112,6 +114,9 @@ static void check_bayer(const parity_variant *variant, recipe how) {
         check(shot_create(phases[i % 4], sizes[i][0], sizes[i][1], IMF_U16), variant, how);
     /* Large enough for several tiles, some of which touch no border. */
     check(shot_create("BGGR", 403, variant->stream ? 211 : 45, IMF_U16), variant, how);
+    shot inner = shot_create("GRBG", 150, 60, IMF_U16);
+    inner.frame.info.crop = (imf_rect){19, 18, 90, 23};
+    check(inner, variant, how);
 }
 
 PARITY_CASE(raw_bilinear, "linearize|demosaic|color|tone|sharpen") {
