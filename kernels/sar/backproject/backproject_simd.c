@@ -157,6 +157,7 @@ IMF_INLINE void place_exactly(tile_work *work, imf_look look, int first, int cou
     const imf_backprojection constants = *work->constants;
 #pragma GCC ivdep
     for (int i = 0; i < count; i++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): find_positions has set them
         const imf_place place = imf_place_exactly(
             &constants, &look, work->positions[0][first + i], work->positions[1][first + i],
             work->positions[2][first + i], periodic, general, general);

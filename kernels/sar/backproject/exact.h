@@ -111,10 +111,9 @@ IMF_INLINE imf_place imf_place_exactly(const imf_backprojection *constants, cons
         const double slack_m = (path + fabs(look->pulse.ref)) * IMF_EDGE_RELATIVE;
         const double slack = slack_m * look->bins_per_m;
         below = IMF_MAX(below, 0.0);
-        tap = (position >= -slack) & (position <= bins - 1 + slack) &
-                      (range < constants->max_range - slack_m)
-                  ? below
-                  : -1;
+        const bool recorded = (position >= -slack) & (position <= bins - 1 + slack) &
+                              (range < constants->max_range - slack_m);
+        tap = recorded ? below : -1;
     }
     place.first_tap = (int)(place.seen != 0 ? tap : -1);
     place.fraction = (float)IMF_MIN(IMF_MAX(position - below, 0.0), 1.0);

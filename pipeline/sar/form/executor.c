@@ -120,6 +120,7 @@ static imf_status project(executor *self, const imf_pulse_block *block, imf_comp
                           imf_error *error) {
     IMF_RANGE("backproject");
     const imf_gpu_stream *stream = self->projector.site.stream;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): set_up holds every buffer in use
     char *padding = (char *)profiles + block->count * self->way.profile;
     if (stream)
         IMF_TRY(imf_gpu_fill(stream, padding, 0, PADDING_BYTES, error));

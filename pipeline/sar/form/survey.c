@@ -71,7 +71,8 @@ static double pair_ns(const imf_design *design, const imf_tile *tile, const imf_
         points = design->tiling.plane ? IMF_PLANE_WIDTH * IMF_PLANE_GPU_ROWS : IMF_TILE_POINTS;
         each += bank_conflict_ns(design, tile, pair->count);
     } else if (design->tiling.plane) {
-        points = IMF_ROUND_UP(tile->size[0], 8) * (tile->size[1] + 3);
+        const int columns = IMF_ROUND_UP(tile->size[0], 8);
+        points = columns * (tile->size[1] + 3); /* each column of vectors has its set-up */
     }
     return cost->pair + points * each + pair->count * cost->bin[constants->lookup];
 }

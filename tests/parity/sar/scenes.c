@@ -181,7 +181,7 @@ static void make_samples(scene *made, const scene_recipe *recipe, random_source 
 
 static double complex sample_at(const scene *made, size_t p, size_t k) {
     const imf_complex sample = made->samples[p * made->echoes.sample_count + k];
-    return CMPLX(sample.re, sample.im) * (made->echoes.window ? made->echoes.window[k] : 1);
+    return widened(sample) * (made->echoes.window ? made->echoes.window[k] : 1);
 }
 
 static double complex pulse_sum(const scene *made, size_t p, echo from) {

@@ -2,8 +2,14 @@
 #ifndef IMF_TESTS_PARITY_SAR_SCENES_H
 #define IMF_TESTS_PARITY_SAR_SCENES_H
 
+#include <complex.h>
+
 #include "pipeline/sar/echoes.h"
 #include "tests/support/testing.h"
+
+static inline double complex widened(imf_complex value) {
+    return value.re + I * (double)value.im;
+}
 
 typedef enum { GRID_FLAT, GRID_VOLUME, GRID_HEIGHTS, GRID_LIST, GRID_KIND_COUNT } grid_kind;
 

@@ -62,11 +62,10 @@ static void check_compression(const parity_variant *variant, int samples, int bi
         double complex sum = 0;
         for (int k = 0; k < samples; k++) {
             const imf_complex sample = data[pulse * samples + k];
-            sum += gains[k] * CMPLX(sample.re, sample.im) *
+            sum += gains[k] * widened(sample) *
                    cexp(2 * I * IMF_PI * (k - design.compression.centre_sample) * bin / bins);
         }
-        wrong += pow(
-            cabs(sum - CMPLX(found[pulse * stride + bin].re, found[pulse * stride + bin].im)), 2);
+        wrong += pow(cabs(sum - widened(found[pulse * stride + bin])), 2);
         energy += pow(cabs(sum), 2);
     }
     REQUIRE(sqrt(wrong / energy) < 5e-7, "%d to %d: error %g", samples, bins, sqrt(wrong / energy));
@@ -219,7 +218,7 @@ PARITY_CASE(points_on_the_first_and_last_bin_are_inside, "backproject") {
     for (int i = 0; i < 37; i++) {
         const imf_complex bin = i >= 2 && i <= 34 ? made.samples[i - 2] : (imf_complex){0};
         const double turns = -made.echoes.sign * 2 * 79e9 * (i - 2) * 0.1 / IMF_LIGHT_SPEED;
-        const double complex value = CMPLX(bin.re, bin.im) * cexp(2 * I * IMF_PI * turns);
+        const double complex value = widened(bin) * cexp(2 * I * IMF_PI * turns);
         made.truth[2 * i] = creal(value);
         made.truth[2 * i + 1] = cimag(value);
     }
