@@ -40,8 +40,10 @@ static void discard_message(int level, char *message) {
 
 static imf_status load_matio(session *s, imf_error *error) {
     void *library = dlopen(IMF_MATIO_SONAME, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
-    bool complete = library;
-#define FIND(name) complete = complete && (s->name = (__typeof__(s->name))dlsym(library, #name));
+    bool complete = true;
+#define FIND(name)                                                                                 \
+    s->name = library ? (__typeof__(s->name))dlsym(library, #name) : NULL;                         \
+    complete = complete && s->name;
     MATIO_FUNCTIONS(FIND)
     if (library)
         dlclose(library);
@@ -136,7 +138,10 @@ static imf_status list_variables(session *s, const char *path, imf_error *error)
     if (!s->file)
         return fail_unreadable(error);
     imf_status status = IMF_OK;
-    for (matvar_t *next; status == IMF_OK && (next = s->Mat_VarReadNextInfo(s->file));) {
+    while (status == IMF_OK) {
+        matvar_t *next = s->Mat_VarReadNextInfo(s->file);
+        if (!next)
+            break;
         status = add_variable(s, next, "", 0, error);
         s->Mat_VarFree(next);
     }

@@ -112,8 +112,14 @@ static size_t count_numbers(const imf_table_row *row) {
 
 /* ---- Lines ---- */
 
+/* A spreadsheet's error value, such as #N/A, marks a bad row rather than a comment. */
 static bool is_comment(const char *line) {
+    static const char *const failures[] = {"#N/A",  "#DIV/0!", "#NAME?", "#NULL!",
+                                           "#NUM!", "#REF!",   "#VALUE!"};
     line = skip_spaces(line, 0);
+    for (size_t i = 0; *line == '#' && i < IMF_COUNT(failures); i++)
+        if (strncmp(line, failures[i], strlen(failures[i])) == 0)
+            return false;
     return *line == '#' || *line == '%' || strncmp(line, "//", 2) == 0;
 }
 
@@ -140,19 +146,23 @@ static imf_status find_lines(imf_table *table, imf_error *error) {
     return IMF_OK;
 }
 
-/* The delimiter is the one that yields the most numbers in the last lines. */
+/* The delimiter is the one that yields the most numbers in the last lines. Once tabs or semicolons
+ * part two numbers in each, the other marks are taken to lie inside cells. */
 static void choose_delimiter(imf_table *table, imf_table_row *row) {
+    const size_t sampled = IMF_MIN(table->rows, SAMPLED_LINES);
     size_t best = 0;
     table->delimiter = ',';
     for (const char *delimiter = delimiters; *delimiter; delimiter++) {
         size_t numbers = 0;
-        for (size_t i = table->rows - IMF_MIN(table->rows, SAMPLED_LINES); i < table->rows; i++) {
+        for (size_t i = table->rows - sampled; i < table->rows; i++) {
             split(table->lines[i].text, *delimiter, row);
             numbers += is_comment(table->lines[i].text) ? 0 : count_numbers(row);
         }
         if (numbers > best)
             table->delimiter = *delimiter;
         best = IMF_MAX(best, numbers);
+        if (strchr("\t;", table->delimiter) && best >= 2 * sampled)
+            return;
     }
 }
 

@@ -60,9 +60,10 @@ static bool is_in_word(char c) {
 static const char *take_word(const char *text, char word[IMF_CELL_SIZE + 2]) {
     size_t length = 0;
     word[length++] = ' ';
-    do
+    do {
         word[length++] = is_upper(*text) ? (char)(*text - 'A' + 'a') : *text;
-    while (is_in_word(*++text) && !(is_lower(text[-1]) && is_upper(*text)));
+        text++;
+    } while (is_in_word(*text) && !(is_lower(text[-1]) && is_upper(*text)));
     word[length++] = ' ';
     word[length] = 0;
     return text;
@@ -105,7 +106,9 @@ static meaning meaning_of(const char *name) {
         else if (!named && !bracketed && quantity_of(word) != QUANTITY_COUNT)
             found.what = quantity_of(word);
         else if (named && (bracketed || (found.unit == 0 && !isnan(unit_of(word, found.what)))))
-            found.unit = found.unit == 0 ? unit_of(word, found.what) : NAN;
+            found.unit = found.unit == 0 || found.unit == unit_of(word, found.what)
+                             ? unit_of(word, found.what)
+                             : NAN;
         else
             return none;
     }

@@ -238,7 +238,8 @@ def test_an_unweighted_target_has_its_theoretical_response(sar, tmp_path):
         (Radar(line((-1, 0, 0), (1, 0, 0), 150), 5e9, 1e7, 100), (1, -8, 0), ["--look", "right"]),
         (Radar(line((20, -1, 5), (20, 1, 5), 150), 5e9, 5e6, 100), (3, 2, 0), []),
         (spotlight(), (10, -6, 0), []),
-        (planar_scan(), (0.004, -0.008, 0.08), []),
+        (planar_scan(), (0.004, -0.008, 0.25), []),
+        (Radar(planar_scan().tx + np.array([0, 0, 0.2]), 77e9, 125e6, 32), (0.004, -0.008, 0), []),
     ],
 )
 def test_the_automatic_grid_finds_a_target(sar, tmp_path, radar, place, options):
@@ -261,3 +262,11 @@ def test_a_misleading_grid_gets_a_warning(sar, tmp_path, grid, warning):
     radar = spotlight()
     formed = sar(*save(tmp_path, radar, radar.echoes(TARGETS)), *grid)
     assert warning in formed.warnings and len(formed.report["warnings"]) == 1
+
+
+@pytest.mark.parametrize(("pulses", "samples"), [(1, 1), (1, 50), (50, 1), (2, 2)])
+def test_one_pulse_or_one_frequency_gives_a_picture(sar, tmp_path, pulses, samples):
+    radar = Radar(line((-0.3, 0, 0), (0.3, 0, 0), pulses), 5e9, 1e7, samples)
+    arguments = save(tmp_path, radar, radar.echoes([((0, 2, 0), 1)]))
+    formed = sar(*arguments, "--window", "hann", "-o", "out.png", "--axes")
+    assert np.abs(formed.image).max() == pytest.approx(1, abs=0.02)

@@ -73,6 +73,11 @@ def test_a_directory_is_one_collection_in_natural_order(sar, tmp_path, recording
     assert np.array_equal(sar("parts", *recording[1:]).image, expected)
 
 
+def test_a_directory_may_hold_the_track_and_the_image(sar, recording):
+    expected = sar(*recording).image
+    assert np.array_equal(sar(".", *recording[1:]).image, expected)
+
+
 def test_many_files_need_few_descriptors(imform, tmp_path, recording):
     for index, pulse in enumerate(SAMPLES):
         scipy.io.savemat(tmp_path / f"{index}.mat", {"sweep": pulse}, do_compression=index % 2)
@@ -175,6 +180,8 @@ TABLES = {
         "\ufeffRail run 7,,\nPulses,64\n,,\npos_x,PosY,z_mm,note\n\n", "{x},{y},{mm},a\n"
     ),
     "savetxt": table("# z (mm) y x\n", "{mm},{y},{x}"),
+    "numbers in notes": table("x\ty\tz\tnote\n", "{x}\t{y}\t{z}\tpass {i}\n"),
+    "units twice": table("x,y,z (mm)\nm,m,mm\n", "{x},{y},{mm}"),
     "remark": table("# a pass along x\n", "{x},{y},{z}"),
     "units row": table("x,y,z,vx,x error\nm,m,mm,m/s,m\n", "{x},{y},{mm},1,2"),
     "names with spaces": table("x (m)  y (m)  z (mm)\n", "{x} {y} {mm}"),
@@ -207,6 +214,7 @@ def test_tables_as_people_save_them(sar, tmp_path, recording, name):
         (table("1,NaN,3\n", "{x},{y},{z}"), 'line 1, column 2: "NaN" is NaN'),
         (table("x,y,z\n1,,3\n", "{x},{y},{z}"), 'line 2, column 2: "" is not a number'),
         (table("x,y,z\n1,2,3\n", "{x},{y},{z}"), "65 positions, but the samples have 64 pulses"),
+        (table("x,y,z\n#N/A,2,3\n", "{x},{y},{z}"), '"#N/A" is not a number'),
         ("x,y,z\n", "no rows of numbers"),
     ],
     ids=lambda value: value[:16],

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "io/path.h"
+#include "io/radar/grid_record.h"
 #include "pipeline/sar/input/sources.h"
 
 /* A trajectory or a calibration may lie beside the samples. */
@@ -29,11 +30,12 @@ static imf_status add_matches(const imf_run *run, const char *directory, const c
     const size_t before = files->count;
     const char *slash = directory[strlen(directory) - 1] == '/' ? "" : "/";
     bool added = true;
-    for (const struct dirent *entry; added && (entry = readdir(listing));) {
+    for (const struct dirent *entry = readdir(listing); added && entry; entry = readdir(listing)) {
         char path[PATH_MAX];
         snprintf(path, sizeof path, "%s%s%s", directory, slash, entry->d_name);
         if (entry->d_name[0] != '.' && imf_path_has_extension(path, extensions) &&
-            !imf_path_is_directory(path) && !is_named_by_option(run->options, path))
+            !imf_path_is_directory(path) && !is_named_by_option(run->options, path) &&
+            !imf_has_grid_record(path))
             added = imf_strings_add(files, path);
     }
     closedir(listing);

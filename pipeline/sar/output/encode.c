@@ -1,13 +1,12 @@
 #include "pipeline/sar/output/encode.h"
 
-#include <limits.h>
 #include <stdlib.h>
 
 #include "io/npy.h"
 #include "io/path.h"
 #include "io/picture_writer.h"
 #include "io/radar/geotiff.h"
-#include "io/text_file.h"
+#include "io/radar/grid_record.h"
 #include "pipeline/core/json.h"
 #include "pipeline/sar/output/figure.h"
 
@@ -20,29 +19,6 @@ static const imf_param params[] = {
 
 const imf_stage imf_stage_encode_radar = {
     .name = "encode", .input = "image", .output = "files", .params = params, .host_only = true};
-
-static const char record_key[] = "imform_radar_image";
-
-typedef struct {
-    char text[PATH_MAX + 8];
-} record_name;
-
-/* A .npy file has no room for a record, so it gets one beside it. */
-static record_name record_beside(const char *path) {
-    record_name name;
-    snprintf(name.text, sizeof name.text, "%s.json", path);
-    return name;
-}
-
-/* The record of an earlier image goes with that image, and may be replaced without being asked. */
-static bool is_record(const char *path) {
-    char *text;
-    imf_error ignored;
-    const bool ours =
-        imf_text_file_read(path, 1 << 20, &text, &ignored) == IMF_OK && strstr(text, record_key);
-    free(text);
-    return ours;
-}
 
 static imf_status check_output(const imf_run *run, const char *path, imf_output_needs *needs,
                                imf_error *error) {
@@ -58,9 +34,9 @@ static imf_status check_output(const imf_run *run, const char *path, imf_output_
     needs->detection |= !complex_values;
     needs->magnitudes |= tiff && !complex_values;
     IMF_TRY(imf_run_check_output(run, path, error));
-    const record_name record = record_beside(path);
-    return array && !is_record(record.text) ? imf_run_check_output(run, record.text, error)
-                                            : IMF_OK;
+    if (!array || imf_has_grid_record(path)) /* an earlier image's record goes with that image */
+        return IMF_OK;
+    return imf_run_check_output(run, imf_grid_record_name(path).text, error);
 }
 
 imf_status imf_check_radar_outputs(const imf_run *run, imform_paths outputs,
@@ -97,7 +73,7 @@ json_t *imf_grid_record(const imf_radar_scene *scene, const imform_options *opti
     static const char *const names[] = {"x", "y", "z"}, *const settings[] = {"voxels", "dem",
                                                                              "window"};
     const imf_axis own[3] = {scene->layout.x, scene->layout.y, scene->layout.z};
-    json_t *record = json_pack("{si}", record_key, 1);
+    json_t *record = json_pack("{si}", IMF_GRID_RECORD_KEY, 1);
     for (int i = 0; i < 3 && !scene->layout.voxels; i++) {
         const imf_axis axis = axes ? axes[i] : own[i];
         imf_json_set(&record, names[i],
@@ -136,8 +112,8 @@ static imf_status write_array(output *out, const imf_complex *image, imf_error *
     array.shape[array.rank++] = grid->x.count;
     IMF_TRY(set_record(out, imf_grid_record(out->scene, out->run->options, NULL), error));
     IMF_TRY(imf_npy_write(out->path, out->replace, &array, image, error));
-    return imf_write_file(record_beside(out->path).text, true, out->record.data, out->record.length,
-                          error);
+    return imf_write_file(imf_grid_record_name(out->path).text, true, out->record.data,
+                          out->record.length, error);
 }
 
 static imf_status write_picture(output *out, const imf_detected *detected, imf_error *error) {

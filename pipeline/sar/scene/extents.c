@@ -80,8 +80,9 @@ static box around_point(const imf_aperture *a, imf_vector centre, double range) 
     return (box){imf_moved(centre, half, -factor), imf_moved(centre, half, factor)};
 }
 
-/* As wide as the scan, and on the origin's side of it or else the positive one. */
-static box before_sheet(const imf_aperture *a, double origin_range) {
+/* As wide as the scan, and on the origin's side of it or else the positive one. A level scan at
+ * some distance from the image's plane looks at that plane; any other looks into a volume. */
+static box before_sheet(const imf_aperture *a, double origin_range, double z) {
     int axis = 2;
     for (int other = 0; other < 2; other++)
         axis = fabs(a->normal.at[other]) > fabs(a->normal.at[axis]) ? other : axis;
@@ -90,11 +91,14 @@ static box before_sheet(const imf_aperture *a, double origin_range) {
     const double plane = a->centre.at[axis], side = plane > 0.05 * a->length ? -1 : 1;
     const double reach = 0.98 * (a->mean_reference + window[1]);
     double far = sqrt(fmax(reach * reach - a->length * a->length, reach * reach / 4));
-    far = fmin(far, fabs(plane) + 3 * a->length);
+    const double range_cell = IMF_LIGHT_SPEED / 2 / (a->band[1] - a->band[0]);
+    far = fmin(far, fabs(plane) + IMF_CLAMP(40 * range_cell, 3 * a->length, 10 * a->length));
     const double near = fmax(a->mean_reference + window[0], fmin(a->length, far) / 4);
     box extent = {a->low, a->high};
     extent.low.at[axis] = plane + (side > 0 ? fmin(near, 0.9 * far) : -far);
     extent.high.at[axis] = plane + (side > 0 ? far : -fmin(near, 0.9 * far));
+    if (axis == 2 && fabs(plane - z) > 0.05 * a->length && fabs(plane - z) < reach)
+        extent.low.at[2] = extent.high.at[2] = z;
     return extent;
 }
 
@@ -157,7 +161,7 @@ static box choose_box(const imf_radar_scene *scene, const imform_options *option
         distance > 2 * fmax(depth, a->length) &&
         (recorded || (c->range_window == IMF_RANGES_FROM_ZERO && isinf(c->swath[1])));
     if (a->shape == IMF_APERTURE_SHEET && !far_scene)
-        return before_sheet(a, range);
+        return before_sheet(a, range, z);
     if (far_scene ||
         (!imf_option_given(options, "look") &&
          (c->range_window == IMF_RANGES_CENTRED || (a->shape == IMF_APERTURE_CURVE && recorded))))

@@ -10,14 +10,14 @@ enum { OVERSAMPLING = 16, PHASE_STEPS = 1024, STRETCH = 128 };
 
 static double complex turned(double cycles) {
     const double angle = 2 * IMF_PI * (cycles - round(cycles));
-    return CMPLX(cos(angle), sin(angle));
+    return cos(angle) + I * sin(angle);
 }
 
 void imf_add_echo(const imf_pulse *pulse, int sign, imf_point_target target, size_t count,
                   imf_complex *samples) {
     const double delay = sign * 2 * imf_pulse_range(pulse, target.place) / IMF_LIGHT_SPEED;
     const double complex step = turned(pulse->df * delay);
-    double complex value = CMPLX(target.re, target.im) * turned(pulse->f0 * delay);
+    double complex value = (target.re + I * target.im) * turned(pulse->f0 * delay);
     for (size_t k = 0; k < count; k++, value *= step) {
         samples[k].re += (float)creal(value);
         samples[k].im += (float)cimag(value);
