@@ -134,6 +134,7 @@ static imf_status find_lines(imf_table *table, imf_error *error) {
     table->lines = calloc(most, sizeof *table->lines);
     if (!table->lines)
         return IMF_FAIL_MEMORY(error);
+    table->rows = 0;
     char *line = table->text;
     for (size_t number = 1; *line; number++) {
         char *end = line + strcspn(line, "\r\n");
