@@ -107,8 +107,8 @@ static void try_tiling(const imf_design *base, const imf_tiling *tiling, candida
         const imf_lookup lookup = (imf_lookup)(option / 2);
         if (base->request.barred_lookups >> lookup & 1)
             continue;
-        const imf_error_budget budget =
-            imf_error_budget_for(base->echoes, base->request.accuracy_db, lookup, option % 2);
+        const imf_error_budget budget = imf_error_budget_for(
+            base->echoes, base->request.accuracy_db + base->margin_db, lookup, option % 2);
         for (imf_range_model model = 0; budget.bins > 0 && model < IMF_MODEL_COUNT; model++) {
             if (!model_applies(base, model, tiling->plane))
                 continue;
@@ -163,6 +163,7 @@ imf_status imf_design_create(imf_design *design, const imf_design_request *reque
                              const imf_echoes *echoes, const imf_grid *grid, imf_error *error) {
     *design = (imf_design){.request = *request,
                            .echoes = echoes,
+                           .margin_db = imf_dark_grid_margin_db(echoes, grid, request->accuracy_db),
                            .compresses = echoes->range_step == 0,
                            .backprojection = constants_of(echoes, grid)};
     IMF_TRY(find_scale(design, error));
@@ -203,7 +204,10 @@ void imf_design_describe(const imf_design *design, imf_text *text) {
                                          "a square root", "a square root for each leg"};
     const imf_backprojection *constants = &design->backprojection;
     const int *size = design->tiling.size;
-    imf_text_add(text, "  accuracy       %g dB\n", design->request.accuracy_db);
+    imf_text_add(text, "  accuracy       %g dB", design->request.accuracy_db);
+    if (design->margin_db >= 0.5)
+        imf_text_add(text, ", and %.0f dB more for so small a grid", design->margin_db);
+    imf_text_add(text, "\n");
     describe_profiles(design, text);
     imf_text_add(text, "  tiles          %zu of %d x %d x %d points\n", constants->tile_count,
                  size[0], size[1], size[2]);

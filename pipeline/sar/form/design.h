@@ -27,6 +27,7 @@ typedef struct {
     imf_range_compression compression;
     imf_backprojection backprojection;
     imf_tiling tiling;
+    double margin_db; /* beyond the accuracy asked for */
     imf_error_budget budget;
     double scale;       /* 1 over the sum of the weights; under a beam limit, the window's alone */
     double exact_share; /* of the sampled pairs, those that need float64 */

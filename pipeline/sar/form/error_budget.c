@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "kernels/sar/backproject/exact.h"
+#include "kernels/sar/backproject/textbook.h"
 #include "kernels/sar/compress/compress.h"
 
 static const double INTERPOLATION_SHARE = 0.85, SUM_SHARE = 0.25, SINE_SHARE = 0.35;
@@ -39,6 +41,38 @@ static int fewest_bins(const imf_echoes *echoes, imf_lookup lookup, double allow
             interpolation_bound(lookup, band_edge(echoes, bins)) <= allowed)
             return bins;
     return 0;
+}
+
+/* Resolution cells that the grid spans in the middle pulse's range, judged from some of its points.
+ */
+static double range_cells(const imf_echoes *echoes, const imf_grid *grid) {
+    const imf_pulse *pulse = &echoes->pulses[echoes->pulse_count / 2];
+    const size_t points = imf_grid_points(grid), judged = IMF_MIN(points, 97);
+    double nearest = INFINITY, farthest = 0;
+    for (size_t i = 0; i < judged; i++) {
+        double at[3];
+        imf_grid_point(grid, i * (points - 1) / IMF_MAX(judged - 1, 1), at);
+        const double path = imf_distance(pulse->tx, at[0], at[1], at[2]) +
+                            imf_distance(pulse->rx, at[0], at[1], at[2]);
+        nearest = fmin(nearest, path);
+        farthest = fmax(farthest, path);
+    }
+    const double bandwidth = fabs(pulse->df) * (double)echoes->sample_count;
+    return fmin(1 + (farthest - nearest) * bandwidth / IMF_LIGHT_SPEED, (double)points);
+}
+
+double imf_dark_grid_margin_db(const imf_echoes *echoes, const imf_grid *grid, double accuracy_db) {
+    if (echoes->range_step != 0)
+        return 0;
+    /* A target's echo stands above the incoherent level by the count of samples, in one range cell.
+     * Errors that keep step with the pulses gain their count too, and focus into a ghost. Each is
+     * credited with how far such errors stay below the bounds. */
+    const double samples = (double)echoes->sample_count;
+    const double scattered_db = 10 * log10(samples / range_cells(echoes, grid)) - 6;
+    const double ghost_db =
+        10 * log10(samples * (double)echoes->pulse_count / (double)imf_grid_points(grid)) - 20;
+    const double float32_db = 120, most_db = fmin(30, float32_db - accuracy_db);
+    return fmax(fmin(fmax(scattered_db, ghost_db), most_db), 0);
 }
 
 imf_error_budget imf_error_budget_for(const imf_echoes *echoes, double accuracy_db,

@@ -17,6 +17,10 @@ typedef struct {
     bool fine_sine, keeps_residue;
 } imf_error_budget;
 
+/* How much more accuracy, in dB, a small grid needs in case it lies in the dark beside a bright
+ * target: there the image cancels across the pulses, but the errors of their echoes do not. */
+double imf_dark_grid_margin_db(const imf_echoes *echoes, const imf_grid *grid, double accuracy_db);
+
 /* With the fewest bins that are enough, times 2^`doublings`. */
 imf_error_budget imf_error_budget_for(const imf_echoes *echoes, double accuracy_db,
                                       imf_lookup lookup, int doublings);
