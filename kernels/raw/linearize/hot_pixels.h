@@ -26,6 +26,12 @@ IMF_FORMULA bool imf_hot_near_edge(const imf_raw_samples *samples, imf_rect wind
     return !imf_rect_contains(frame, imf_rect_grow(window, step));
 }
 
+/* Beyond the frame a long pattern repeats, so near an edge the quick test may see only the pixel's
+ * own copies. Every pixel there is a suspect. */
+IMF_FORMULA bool imf_hot_among_copies(const imf_raw_samples *samples, imf_rect window, int step) {
+    return step > 2 && imf_hot_near_edge(samples, window, step);
+}
+
 /* Whether a position `offset` away along one axis shows the same site, in the frame's extension. */
 IMF_FORMULA bool imf_hot_is_copy(int position, int offset, int size, int period) {
     return imf_fold(position + offset, size, period) == imf_fold(position, size, period);

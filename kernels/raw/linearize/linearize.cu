@@ -22,7 +22,8 @@ static __global__ void repair_kernel(const __grid_constant__ imf_raw_call call,
     const bool near_edge = imf_hot_near_edge(&call.samples, {x, y, 1, 1}, k.hot_step);
     float value = *in;
     if (imf_hot_suspect(value, in[-step], in[step], in[-step * stride], in[step * stride],
-                        near_edge))
+                        near_edge) ||
+        imf_hot_among_copies(&call.samples, {x, y, 1, 1}, k.hot_step))
         value = imf_hot_repair(&call.samples, &k, (const imf_hot_site *)call.tables[0], in, stride,
                                x, y);
     *imf_planes_at(&call.out, 0, x, y) = value;

@@ -83,8 +83,11 @@ IMF_INLINE void repair_row(const imf_raw_call *call, int y, int step, bool near_
     float *out = imf_planes_at(&call->out, 0, rect.x, y);
     for (int i = 0; i < rect.width; i += IMF_LANES) {
         const vfloat value = vf_load(in + i);
-        const vint suspects = imf_hot_suspect(value, vf_load(in + i - step), vf_load(in + i + step),
-                                              vf_load(up + i), vf_load(down + i), near_edge);
+        vint suspects = imf_hot_suspect(value, vf_load(in + i - step), vf_load(in + i + step),
+                                        vf_load(up + i), vf_load(down + i), near_edge);
+        const imf_rect lanes = {rect.x + i, y, IMF_LANES, 1};
+        if (near_edge && imf_hot_among_copies(&call->samples, lanes, step))
+            suspects = vi_splat(-1);
         vf_store(out + i, value);
         if (__builtin_expect(vi_any(suspects), 0))
             repair_suspects(call, suspects, rect.x + i, y);
