@@ -22,6 +22,7 @@ static const camera_case cases[] = {
     {"raw/kernels/fast-portrait", "fast", IMF_U8, 6},
     {"raw/kernels/balanced", "balanced", IMF_U8, 1},
     {"raw/kernels/balanced-16", "balanced", IMF_U16, 1},
+    {"raw/kernels/best", "best", IMF_U8, 1},
 };
 
 enum { CHECKED_ROWS = 64 };

@@ -14,15 +14,21 @@ static const struct {
     const char *choices;
     cost all_stages;
 } demosaics[] = {
-    {"fast|bilinear", {2.6, 0.007}},
+    {"fast|bilinear|half", {2.6, 0.007}},
     {"balanced", {4.2, 0.012}},
+    {"best", {14, 0.065}},
 };
+
+/* X-Trans and four colours: one set of filters, and a blend of several. */
+static const cost PATTERN_LINEAR = {12, 0.1}, PATTERN_DIRECTIONAL = {45, 0.22};
 
 static const double COPY_BYTES_PER_NS = 12; /* from memory that is not pinned */
 static const double GPU_CALLS_MS = 0.15;
 
-static cost cost_of(const imf_run *run) {
+static cost cost_of(const imf_run *run, const imf_raw_info *info) {
     const char *choice = imf_option_text(run->options, "demosaic");
+    if (info->kind == IMF_SENSOR_XTRANS || info->kind == IMF_SENSOR_FOUR_COLOUR)
+        return imf_word_index("balanced|best", choice) < 0 ? PATTERN_LINEAR : PATTERN_DIRECTIONAL;
     size_t i = 0;
     while (i + 1 < IMF_COUNT(demosaics) && imf_word_index(demosaics[i].choices, choice) < 0)
         i++;
@@ -32,7 +38,7 @@ static cost cost_of(const imf_run *run) {
 void imf_develop_estimate(const imf_run *run, const imf_raw_info *info, imf_sample_type output,
                           double *core_ms, double *gpu_ms) {
     static const double isa_factors[IMF_ISA_COUNT] = {3, 1, 0.8};
-    const cost each = cost_of(run);
+    const cost each = cost_of(run, info);
     const double millions = 1e-6 * info->crop.width * info->crop.height;
     const size_t copied =
         imf_raw_channels(info) * imf_sample_size(info->type) + 3 * imf_sample_size(output);

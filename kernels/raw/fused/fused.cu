@@ -1,3 +1,4 @@
+#include "kernels/raw/demosaic/best/best.h"
 #include "kernels/raw/fused/finish.cuh"
 
 template <bool UPRIGHT>
@@ -20,6 +21,8 @@ imf_status imf_fused_gpu(const imf_gpu_stream *stream, const imf_fused_call *cal
                          imf_error *error) {
     if (call->demosaic == IMF_FUSED_GBTF)
         return imf_fused_gbtf(stream, call, error);
+    if (call->demosaic == IMF_FUSED_BEST)
+        return imf_fused_best(stream, call, error);
     if (call->demosaic != IMF_FUSED_NONE)
         return imf_fused_linear(stream, call, error);
     const imf_finish_grid grid = imf_finish_grid_of(&call->finish);

@@ -20,6 +20,7 @@ typedef enum {
     IMF_FUSED_BILINEAR,
     IMF_FUSED_MALVAR,
     IMF_FUSED_GBTF,
+    IMF_FUSED_BEST,
     IMF_FUSED_COLOR, /* from three planes */
     IMF_FUSED_TONE,
     IMF_FUSED_SHARPEN /* with a reach of 1 */

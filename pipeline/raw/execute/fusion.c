@@ -1,7 +1,8 @@
 #include "pipeline/raw/execute/fusion.h"
 
 static bool is_demosaic(imf_fused_part part) {
-    return part == IMF_FUSED_BILINEAR || part == IMF_FUSED_MALVAR || part == IMF_FUSED_GBTF;
+    return part == IMF_FUSED_BILINEAR || part == IMF_FUSED_MALVAR || part == IMF_FUSED_GBTF ||
+           part == IMF_FUSED_BEST;
 }
 
 bool imf_fusion_exists(const imf_raw_step *steps, int count) {

@@ -11,7 +11,8 @@ static void lay_out_gpu_group(imf_piece *piece, const imf_chain *chain, const im
     for (int i = group->first; i <= imf_group_last(group); i++) {
         const imf_raw_step *step = &chain->steps[i];
         /* Of the steps in a fused kernel, only the demosaic keeps anything in the GPU's memory. */
-        if (group->count == 1 || step->fused_as == IMF_FUSED_GBTF)
+        if (group->count == 1 || step->fused_as == IMF_FUSED_GBTF ||
+            step->fused_as == IMF_FUSED_BEST)
             need(piece, IMF_GPU_SCRATCH,
                  imf_scratch_bytes(step->kernel->gpu_scratch, piece->windows.in[i]));
         for (int table = 0; table < IMF_MAX_TABLES; table++)

@@ -1,23 +1,22 @@
 #include "pipeline/raw/stages/demosaic.h"
 
-#include "pipeline/core/words.h"
-
 static const imf_param params[] = {
-    {"demosaic", IMF_PARAM_CHOICE, "fast|balanced|bilinear", "balanced",
-     .help = "How missing colours are found: fast is Malvar-He-Cutler's linear filter, and "
-             "balanced follows edges (GBTF)."},
+    {"demosaic", IMF_PARAM_CHOICE, "fast|balanced|best|bilinear|half", "balanced",
+     .help = "How missing colours are found: fast is a linear filter, balanced follows edges, best "
+             "also keeps strong colours clean, and half makes one pixel of 2 x 2 sites."},
     {0},
 };
 
-/* The first that fits is used. */
+/* One for each value of --demosaic. */
 static const struct {
-    imf_sensor_kind kind;
-    const char *choices; /* the values of --demosaic that it serves, as "a|b" */
-    imf_raw_prepare_fn *prepare;
+    const char *choice;
+    imf_raw_prepare_fn *bayer, *other; /* X-Trans and four colours are the others */
 } methods[] = {
-    {IMF_SENSOR_BAYER, "bilinear", imf_prepare_bilinear},
-    {IMF_SENSOR_BAYER, "fast", imf_prepare_malvar},
-    {IMF_SENSOR_BAYER, "balanced", imf_prepare_gbtf},
+    {"fast", imf_prepare_malvar, imf_prepare_pattern_linear},
+    {"balanced", imf_prepare_gbtf, imf_prepare_pattern_directional},
+    {"best", imf_prepare_best, imf_prepare_pattern_directional},
+    {"bilinear", imf_prepare_bilinear, imf_prepare_pattern_separate},
+    {"half", imf_prepare_half, imf_prepare_half},
 };
 
 static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
@@ -25,14 +24,12 @@ static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_er
     if (info->kind == IMF_SENSOR_MONO || info->kind == IMF_SENSOR_RGB)
         return IMF_OK;
     const char *choice = imf_option_text(setup->options, "demosaic");
+    size_t i = 0;
+    while (i + 1 < IMF_COUNT(methods) && strcmp(methods[i].choice, choice) != 0)
+        i++;
     step->shape.planes = info->colours;
-    for (size_t i = 0; i < IMF_COUNT(methods); i++)
-        if (methods[i].kind == info->kind && imf_word_index(methods[i].choices, choice) >= 0)
-            return methods[i].prepare(setup, step, error);
-    return IMF_FAIL(error, IMF_ERROR_INPUT,
-                    "--demosaic %s cannot develop %s mosaic; choose another method, or convert "
-                    "the file to a linear DNG",
-                    choice, info->kind == IMF_SENSOR_XTRANS ? "an X-Trans" : "a four-colour");
+    return (info->kind == IMF_SENSOR_BAYER ? methods[i].bayer : methods[i].other)(setup, step,
+                                                                                  error);
 }
 
 const imf_raw_stage imf_stage_demosaic = {

@@ -4,6 +4,9 @@
 
 #include "pipeline/raw/stage.h"
 
-imf_raw_prepare_fn imf_prepare_bilinear, imf_prepare_malvar, imf_prepare_gbtf;
+imf_raw_prepare_fn imf_prepare_bilinear, imf_prepare_malvar, imf_prepare_gbtf, imf_prepare_best;
+/* For any pattern. */
+imf_raw_prepare_fn imf_prepare_pattern_separate, imf_prepare_pattern_linear,
+    imf_prepare_pattern_directional, imf_prepare_half;
 
 #endif

@@ -1,4 +1,5 @@
 /* The Bayer methods that the fused GPU kernels include. */
+#include "kernels/raw/demosaic/best/best.h"
 #include "kernels/raw/demosaic/gbtf.h"
 #include "kernels/raw/demosaic/linear.h"
 #include "pipeline/raw/stages/demosaic.h"
@@ -32,4 +33,13 @@ imf_status imf_prepare_gbtf(const imf_raw_setup *setup, imf_raw_step *step, imf_
         .cpu_scratch = {1, IMF_GBTF_CPU_SCRATCH_ROWS}, .gpu_scratch = {1}};
     (void)error;
     return use(setup, step, &kernel, IMF_GBTF_HALO, IMF_FUSED_GBTF);
+}
+
+imf_status imf_prepare_best(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
+    static const imf_raw_kernel kernel = {
+        IMF_SIMD_TABLE(imf_demosaic_best), IMF_GPU_ENTRY(imf_demosaic_best_gpu),
+        .cpu_scratch = {IMF_BEST_SCRATCH_PLANES, IMF_BEST_CPU_SCRATCH_ROWS},
+        .gpu_scratch = {IMF_BEST_SCRATCH_PLANES}};
+    (void)error;
+    return use(setup, step, &kernel, IMF_BEST_HALO, IMF_FUSED_BEST);
 }

@@ -3,7 +3,8 @@
 
 #include "tests/parity/raw/reference.h"
 
-static const char *const METHODS[] = {"demosaic=bilinear", "demosaic=fast", "demosaic=balanced"};
+static const char *const METHODS[] = {"demosaic=bilinear", "demosaic=fast", "demosaic=balanced",
+                                      "demosaic=best"};
 static const char *const PHASES[] = {"RGGB", "GRBG", "GBRG", "BGGR"};
 
 #define MEASURED "neutral tone=linear color=camera"
