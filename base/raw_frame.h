@@ -112,7 +112,7 @@ typedef struct {
 } imf_raw_opcodes;
 
 /* The kinds of described opcode that the stages apply, as bits 1 << id. */
-#define IMF_APPLIED_OPCODES 0u
+#define IMF_APPLIED_OPCODES (1u << IMF_OPCODE_GAIN_MAP | 1u << IMF_OPCODE_WARP_RECTILINEAR)
 
 static inline bool imf_opcode_is_applied(const imf_opcode *opcode) {
     return opcode->described && ((IMF_APPLIED_OPCODES >> opcode->id) & 1u);

@@ -9,6 +9,7 @@
 
 #define IMF_FORMULA static __device__ __forceinline__
 #define IMF_UNROLL _Pragma("unroll")
+#define IMF_UNROLL_BY_FOUR _Pragma("unroll 4")
 #define IMF_NO_UNROLL _Pragma("unroll 1")
 
 typedef float vfloat;
@@ -16,6 +17,14 @@ typedef bool vint;
 
 IMF_FORMULA vfloat vf_splat(float value) {
     return value;
+}
+
+IMF_FORMULA vfloat vf_load(const float *source) {
+    return *source;
+}
+
+IMF_FORMULA void vf_store(float *target, vfloat value) {
+    *target = value;
 }
 
 IMF_FORMULA vfloat vf_select(vint mask, vfloat yes, vfloat no) {
@@ -66,6 +75,7 @@ IMF_FORMULA bool vi_any(vint mask) {
 
 #define IMF_FORMULA IMF_INLINE
 #define IMF_UNROLL _Pragma("GCC unroll 32")
+#define IMF_UNROLL_BY_FOUR _Pragma("GCC unroll 4")
 #define IMF_NO_UNROLL _Pragma("GCC unroll 1")
 
 /* Clamps to 0..1; NaN gives 0. */

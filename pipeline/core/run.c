@@ -67,6 +67,8 @@ imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *j
                      .inputs = inputs,
                      .start_ms = imf_now_ms(),
                      .lock = PTHREAD_MUTEX_INITIALIZER,
+                     .store = &run->own_store,
+                     .own_store.lock = PTHREAD_MUTEX_INITIALIZER,
                      .gpu_start.lock = PTHREAD_MUTEX_INITIALIZER};
     if (!options || options->job != job)
         return IMF_FAIL(&run->error, IMF_ERROR_USAGE,
@@ -133,6 +135,9 @@ imform_status imf_run_end(imf_run *run, imf_status status) {
         imf_run_warn(run, "%s", report_error.message);
     if (status != IMF_OK)
         imf_text_add_printable(&context->error, run->error.message);
+    for (size_t i = 0; i < IMF_COUNT(run->own_store.items); i++)
+        free(run->own_store.items[i]);
+    pthread_mutex_destroy(&run->own_store.lock);
     pthread_mutex_destroy(&run->lock);
     pthread_mutex_destroy(&run->gpu_start.lock);
     return (imform_status)status;

@@ -22,6 +22,12 @@ typedef struct {
     imf_error error;
 } imf_gpu_start;
 
+/* What a job's stages make once and then share among its files. The run's end frees the items. */
+typedef struct {
+    pthread_mutex_t lock;
+    void *items[2];
+} imf_run_store;
+
 typedef struct {
     imform_context *context;
     const imform_options *options;
@@ -39,6 +45,7 @@ typedef struct {
     double fraction;      /* the progress last reported */
     _Atomic bool cancelled;
     imf_gpu_start gpu_start;
+    imf_run_store own_store, *store; /* the second may be that of a run which this one checks */
 } imf_run;
 
 /* imf_run_end must follow, even if this fails. `options` must have been created for `job`. */

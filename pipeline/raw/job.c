@@ -4,6 +4,7 @@
 #include "pipeline/raw/colour_model.h"
 #include "pipeline/raw/decode.h"
 #include "pipeline/raw/encode.h"
+#include "pipeline/raw/saved_stages.h"
 #include "pipeline/raw/stage.h"
 #include "pipeline/verify/verify.h"
 
@@ -15,6 +16,8 @@ const imf_job imf_job_raw = {
 
             &imf_stage_linearize.stage,
             &imf_stage_demosaic.stage,
+            &imf_stage_denoise.stage,
+            &imf_stage_geometry.stage,
             &imf_stage_color.stage,
             &imf_stage_tone.stage,
             &imf_stage_sharpen.stage,
@@ -28,6 +31,7 @@ const imf_job imf_job_raw = {
             &imf_params_colour,
 
             &imf_params_picture,
+            &imf_params_inspection,
             &imf_params_finding,
             &imf_params_device,
             &imf_params_cpu,

@@ -7,6 +7,7 @@
 #include "kernels/raw/fused/fused.h"
 #include "pipeline/core/run.h"
 #include "pipeline/raw/colour_model.h"
+#include "pipeline/raw/turn.h"
 
 /* What flows from one stage to the next. */
 typedef struct {
@@ -87,10 +88,10 @@ typedef struct {
     imf_raw_prepare_fn *prepare;
 } imf_raw_stage;
 
-extern const imf_raw_stage imf_stage_linearize, imf_stage_demosaic, imf_stage_color, imf_stage_tone,
-    imf_stage_sharpen;
+extern const imf_raw_stage imf_stage_linearize, imf_stage_demosaic, imf_stage_denoise,
+    imf_stage_geometry, imf_stage_color, imf_stage_tone, imf_stage_sharpen;
 
-/* --neutral and --orientation. */
+/* --neutral, --orientation and --lens-corrections. */
 extern const imf_param_group imf_params_picture;
 
 /* Whether an option's default gives way to --neutral. */
@@ -101,6 +102,18 @@ static inline bool imf_left_to_neutral(const imf_raw_setup *setup, const char *o
 /* The value of --tone, or what --neutral puts in its place. */
 static inline const char *imf_tone_choice(const imf_raw_setup *setup) {
     return imf_left_to_neutral(setup, "tone") ? "plain" : imf_option_text(setup->options, "tone");
+}
+
+/* The EXIF orientation that storing the picture undoes. */
+static inline int imf_raw_turn(const imf_raw_setup *setup) {
+    const bool upright = strcmp(imf_option_text(setup->options, "orientation"), "upright") == 0;
+    return upright ? IMF_CLAMP(setup->frame->info.orientation, 1, 8) : 1;
+}
+
+/* The frame's opcodes, or NULL if there are none to apply. */
+static inline const imf_raw_opcodes *imf_lens_corrections(const imf_raw_setup *setup) {
+    const bool wanted = strcmp(imf_option_text(setup->options, "lens-corrections"), "file") == 0;
+    return wanted ? setup->frame->opcodes : NULL;
 }
 
 /* A square of the given side that starts at a Bayer pattern's red site. */

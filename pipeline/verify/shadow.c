@@ -22,6 +22,7 @@ imf_status imf_shadow_begin(imf_shadow *shadow, imf_run *real, const imf_placeme
                             .memory = real->memory,
                             .placement = shadow->placement,
                             .start_ms = real->start_ms,
+                            .store = real->store,
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .gpu_start.lock = PTHREAD_MUTEX_INITIALIZER};
     if (imf_placement_uses(&shadow->placement, IMF_GPU)) { /* so the real run has started it */

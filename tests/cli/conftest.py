@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import radar
+from look import Studio
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("IMFORM", ROOT / "build" / "imform")).resolve()
@@ -96,3 +97,9 @@ def device(request):
 def sar(imform, tmp_path):
     """Forms a complex radar image, and gives it with its grid and its report."""
     return lambda *arguments: radar.form(imform, tmp_path, *arguments)
+
+
+@pytest.fixture
+def studio(imform, device):
+    """Develops generated camera frames, on each device."""
+    return Studio(imform, device)

@@ -35,6 +35,8 @@ imf_status imf_linearize_gpu(const imf_gpu_stream *stream, const imf_raw_call *c
     const imf_planes *scaled = k->hot_step ? &call->scratch : &call->out;
     IMF_TRY(imf_gpu_launch(stream, scale_kernel, imf_pixel_grid(scaled->rect), error, call->samples,
                            *k, *scaled));
+    if (k->shaded)
+        IMF_TRY(imf_shade_gpu(stream, call, scaled, error));
     if (!k->hot_step)
         return IMF_OK;
     return imf_gpu_launch(stream, repair_kernel, imf_pixel_grid(call->out.rect), error, *call, *k);

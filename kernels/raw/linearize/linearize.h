@@ -2,7 +2,7 @@
 #ifndef IMF_KERNELS_RAW_LINEARIZE_LINEARIZE_H
 #define IMF_KERNELS_RAW_LINEARIZE_LINEARIZE_H
 
-#include "kernels/raw/kernel.h"
+#include "kernels/raw/linearize/shading.h"
 
 typedef struct {
     int pattern_width, pattern_height, black_width, black_height;
@@ -10,7 +10,8 @@ typedef struct {
     float black[IMF_PATTERN_MAX][IMF_PATTERN_MAX][3];
     float white;
     float gains[4];
-    float clip; /* the highest value that comes out */
+    float clip;  /* the highest value that comes out */
+    bool shaded; /* see shading.h */
 
     /* One channel of 16-bit samples whose levels repeat every 2 x 2: the fast case. */
     bool quad;

@@ -64,6 +64,13 @@ static void scale_row(const imf_raw_samples *samples, const imf_linearize_consta
         scale_any_span(samples, k, run, channel, out + (begin - left));
 }
 
+static void level_row(const imf_raw_call *call, const imf_planes *planes, int channel, int y) {
+    const imf_linearize_constants *k = call->constants;
+    scale_row(&call->samples, k, planes, channel, y);
+    if (k->shaded)
+        IMF_SIMD(imf_shade_row)(call, planes, channel, y);
+}
+
 /* Looks closely at the suspects in the vector that starts at (x, y). */
 __attribute__((noinline)) static void repair_suspects(const imf_raw_call *call, vint suspects,
                                                       int x, int y) {
@@ -150,20 +157,20 @@ void IMF_SIMD(imf_linearize)(const imf_raw_call *call) {
     if (!step) {
         for (int y = rect.y; y < rect.y + rect.height; y++)
             for (int channel = 0; channel < call->out.count; channel++)
-                scale_row(&call->samples, k, &call->out, channel, y);
+                level_row(call, &call->out, channel, y);
         return;
     }
 #ifdef IMF_HAS_SAMPLE_TEST
     const imf_rect read = {rect.x, rect.y, IMF_ROUND_UP(rect.width, IMF_TESTED_SAMPLES),
                            rect.height};
-    if (k->quad && imf_rect_contains(call->samples.rect, imf_rect_grow(read, step))) {
+    if (k->quad && !k->shaded && imf_rect_contains(call->samples.rect, imf_rect_grow(read, step))) {
         linearize_interior(call);
         return;
     }
 #endif
     const bool near_edge = imf_hot_near_edge(&call->samples, rect, step);
     for (int y = rect.y - 2 * step; y < rect.y + rect.height; y++) {
-        scale_row(&call->samples, k, &call->scratch, 0, y + step);
+        level_row(call, &call->scratch, 0, y + step);
         if (y >= rect.y && near_edge)
             repair_row(call, y, step, true);
         else if (y >= rect.y)

@@ -10,6 +10,7 @@
 #include "pipeline/raw/batch/host_buffer.h"
 #include "pipeline/raw/decode.h"
 #include "pipeline/raw/developer.h"
+#include "pipeline/raw/saved_stages.h"
 #include "pipeline/verify/verify.h"
 
 enum {
@@ -178,8 +179,10 @@ static imf_status plan(lane *self, picture_job *job, imf_error *error) {
         const size_t share = imf_run_gpu_memory(run, self->gpu) / (size_t)job->work.files_at_once;
         settings.memory = IMF_MIN(settings.memory, share);
     }
-    if (!batch->explains)
+    if (!batch->explains) {
         IMF_TRY(imf_verify_raw(&job->task, &job->frame, &settings, error));
+        IMF_TRY(imf_save_stages(&job->task, &job->frame, &settings, error));
+    }
     start_ms = imf_now_ms();
     if (!self->developer)
         IMF_TRY(imf_developer_create(&self->developer, run, error));

@@ -11,6 +11,8 @@ static const imf_param picture_params[] = {
              "denoising, sharpening or baseline exposure. Options that are given still apply."},
     {"orientation", IMF_PARAM_CHOICE, "upright|sensor", "upright",
      .help = "Turn the picture upright, or keep the sensor's rows and record the turn in a tag."},
+    {"lens-corrections", IMF_PARAM_CHOICE, "file|none", "file",
+     .help = "Apply the gain maps and the warp that a DNG file asks for, or leave them out."},
     {0},
 };
 const imf_param_group imf_params_picture = {"picture", picture_params};
@@ -77,17 +79,17 @@ static imf_status prepare_steps(imf_chain *chain, imf_raw_setup *setup, const im
 
 static void set_format(imf_chain *chain, const imf_raw_setup *setup, imf_raw_shape shape) {
     const int orientation = IMF_CLAMP(chain->frame->info.orientation, 1, 8);
-    const bool upright = strcmp(imf_option_text(setup->options, "orientation"), "upright") == 0;
     chain->area = shape.area;
-    chain->turn = upright ? orientation : 1;
+    chain->turn = imf_raw_turn(setup);
     const imf_rect picture = imf_chain_turned(chain, shape.area);
-    chain->format = (imf_picture_format){.width = picture.width,
-                                         .height = picture.height,
-                                         .channels = shape.planes,
-                                         .type = setup->output,
-                                         .space = setup->colour.space,
-                                         .linear = shape.linear,
-                                         .orientation = upright ? 1 : orientation};
+    chain->format =
+        (imf_picture_format){.width = picture.width,
+                             .height = picture.height,
+                             .channels = shape.planes,
+                             .type = setup->output,
+                             .space = setup->colour.space,
+                             .linear = shape.linear,
+                             .orientation = chain->turn == orientation ? 1 : orientation};
 }
 
 static bool can_fuse(const imf_plan *plan, int first, int count, imf_device device,

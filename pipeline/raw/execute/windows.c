@@ -39,45 +39,16 @@ imf_raw_samples imf_chain_samples(const imf_chain *chain, imf_rect window) {
                              .type = samples->type};
 }
 
-/* The stored axes are first reversed, and then exchanged. */
-typedef struct {
-    bool reverse_x, reverse_y, transposed;
-} turn;
-
-static turn turn_of(const imf_chain *chain) {
-    static const turn turns[8] = {{0, 0, 0}, {1, 0, 0}, {1, 1, 0}, {0, 1, 0},
-                                  {0, 0, 1}, {0, 1, 1}, {1, 1, 1}, {1, 0, 1}};
-    return turns[chain->turn - 1];
-}
-
-static imf_rect exchange_axes(const imf_chain *chain, imf_rect rect) {
-    return turn_of(chain).transposed ? (imf_rect){rect.y, rect.x, rect.height, rect.width} : rect;
-}
-
-/* `rect` is counted from the area's corner. */
-static imf_rect reverse_axes(const imf_chain *chain, imf_rect rect) {
-    if (turn_of(chain).reverse_x)
-        rect.x = chain->area.width - rect.x - rect.width;
-    if (turn_of(chain).reverse_y)
-        rect.y = chain->area.height - rect.y - rect.height;
-    return rect;
-}
-
 imf_rect imf_chain_unturned(const imf_chain *chain, imf_rect part) {
-    imf_rect window = reverse_axes(chain, exchange_axes(chain, part));
-    window.x += chain->area.x;
-    window.y += chain->area.y;
-    return window;
+    return imf_rect_unturned(chain->area, chain->turn, part);
 }
 
 imf_rect imf_chain_turned(const imf_chain *chain, imf_rect window) {
-    window.x -= chain->area.x;
-    window.y -= chain->area.y;
-    return exchange_axes(chain, reverse_axes(chain, window));
+    return imf_rect_turned(chain->area, chain->turn, window);
 }
 
 imf_sink imf_chain_sink(const imf_chain *chain, imf_rect window, void *data, size_t stride) {
-    const turn how = turn_of(chain);
+    const imf_turn how = imf_turn_of(chain->turn);
     const ptrdiff_t pixel = (ptrdiff_t)imf_chain_pixel_size(chain), row = (ptrdiff_t)stride;
     imf_sink sink = {.origin = data,
                      .step_x = how.transposed ? row : pixel,

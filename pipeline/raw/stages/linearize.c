@@ -1,13 +1,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "pipeline/raw/stage.h"
+#include "pipeline/raw/stages/shading.h"
 
 static const imf_param params[] = {
     {"hot-pixels", IMF_PARAM_CHOICE, "repair|keep", "repair",
      .help = "Replace single sites of a mosaic that are far brighter than all around them."},
     {"highlights", IMF_PARAM_CHOICE, "reconstruct|clip", "reconstruct",
      .help = "Rebuild a clipped colour from the others, or cut all off where the first one clips."},
+    {"dark-frame", IMF_PARAM_FILE, "FILE",
+     .help = "Subtract this raw file, taken without light at the same settings."},
+    {"flat-field", IMF_PARAM_FILE, "FILE",
+     .help = "Divide by this raw file of an evenly lit surface, to remove vignetting and dust."},
     {0},
 };
 
@@ -108,12 +112,14 @@ static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_er
     imf_linearize_constants k;
     set_highlights(setup, &step->shape);
     set_levels(setup, step->shape.white, &k);
+    IMF_TRY(imf_prepare_shading(setup, &k, step, error));
     const bool repair = info->kind != IMF_SENSOR_RGB && !imf_left_to_neutral(setup, "hot-pixels") &&
                         strcmp(imf_option_text(setup->options, "hot-pixels"), "repair") == 0;
     if (repair)
         IMF_TRY(prepare_repair(&k, step, error));
     step->kernel = repair ? &repairing : &scaling;
-    step->fused_as = info->kind == IMF_SENSOR_BAYER ? IMF_FUSED_LINEARIZE : IMF_FUSED_NONE;
+    step->fused_as =
+        info->kind == IMF_SENSOR_BAYER && !k.shaded ? IMF_FUSED_LINEARIZE : IMF_FUSED_NONE;
     IMF_SET_CONSTANTS(step, k);
     return IMF_OK;
 }

@@ -22,6 +22,15 @@ image reference_color(const image *camera, const imf_colour_solution *colour, do
 image reference_tone(const image *linear, imf_colour_space space, double white);
 image reference_sharpen(const image *rgb, double amount, double radius, double threshold);
 
+typedef struct {
+    double shot, read, gains[4];
+} reference_noise;
+
+image reference_denoise(const image *camera, const reference_noise *noise);
+/* Makes `area` of an image that has no border into one of the given size. `warp` may be NULL. */
+image reference_geometry(const image *frame, const imf_warp *warp, imf_rect area, int width,
+                         int height);
+
 /* Cuts the default crop out of one of those images, and turns it as EXIF's orientation says. */
 image reference_picture(const image *bordered, imf_rect crop, int orientation);
 

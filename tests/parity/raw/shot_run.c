@@ -92,7 +92,7 @@ static guarded_buffer run_step(const imf_chain *chain, int index, const imf_wind
     call.samples.data = index ? NULL : used[0].data;
     for (int i = 0; i < IMF_MAX_TABLES; i++) {
         used[2 + i] = guarded_copy(variant, step->tables[i].data, step->tables[i].size);
-        call.tables[i] = used[2 + i].data;
+        call.tables[i] = step->tables[i].size ? used[2 + i].data : NULL;
     }
     imf_error error;
     if (variant->stream)

@@ -1,0 +1,123 @@
+#include "pipeline/raw/stages/shading.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "kernels/raw/linearize/shading.h"
+
+static const size_t MOST_TABLE_BYTES = (size_t)1 << 30;
+
+/* The table's header while it is drawn up, and where each layer comes from. */
+typedef struct {
+    imf_shading shading;
+    const imf_gain_map *sources[IMF_GAIN_MAPS_MAX * IMF_PATTERN_MAX];
+    size_t rows;
+} layout;
+
+static void add_layer(layout *all, const imf_raw_info *info, const imf_gain_map *map, int channel,
+                      int first_y, int step_y) {
+    const double spacing = 1 / (info->height * map->spacing_y);
+    all->sources[all->shading.layer_count] = map;
+    all->shading.layers[all->shading.layer_count++] =
+        (imf_gain_layer){.channel = channel,
+                         .first_y = first_y,
+                         .end_y = map->area.y + map->area.height,
+                         .step_y = step_y,
+                         .first_row = (int)IMF_MIN(all->rows, INT32_MAX),
+                         .rows = map->rows,
+                         .origin = (float)(0.5 * spacing - map->origin_y / map->spacing_y),
+                         .spacing = (float)spacing};
+    all->rows += map->rows;
+}
+
+/* A map for demosaiced colours is applied to the sites that have those colours, which takes a layer
+ * for each row of the pattern. */
+static void add_map(layout *all, const imf_raw_setup *setup, const imf_gain_map *map) {
+    const imf_raw_info *info = &setup->frame->info;
+    if (!map->after_demosaic || info->pattern_width * info->pattern_height == 1) {
+        for (int channel = 0; channel < imf_raw_channels(info); channel++)
+            add_layer(all, info, map, channel, map->area.y, map->step_y);
+    } else if (map->step_x == 1 && map->step_y == 1) {
+        for (int row = 0; row < info->pattern_height; row++)
+            add_layer(all, info, map, 0, map->area.y + row, info->pattern_height);
+    } else {
+        imf_warn(&setup->warnings, "a DNG opcode GainMap that skips demosaiced pixels is not "
+                                   "applied, so the picture lacks that correction");
+    }
+}
+
+static float gain_in_row(const imf_raw_info *info, const imf_gain_map *map,
+                         const imf_gain_layer *layer, int row, int x) {
+    const int plane = map->after_demosaic
+                          ? imf_raw_colour_at(info, x, layer->first_y, layer->channel)
+                          : layer->channel;
+    if (plane < map->first_plane || plane >= map->first_plane + map->planes)
+        return 1;
+    const double place = ((x + 0.5) / info->width - map->origin_x) / map->spacing_x;
+    const double held = IMF_CLAMP(place, 0, map->columns - 1);
+    const size_t column = (size_t)held, depth = map->grid_planes;
+    const float *left = map->gains + ((size_t)row * map->columns + column) * depth +
+                        IMF_MIN(plane, map->grid_planes - 1);
+    const double share = held - (double)column;
+    return share > 0 ? (float)(*left + share * (left[depth] - *left)) : *left;
+}
+
+static void fill_layer(const imf_raw_info *info, const imf_gain_map *map,
+                       const imf_gain_layer *layer, size_t stride, float *rows) {
+    for (int row = 0; row < layer->rows; row++) {
+        float *gains = rows + (layer->first_row + row) * stride;
+        for (size_t x = 0; x < stride; x++)
+            gains[x] = 1;
+        for (int x = map->area.x; x < map->area.x + map->area.width; x += map->step_x)
+            gains[x] = gain_in_row(info, map, layer, row, x);
+    }
+}
+
+static imf_status make_table(const imf_raw_setup *setup, const layout *all, imf_raw_table *table,
+                             imf_error *error) {
+    const imf_raw_info *info = &setup->frame->info;
+    const size_t stride = all->shading.stride;
+    const size_t bytes = imf_size_mul(all->rows, stride * sizeof(float));
+    if (bytes > MOST_TABLE_BYTES)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "its gain maps would take more than %s; --lens-corrections none leaves "
+                        "them out",
+                        imf_phrase_bytes((double)MOST_TABLE_BYTES).text);
+    imf_shading *shading = imf_buffer_alloc(sizeof *shading + bytes, 1);
+    if (!shading)
+        return IMF_FAIL_MEMORY(error);
+    *table = (imf_raw_table){shading, sizeof *shading + bytes, shading};
+    *shading = all->shading;
+    float *rows = (float *)(shading + 1);
+    for (int row = 0; row < imf_raw_channels(info) * info->pattern_height; row++)
+        for (int x = 0; x < shading->stride; x++)
+            rows[row * stride + x] =
+                (float)setup->colour
+                    .gains[imf_raw_colour_at(info, x, row, row / info->pattern_height)];
+    for (int i = 0; i < shading->layer_count; i++)
+        fill_layer(info, all->sources[i], &shading->layers[i], stride, rows);
+    return IMF_OK;
+}
+
+imf_status imf_prepare_shading(const imf_raw_setup *setup, imf_linearize_constants *k,
+                               imf_raw_step *step, imf_error *error) {
+    const imf_raw_info *info = &setup->frame->info;
+    const imf_raw_opcodes *opcodes = imf_lens_corrections(setup);
+    imf_raw_table *dark = &step->tables[IMF_TABLE_DARK], *flat = &step->tables[IMF_TABLE_FLAT];
+    layout all = {{.stride = info->width + IMF_ROW_SLACK, .clip = k->clip},
+                  .rows = (size_t)imf_raw_channels(info) * info->pattern_height};
+    float unused;
+    IMF_TRY(imf_calibration_table(setup, IMF_DARK_FRAME, dark, &all.shading.dark_scale, error));
+    IMF_TRY(imf_calibration_table(setup, IMF_FLAT_FIELD, flat, &unused, error));
+    const int map_count = opcodes ? opcodes->gain_map_count : 0;
+    if (flat->data && map_count > 0)
+        imf_warn(&setup->warnings, "the DNG opcode GainMap is not applied, since the flat field "
+                                   "corrects the same shading");
+    for (int i = 0; i < map_count && !flat->data; i++)
+        add_map(&all, setup, &opcodes->gain_maps[i]);
+    if (!dark->data && !flat->data && all.shading.layer_count == 0)
+        return IMF_OK;
+    k->shaded = true;
+    k->clip = 1e4F; /* shading clips instead */
+    return make_table(setup, &all, &step->tables[IMF_TABLE_SHADING], error);
+}

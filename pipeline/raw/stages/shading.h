@@ -1,0 +1,19 @@
+/* The part of linearize that corrects shading: gain maps, dark frames and flat fields. */
+#ifndef IMF_PIPELINE_RAW_STAGES_SHADING_H
+#define IMF_PIPELINE_RAW_STAGES_SHADING_H
+
+#include "pipeline/raw/stage.h"
+
+/* If there is any shading, fills in the step's tables for it and marks the constants. */
+imf_status imf_prepare_shading(const imf_raw_setup *setup, imf_linearize_constants *k,
+                               imf_raw_step *step, imf_error *error);
+
+typedef enum { IMF_DARK_FRAME, IMF_FLAT_FIELD } imf_calibration_kind;
+
+/* The file that --dark-frame or --flat-field names, as kernels/raw/linearize/shading.h wants it. It
+ * is decoded by the first frame that needs it, and lasts as long as the run. Without the option the
+ * table stays empty. `*scale` is its range from black to white over that of the setup's frame. */
+imf_status imf_calibration_table(const imf_raw_setup *setup, imf_calibration_kind kind,
+                                 imf_raw_table *table, float *scale, imf_error *error);
+
+#endif
