@@ -105,7 +105,7 @@ static __global__ void __launch_bounds__(IMF_TILE_THREADS, 2)
                        const __grid_constant__ differences out) {
     __shared__ imf_tile<STEP_Y + 2 * (REACH + 2)> tile;
     const int left = out.rect.x - 8 + (int)blockIdx.x * STEP_X;
-    const int top = out.rect.y + (int)blockIdx.y * STEP_Y;
+    const int top = out.rect.y + imf_tile_row() * STEP_Y;
     imf_tile_fill(&source, &tile, left - 4, top - REACH - 2);
     const int x = left + 4 * imf_lane(), y = top + STRIP * imf_warp_index();
     const float *corner = &tile.at[REACH + 2 + y - top][4 + x - left];

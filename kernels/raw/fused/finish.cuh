@@ -39,6 +39,12 @@ IMF_FORMULA float imf_from_right(float value) {
     return __shfl_down_sync(~0U, value, 1);
 }
 
+/* The last row of tiles is a border, and slower, so it starts first rather than holding up the end.
+ */
+IMF_FORMULA int imf_tile_row() {
+    return (int)(blockIdx.y ? blockIdx.y : gridDim.y) - 1;
+}
+
 /* How thread blocks cover the sink. */
 typedef struct {
     imf_rect blocks; /* the sink's rectangle, grown to whole blocks */
@@ -63,7 +69,7 @@ static inline imf_launch_shape imf_finish_shape(imf_finish_grid grid) {
 /* The corner of the thread block's first block. */
 IMF_FORMULA int2 imf_finish_corner(const imf_finish_grid *grid) {
     return {grid->blocks.x - 4 + (int)blockIdx.x * IMF_FINISH_STEP_X,
-            grid->first_y + (int)blockIdx.y * grid->step_y};
+            grid->first_y + imf_tile_row() * grid->step_y};
 }
 
 /* The corner of the thread's own. */
@@ -195,12 +201,7 @@ IMF_FORMULA void imf_store_planar(const imf_sink *sink, const imf_block *block, 
     }
 }
 
-/* Whether the sink is a picture whose rows run as the frame's do. That case has kernels of its own,
- * which so need fewer registers. */
-static inline bool imf_sink_is_upright(const imf_sink *sink) {
-    return !sink->planar && !sink->transposed && sink->step_x > 0;
-}
-
+/* Upright sinks have kernels of their own, which so need fewer registers. */
 template <bool UPRIGHT>
 IMF_FORMULA void imf_store_block(const imf_sink *sink, const imf_finish_grid *grid,
                                  const imf_block *block) {

@@ -1,5 +1,5 @@
-/* Several stages in one pass on the GPU: optionally linearize and a Bayer demosaic, and then any of
- * color, tone and sharpen, in that order. */
+/* Several stages in one kernel. On the GPU: optionally linearize and a Bayer demosaic, and then any
+ * of color, tone and sharpen, in that order. On the CPU: all of those last three, for 8 bits. */
 #ifndef IMF_KERNELS_RAW_FUSED_FUSED_H
 #define IMF_KERNELS_RAW_FUSED_FUSED_H
 
@@ -50,7 +50,14 @@ typedef struct {
     imf_fused_finish finish;
 } imf_fused_call;
 
+/* For the CPU, if tone and sharpen allow fixed point: stores all of `in` but its outermost pixels
+ * in an 8-bit picture. The scratch is sharpen's, and `spare` is as large as `in`. Returns false if
+ * the instruction set has no such kernel. */
+typedef bool imf_finish_fn(const imf_planes *in, const imf_fused_finish *finish,
+                           const imf_planes *scratch, void *spare);
+
 IMF_BEGIN_C
+IMF_SIMD_DECLARE(imf_finish_fn, imf_finish);
 imf_status imf_fused_gpu(const imf_gpu_stream *stream, const imf_fused_call *call,
                          imf_error *error);
 IMF_END_C

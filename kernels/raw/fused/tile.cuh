@@ -54,24 +54,47 @@ IMF_FORMULA float4 imf_level_four(uint2 samples, imf_row_levels levels, float cl
     return {values[0], values[1], values[2], values[3]};
 }
 
+IMF_FORMULA int imf_clamp_x(imf_rect rect, int x) {
+    return IMF_CLAMP(x, rect.x, rect.x + rect.width - 1);
+}
+
+IMF_FORMULA int imf_clamp_y(imf_rect rect, int y) {
+    return IMF_CLAMP(y, rect.y, rect.y + rect.height - 1);
+}
+
+/* Four samples of row `y` of a Bayer frame or its extension. The columns are counted from those
+ * held. */
+IMF_FORMULA uint2 imf_load_at_border(const imf_raw_samples *samples, const int columns[4], int y) {
+    const int row = imf_clamp_y(samples->rect, imf_fold(y, samples->height, 2)) - samples->rect.y;
+    const uint16_t *first = (const uint16_t *)((const char *)samples->data + row * samples->stride);
+    return {__ldg(first + columns[0]) | (uint32_t)__ldg(first + columns[1]) << 16,
+            __ldg(first + columns[2]) | (uint32_t)__ldg(first + columns[3]) << 16};
+}
+
 /* A thread keeps to one column of quads, and starts all its loads before it uses any. */
-template <int HEIGHT>
-IMF_FORMULA void imf_scale_interior(const imf_fused_samples *source, imf_tile<HEIGHT> *tile, int x,
-                                    int y) {
+template <int HEIGHT, bool INTERIOR>
+IMF_FORMULA void imf_scale_quads(const imf_fused_samples *source, imf_tile<HEIGHT> *tile, int x,
+                                 int y) {
     constexpr int ROWS = IMF_TILE_THREADS / IMF_TILE_QUADS, PASSES = IMF_DIV_UP(HEIGHT, ROWS);
-    const int row = (int)threadIdx.x / IMF_TILE_QUADS,
-              column = (int)threadIdx.x % IMF_TILE_QUADS * 4;
+    const int row = (int)(threadIdx.x / IMF_TILE_QUADS),
+              column = (int)(threadIdx.x % IMF_TILE_QUADS * 4);
     if (row >= ROWS)
         return;
     const imf_raw_samples *samples = &source->samples;
     const char *first = (const char *)samples->data +
                         (size_t)(y + row - samples->rect.y) * samples->stride +
                         (x + column - samples->rect.x) * sizeof(uint16_t);
+    int columns[4];
+    IMF_UNROLL
+    for (int i = 0; i < 4 && !INTERIOR; i++)
+        columns[i] = imf_clamp_x(samples->rect, imf_fold(x + column + i, samples->width, 2)) -
+                     samples->rect.x;
     uint2 loaded[PASSES];
     IMF_UNROLL
     for (int pass = 0; pass < PASSES; pass++)
         if (pass < PASSES - 1 || row + pass * ROWS < HEIGHT)
-            loaded[pass] = __ldg((const uint2 *)(first + pass * ROWS * samples->stride));
+            loaded[pass] = INTERIOR ? __ldg((const uint2 *)(first + pass * ROWS * samples->stride))
+                                    : imf_load_at_border(samples, columns, y + row + pass * ROWS);
     const imf_row_levels levels[2] = {imf_levels_of_row(&source->k, x, y + row),
                                       imf_levels_of_row(&source->k, x, y + row + 1)};
     IMF_UNROLL
@@ -81,24 +104,12 @@ IMF_FORMULA void imf_scale_interior(const imf_fused_samples *source, imf_tile<HE
                 imf_level_four(loaded[pass], levels[pass * ROWS % 2], source->k.clip);
 }
 
-/* For tiles at a border, and for every tile of a frame that is not of the usual kind. */
-static __device__ __noinline__ void imf_scale_anywhere(const imf_fused_samples *source, float *tile,
-                                                       imf_rect rect, bool wide) {
-    const imf_raw_samples *samples = &source->samples;
-    for (int quad = (int)threadIdx.x; quad < IMF_TILE_QUADS * rect.height;
-         quad += IMF_TILE_THREADS) {
-        const int x = rect.x + quad % IMF_TILE_QUADS * 4, y = rect.y + quad / IMF_TILE_QUADS;
-        float *target = tile + 4 * quad;
-        if (wide && imf_rect_contains(samples->rect, {x, y, 4, 1})) {
-            *(float4 *)target = imf_level_four(*(const uint2 *)imf_sample_address(samples, x, y),
-                                               imf_levels_of_row(&source->k, x, y), source->k.clip);
-        } else if (imf_rect_contains(imf_rect_grow(samples->rect, 24), {x, y, 4, 1})) {
-            for (int i = 0; i < 4; i++)
-                target[i] = imf_level_at(samples, &source->k, 0, x + i, y);
-        } else { /* farther out than any halo reaches */
-            *(float4 *)target = {0, 0, 0, 0};
-        }
-    }
+/* For float samples and long black patterns. */
+static __device__ __noinline__ void imf_scale_unusual(const imf_fused_samples *source, float *tile,
+                                                      imf_rect rect) {
+    for (int i = (int)threadIdx.x; i < IMF_TILE_WIDTH * rect.height; i += IMF_TILE_THREADS)
+        tile[i] = imf_level_at(&source->samples, &source->k, 0, rect.x + i % IMF_TILE_WIDTH,
+                               rect.y + i / IMF_TILE_WIDTH);
 }
 
 /* Bit i is set if the thread's quad number i, counted from row 2, holds a suspect. */
@@ -130,18 +141,20 @@ IMF_FORMULA int imf_quad_offset(uint32_t suspects) {
            4 * ((int)threadIdx.x + (__ffs((int)suspects) - 1) * IMF_TILE_THREADS);
 }
 
-static __device__ __noinline__ float4 imf_repair_quad(const imf_fused_samples *source,
-                                                      const float *tile, int offset, int x, int y,
-                                                      bool near_edge) {
+IMF_FORMULA float4 imf_repair_quad(const imf_fused_samples *source, const float *tile, int offset,
+                                   int x, int y, bool near_edge) {
     const int column = offset % IMF_TILE_WIDTH, row = offset / IMF_TILE_WIDTH;
     float4 repaired = *(const float4 *)(tile + offset);
+    IMF_NO_UNROLL
     for (int i = IMF_MAX(2 - column, 0); i < IMF_MIN(IMF_TILE_WIDTH - 2 - column, 4); i++) {
         const float *site = tile + offset + i;
+        const imf_rect pixel = {x + column + i, y + row, 1, 1};
         if (!imf_hot_suspect(*site, site[-2], site[2], site[-2 * IMF_TILE_WIDTH],
-                             site[2 * IMF_TILE_WIDTH], near_edge))
+                             site[2 * IMF_TILE_WIDTH],
+                             near_edge && imf_hot_near_edge(&source->samples, pixel, 2)))
             continue;
         const float value = imf_hot_repair(&source->samples, &source->k, source->sites, site,
-                                           IMF_TILE_WIDTH, x + column + i, y + row);
+                                           IMF_TILE_WIDTH, pixel.x, pixel.y);
         repaired = {i == 0 ? value : repaired.x, i == 1 ? value : repaired.y,
                     i == 2 ? value : repaired.z, i == 3 ? value : repaired.w};
     }
@@ -156,6 +169,7 @@ IMF_FORMULA void imf_repair_tile(const imf_fused_samples *source, float *tile, i
         near_edge ? imf_find_suspects<HEIGHT, true>(tile) : imf_find_suspects<HEIGHT, false>(tile);
     float4 repaired[IMF_DIV_UP(HEIGHT * IMF_TILE_QUADS, IMF_TILE_THREADS)];
     int count = 0;
+    IMF_NO_UNROLL
     for (uint32_t left = suspects; left; left &= left - 1)
         repaired[count++] =
             imf_repair_quad(source, tile, imf_quad_offset(left), rect.x, rect.y, near_edge);
@@ -174,22 +188,16 @@ IMF_FORMULA void imf_tile_fill(const imf_fused_samples *source, imf_tile<HEIGHT>
     const imf_raw_samples *samples = &source->samples;
     const imf_rect rect = {x, y, IMF_TILE_WIDTH, HEIGHT};
     const size_t address = (size_t)samples->data + (x - samples->rect.x) * sizeof(uint16_t);
-    const bool wide = source->k.quad && (address | samples->stride) % sizeof(uint2) == 0;
-    if (wide && imf_rect_contains(samples->rect, rect))
-        imf_scale_interior(source, tile, x, y);
+    const bool aligned = (address | samples->stride) % sizeof(uint2) == 0;
+    if (!source->k.quad)
+        imf_scale_unusual(source, tile->at[0], rect);
+    else if (aligned && imf_rect_contains(samples->rect, rect))
+        imf_scale_quads<HEIGHT, true>(source, tile, x, y);
     else
-        imf_scale_anywhere(source, tile->at[0], rect, wide);
+        imf_scale_quads<HEIGHT, false>(source, tile, x, y);
     __syncthreads();
     if (source->k.hot_step)
         imf_repair_tile<HEIGHT>(source, tile->at[0], rect);
-}
-
-IMF_FORMULA int imf_clamp_x(imf_rect rect, int x) {
-    return IMF_CLAMP(x, rect.x, rect.x + rect.width - 1);
-}
-
-IMF_FORMULA int imf_clamp_y(imf_rect rect, int y) {
-    return IMF_CLAMP(y, rect.y, rect.y + rect.height - 1);
 }
 
 template <int HEIGHT>

@@ -4,9 +4,11 @@
 #include "kernels/raw/lanes.h"
 #include "kernels/raw/sharpen/sharpen.h"
 
-/* With the weights of Rec. 709. */
+#define IMF_LUMA_WEIGHTS {0.2126F, 0.7152F, 0.0722F} /* Rec. 709's */
+
 IMF_FORMULA vfloat imf_luma(vfloat red, vfloat green, vfloat blue) {
-    return vf_fma(0.0722F, blue, vf_fma(0.7152F, green, 0.2126F * red));
+    const float weights[3] = IMF_LUMA_WEIGHTS;
+    return vf_fma(weights[2], blue, vf_fma(weights[1], green, weights[0] * red));
 }
 
 /* The part of the detail that passes the threshold. */

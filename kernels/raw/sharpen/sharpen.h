@@ -9,6 +9,8 @@ enum { IMF_SHARPEN_MAX_REACH = 12, IMF_SHARPEN_CPU_SCRATCH_ROWS = 2 * IMF_SHARPE
 typedef struct {
     float amount;
     float threshold; /* so much of any detail is left as it is */
+    bool fixed; /* the CPU may use fixed.h: the reach is 1, the amount under 2 and the input in 0..1
+                 */
     int reach;
     float taps[IMF_SHARPEN_MAX_REACH + 1]; /* of the blur along each axis, from the centre out */
 } imf_sharpen_constants;

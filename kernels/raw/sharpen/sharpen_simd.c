@@ -1,6 +1,6 @@
 /* Scratch row 0 holds luma blurred down the columns, and the rest are a ring of rows of luma. A row
  * is changed only after its luma is taken, so the output may lie over the input. */
-#include "kernels/raw/sharpen/formula.h"
+#include "kernels/raw/sharpen/fixed.h"
 
 /* `luma` points to the middle of 2 * reach + 1 rows, and the last of them is filled in here. */
 IMF_INLINE void take_row(const imf_planes *in, int y, const imf_sharpen_constants *k, int reach,
@@ -54,7 +54,34 @@ IMF_INLINE void sharpen(const imf_raw_call *call, int reach) {
     }
 }
 
+#ifdef IMF_HAS_FIXED
+static void sharpen_fixed(const imf_raw_call *call) {
+    const imf_planes in = call->in, out = call->out;
+    vfixed rgb[3];
+    for (int row = 0; row < in.rect.height; row++) {
+        const imf_fixed_rows rows = imf_fixed_rows_at(call->constants, &call->scratch, row);
+        const int y = in.rect.y + row;
+        for (int i = 0; i < in.rect.width; i += IMF_FIXED_LANES) {
+            for (int plane = 0; plane < 3; plane++)
+                rgb[plane] = vx_load_floats(imf_planes_at(&in, plane, in.rect.x + i, y));
+            imf_fixed_take(&rows, i, rgb);
+        }
+        for (int i = 0; i < out.rect.width && row >= 2; i += IMF_FIXED_LANES) {
+            imf_fixed_sharpened(&rows, i, rgb);
+            for (int plane = 0; plane < 3; plane++)
+                vx_store_floats(imf_planes_at(&out, plane, out.rect.x + i, y - 1), rgb[plane]);
+        }
+    }
+}
+#endif
+
 void IMF_SIMD(imf_sharpen)(const imf_raw_call *call) {
+#ifdef IMF_HAS_FIXED
+    if (((const imf_sharpen_constants *)call->constants)->fixed) {
+        sharpen_fixed(call);
+        return;
+    }
+#endif
     const int reach = ((const imf_sharpen_constants *)call->constants)->reach;
     if (reach == 1)
         sharpen(call, 1);

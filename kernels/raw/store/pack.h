@@ -12,6 +12,14 @@ IMF_INLINE __m256i imf_pick_bytes(__m256i bytes, __m128i order) {
     return _mm256_shuffle_epi8(bytes, _mm256_broadcastsi128_si256(order));
 }
 
+/* 24 bytes from each half: 16 of `head` and 8 of `tail`. */
+IMF_INLINE void imf_store_halves(__m256i head, __m256i tail, char *out) {
+    _mm_storeu_si128((__m128i *)out, _mm256_castsi256_si128(head));
+    _mm_storel_epi64((__m128i *)(out + 16), _mm256_castsi256_si128(tail));
+    _mm_storeu_si128((__m128i *)(out + 24), _mm256_extracti128_si256(head, 1));
+    _mm_storel_epi64((__m128i *)(out + 40), _mm256_extracti128_si256(tail, 1));
+}
+
 /* `pairs` holds 16-bit reds and greens, four of each in a half, and `blues` the rest. */
 IMF_INLINE void imf_pack_eight(__m256i pairs, __m256i blues, imf_sample_type type, char *out) {
     if (type == IMF_U8) {
@@ -29,10 +37,7 @@ IMF_INLINE void imf_pack_eight(__m256i pairs, __m256i blues, imf_sample_type typ
     const __m256i tail =
         imf_pick_bytes(pairs, _mm_setr_epi8(-1, -1, 6, 7, 14, 15, -1, -1, 0, 0, 0, 0, 0, 0, 0, 0)) |
         imf_pick_bytes(blues, _mm_setr_epi8(4, 5, -1, -1, -1, -1, 6, 7, 0, 0, 0, 0, 0, 0, 0, 0));
-    _mm_storeu_si128((__m128i *)out, _mm256_castsi256_si128(head));
-    _mm_storel_epi64((__m128i *)(out + 16), _mm256_castsi256_si128(tail));
-    _mm_storeu_si128((__m128i *)(out + 24), _mm256_extracti128_si256(head, 1));
-    _mm_storel_epi64((__m128i *)(out + 40), _mm256_extracti128_si256(tail, 1));
+    imf_store_halves(head, tail, out);
 }
 
 /* Packing saturates, so only values too large for an integer need a clamp. */

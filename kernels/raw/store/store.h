@@ -19,6 +19,11 @@ IMF_INLINE char *imf_sink_at(const imf_sink *sink, int x, int y) {
     return sink->origin + (x - sink->rect.x) * sink->step_x + (y - sink->rect.y) * sink->step_y;
 }
 
+/* Whether it is a picture whose rows run as the frame's do. */
+IMF_INLINE bool imf_sink_is_upright(const imf_sink *sink) {
+    return !sink->planar && !sink->transposed && sink->step_x > 0;
+}
+
 IMF_INLINE imf_sink imf_sink_of_planes(const imf_planes *planes) {
     const ptrdiff_t size = sizeof(float);
     const imf_sink sink = {(char *)planes->data,

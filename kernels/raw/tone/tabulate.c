@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "kernels/raw/tone/formula.h"
-#include "kernels/raw/tone/segments.h"
 
 /* Turns the values at `count` nodes into the polynomial through them, lowest power first. */
 static void interpolate(const double *nodes, double *terms, int count) {
@@ -27,66 +26,60 @@ void imf_transfer_tabulate(imf_transfer_constants *transfer) {
         transfer->terms[i] = (float)terms[i];
 }
 
-static double tone_at_root(const imf_tone_constants *k, double root) {
-    const vfloat grey = vf_splat((float)(root * root));
-    vfloat rgb[3] = {grey, grey, grey};
+/* Among other colours, which shows whether they interact. */
+static double tone_at(const imf_tone_constants *k, double linear) {
+    vfloat rgb[3] = {vf_splat(0.3F), vf_splat((float)linear),
+                     vf_splat((float)fmod(linear * 997, 1))};
     imf_tone_pixel(k, rgb, k->look);
     return rgb[1][0];
 }
 
-/* The first segment ends at the transfer function's knee, if the octaves allow. */
+/* The last segment ends at white, and the first at the transfer function's knee if it can. */
 static void place_segments(imf_tone_constants *k) {
-    const double least = 2, most = 31.98, top = k->look ? 1 / k->curve.scale : 1, end = sqrt(top);
-    double low = 0.03, high = end * least / (most - least);
+    const double top = k->look ? 1 / k->curve.scale : 1, end = 1 << IMF_SEGMENTS;
+    double low = 1e-4, high = top / (end - 1);
     for (int i = 0; i < 20; i++) {
         const double middle = (low + high) / 2;
-        *(tone_at_root(k, middle) < k->transfer.slope * k->transfer.knee ? &low : &high) = middle;
+        *(tone_at(k, middle) < k->transfer.slope * k->transfer.knee ? &low : &high) = middle;
     }
-    const double scale = (most - 2 * least) / (end - low);
-    k->segments = (imf_segment_constants){
-        .top = (float)top, .scale = (float)scale, .offset = (float)fmax(most - scale * end, least)};
+    const double scale = (end - 2) / (top - low);
+    k->segments =
+        (imf_segment_constants){.scale = (float)scale, .offset = (float)(end - scale * top)};
 }
 
-static void fit_segment(imf_tone_constants *k, int segment) {
-    imf_segment_constants *fit = &k->segments;
-    const double low = fmaxf(((float)(2 << segment) - fit->offset) / fit->scale, 0);
-    const double high = fminf(((float)(4 << segment) - fit->offset) / fit->scale, sqrtf(fit->top));
-    double nodes[IMF_SEGMENT_TERMS], terms[IMF_SEGMENT_TERMS];
-    for (int i = 0; i < IMF_SEGMENT_TERMS; i++) { /* with both ends, so that the segments join */
-        nodes[i] = low + (high - low) * (1 - cos(IMF_PI * i / (IMF_SEGMENT_TERMS - 1))) / 2;
-        terms[i] = tone_at_root(k, nodes[i]);
-    }
-    interpolate(nodes, terms, IMF_SEGMENT_TERMS);
-    for (int i = 0; i < IMF_SEGMENT_TERMS; i++)
-        fit->terms[i][segment] = (float)terms[i];
+/* A segment's argument runs from -1 to 1. */
+static double tone_in_segment(const imf_tone_constants *k, int segment, double argument) {
+    return tone_at(k,
+                   (ldexp(1.5 + argument / 2, segment) - k->segments.offset) / k->segments.scale);
 }
 
-/* Over colours of all kinds, some of them out of range. */
-static float largest_error(const imf_tone_constants *k) {
-    enum { STEPS = 1024 };
-    const imf_segments segments = imf_segments_load(k);
-    vfloat largest = vf_splat(0);
-    for (int i = 0; i < STEPS; i += IMF_LANES) {
-        vfloat linear[3], exact[3];
-        for (int plane = 0; plane < 3; plane++) {
-            const vint step = (vi_lanes() + i) * (1 + 202 * plane) & (STEPS - 1);
-            const vfloat root = vf_from_int(step) * (1.6F / STEPS) - 0.1F;
-            linear[plane] = exact[plane] = root * vf_abs(root);
-        }
-        imf_tone_pixel(k, exact, k->look);
-        for (int plane = 0; plane < 3; plane++)
-            largest =
-                vf_max(largest, vf_abs(imf_segments_at(&segments, linear[plane]) - exact[plane]));
+/* Returns the largest error. */
+static double fit_segment(imf_tone_constants *k, int segment) {
+    enum { TERMS = IMF_SEGMENT_TERMS, CHECKS = 32 };
+    const double first = segment ? -1 : 2 * k->segments.offset - 3; /* black */
+    double nodes[TERMS], terms[TERMS], largest = 0;
+    for (int i = 0; i < TERMS; i++) { /* with both ends, so that the segments join */
+        nodes[i] = first + (1 - first) * (1 - cos(IMF_PI * i / (TERMS - 1))) / 2;
+        terms[i] = tone_in_segment(k, segment, nodes[i]);
     }
-    float result = 0;
-    for (int lane = 0; lane < IMF_LANES; lane++)
-        result = fmaxf(result, largest[lane]);
-    return result;
+    interpolate(nodes, terms, TERMS);
+    for (int i = 0; i < TERMS; i++)
+        k->segments.terms[i][segment] =
+            (int16_t)lround(fmin(fmax(terms[i] * 0x1p15, INT16_MIN), INT16_MAX));
+    for (int check = 0; check <= CHECKS; check++) {
+        const double argument = 2.0 * check / CHECKS - 1;
+        double sum = 0;
+        for (int i = TERMS - 1; i >= 0; i--)
+            sum = sum * argument + k->segments.terms[i][segment] * 0x1p-15;
+        largest = fmax(largest, fabs(fmax(sum, 0) - tone_in_segment(k, segment, argument)));
+    }
+    return largest;
 }
 
 void imf_tone_fit_segments(imf_tone_constants *k) {
+    double largest = 0;
     place_segments(k);
     for (int segment = 0; segment < IMF_SEGMENTS; segment++)
-        fit_segment(k, segment);
-    k->segments.usable = largest_error(k) <= 0.1F / 255;
+        largest = fmax(largest, fit_segment(k, segment));
+    k->segments.usable = largest <= 0.1 / 255;
 }

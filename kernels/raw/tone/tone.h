@@ -4,7 +4,7 @@
 
 #include "kernels/raw/kernel.h"
 
-enum { IMF_POWER_OCTAVES = 32, IMF_POWER_TERMS = 6, IMF_SEGMENTS = 4, IMF_SEGMENT_TERMS = 5 };
+enum { IMF_POWER_OCTAVES = 32, IMF_POWER_TERMS = 6, IMF_SEGMENTS = 8, IMF_SEGMENT_TERMS = 4 };
 
 /* encoded = linear < knee ? slope * linear : scale * linear^exponent - offset */
 typedef struct {
@@ -22,9 +22,8 @@ typedef struct {
 /* The CPU's short cut; see segments.h. */
 typedef struct {
     bool usable;
-    float top;           /* the linear value that gives 1 */
-    float scale, offset; /* the segment is the octave of scale * root + offset, from 2 to 32 */
-    float terms[IMF_SEGMENT_TERMS][IMF_SEGMENTS];
+    float scale, offset; /* scale * linear + offset lies in the octaves from 1 to 256 */
+    int16_t terms[IMF_SEGMENT_TERMS][IMF_SEGMENTS]; /* lowest power first, in units of 2^-15 */
 } imf_segment_constants;
 
 typedef struct {

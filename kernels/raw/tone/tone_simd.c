@@ -18,26 +18,32 @@ IMF_INLINE void map_tones(const imf_raw_call *call, bool look) {
     }
 }
 
+#ifdef IMF_HAS_FIXED
 static void map_by_segments(const imf_raw_call *call) {
-    const imf_segments segments = imf_segments_load(call->constants);
+    const imf_segment_constants k = ((const imf_tone_constants *)call->constants)->segments;
     const imf_rect rect = call->out.rect;
     for (int row = 0; row < 3 * rect.height; row++) {
         const float *source = imf_planes_at(&call->in, row % 3, rect.x, rect.y + row / 3);
         float *target = imf_planes_at(&call->out, row % 3, rect.x, rect.y + row / 3);
-        vfloat root = imf_segments_root(&segments, vf_load(source));
-        for (int i = 0; i < rect.width; i += IMF_LANES) {
-            const vfloat next = imf_segments_root(&segments, vf_load(source + i + IMF_LANES));
-            vf_store(target + i, imf_segments_at_root(&segments, root));
-            root = next;
+        for (int i = 0; i < rect.width; i += IMF_FIXED_LANES) {
+            vint places[IMF_FIXED_VECTORS];
+            for (int part = 0; part < IMF_FIXED_VECTORS; part++)
+                places[part] = imf_segments_place(&k, vf_load(source + i + part * IMF_LANES));
+            vx_store_floats(target + i, imf_segments_at(&k, vx_narrow(places)));
         }
     }
 }
+#endif
 
 void IMF_SIMD(imf_tone)(const imf_raw_call *call) {
     const imf_tone_constants *k = call->constants;
-    if (imf_segments_pay(k))
+#ifdef IMF_HAS_FIXED
+    if (k->segments.usable) {
         map_by_segments(call);
-    else if (k->look)
+        return;
+    }
+#endif
+    if (k->look)
         map_tones(call, true);
     else
         map_tones(call, false);

@@ -2,6 +2,8 @@
 
 #include <omp.h>
 
+#include "pipeline/raw/execute/fusion.h"
+
 /* A tile of this size, with its halos, fits a 512 KiB cache through the usual stages. */
 enum { TILE_WIDTH = 384, TILE_HEIGHT = 32, MOST_TILE_HEIGHT = 128, LEAST_TILE_SIDE = 8 };
 /* A step that shrinks the picture reads far more than a tile; beyond this, tiles get smaller. */
@@ -75,7 +77,28 @@ typedef struct {
     imf_raw_samples samples;
     const imf_planes *in;
     const imf_sink *sink;
+    int finish_from; /* the step from which one kernel can do the rest; 0 if there is none */
+    imf_fused_finish finish;
 } tile_work;
+
+static void find_finish(tile_work *work) {
+    const int count = 3, first = imf_group_last(work->group) + 1 - count;
+    if (first < work->group->first || work->sink->planar ||
+        work->chain->steps[first].fused_as != IMF_FUSED_COLOR ||
+        !imf_fusion_exists(work->chain->steps + first, count))
+        return;
+    imf_fused_call call = {.finish.sink = *work->sink};
+    imf_fusion_fill(work->chain->steps + first, count, &call);
+    work->finish = call.finish;
+    work->finish_from = call.finish.tone.segments.usable && call.finish.sharpen.fixed ? first : 0;
+}
+
+static bool finish_tile(const tile_work *work, const imf_planes *in, void *scratch, void *spare) {
+    static imf_finish_fn *const finish[] = IMF_SIMD_TABLE(imf_finish);
+    const imf_raw_kernel *sharpen = work->chain->steps[imf_group_last(work->group)].kernel;
+    const imf_planes rows = imf_scratch_over(scratch, sharpen->cpu_scratch, in->rect);
+    return finish[work->isa](in, &work->finish, &rows, spare);
+}
 
 /* Moves the left edge out to that of `outer`. */
 static imf_rect widened_to(imf_rect rect, imf_rect outer) {
@@ -99,6 +122,8 @@ static void run_tile(const tile_work *work, imf_rect tile, char *workspace) {
                 i > 0 ? imf_planes_view(&held, windows.in[i]) : (imf_planes){.rect = windows.in[i]},
             .scratch = imf_scratch_over(scratch, step->kernel->cpu_scratch, windows.in[i]),
             .constants = step->constants};
+        if (i > 0 && i == work->finish_from && finish_tile(work, &call.in, scratch, buffers[spare]))
+            return;
         for (int table = 0; table < IMF_MAX_TABLES; table++)
             call.tables[table] = step->tables[table].data;
         if (i > first && step->kernel->in_place && step->shape.planes <= held.count) {
@@ -121,7 +146,8 @@ static void run_tile(const tile_work *work, imf_rect tile, char *workspace) {
 void imf_cpu_run(const imf_chain *chain, const imf_group *group, const imf_tiling *tiling,
                  imf_isa isa, const imf_planes *in, const imf_sink *sink, void *workspace) {
     const imf_rect frame = {0, 0, chain->frame->info.width, chain->frame->info.height};
-    const tile_work work = {chain, group, tiling, isa, imf_chain_samples(chain, frame), in, sink};
+    tile_work work = {chain, group, tiling, isa, imf_chain_samples(chain, frame), in, sink};
+    find_finish(&work);
     const size_t thread_bytes = imf_tiling_bytes(tiling) / tiling->threads;
 #pragma omp parallel for schedule(dynamic) num_threads(tiling->threads) if (tiling->threads > 1)
     for (int i = 0; i < tiling->count; i++)

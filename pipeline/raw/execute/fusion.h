@@ -1,4 +1,4 @@
-/* Which runs of steps have a fused GPU kernel. On the CPU any run of steps fuses, tile by tile. */
+/* Which runs of steps have a fused kernel. On the CPU any run of steps also fuses tile by tile. */
 #ifndef IMF_PIPELINE_RAW_EXECUTE_FUSION_H
 #define IMF_PIPELINE_RAW_EXECUTE_FUSION_H
 

@@ -34,6 +34,8 @@ static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_er
     if (k.amount == 0 || imf_left_to_neutral(setup, "sharpen"))
         return IMF_OK;
     set_blur(&k, imf_option_real(setup->options, "sharpen-radius"));
+    k.fixed = setup->output == IMF_U8 && k.reach == 1 && k.amount < 2 &&
+              strcmp(imf_tone_choice(setup), "standard") == 0;
     step->kernel = &kernel;
     step->halo = k.reach;
     step->fused_as = k.reach == 1 ? IMF_FUSED_SHARPEN : IMF_FUSED_NONE;

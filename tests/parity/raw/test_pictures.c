@@ -153,7 +153,7 @@ PARITY_CASE(raw_pieces_and_fusion_change_nothing, "linearize|demosaic|color|tone
     for (int i = 0; i < 4; i++) {
         shot made = shot_create(PHASES[i], i == 0 ? 2500 : 421, i == 0 ? 70 : 301, IMF_U16);
         const char *method = METHODS[2 - i % 2];
-        made.frame.info.orientation = (int[]){1, 6, 8, 3}[i];
+        made.frame.info.orientation = (int[]){1, 6, 4, 3}[i];
         shot_paint(&made, i);
         image whole = develop(&made, variant, method, "", IMF_U16);
         image banded = shot_develop(&made, variant, (development){method, IMF_U16, 13});
@@ -163,6 +163,8 @@ PARITY_CASE(raw_pieces_and_fusion_change_nothing, "linearize|demosaic|color|tone
             require_close(&other, &whole, 0, cuts[cut]);
             image_free(&other);
         }
+        require_same(develop(&made, variant, method, "", IMF_U8),
+                     develop(&made, variant, method, "no-fuse", IMF_U8), 0, "8 bits, not fused");
         require_same(develop(&made, variant, method, "", IMF_U8),
                      develop(&made, variant, method, "device=cpu isa=baseline", IMF_U8),
                      1.001 / 255, "against the baseline");
