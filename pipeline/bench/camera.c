@@ -131,6 +131,19 @@ static imf_status measure(trial *now, imf_device device, int threads, imf_error 
     return IMF_OK;
 }
 
+/* From pinned samples, whose upload does not hold the host up. The kernels are then queued by the
+ * time it ends, and their time includes no wait for their launch. */
+static imf_status measure_gpu(trial *now, imf_error *error) {
+    imf_picture *samples = &now->frame.samples;
+    void *plain = samples->data, *pinned;
+    IMF_TRY(imf_gpu_alloc_pinned(&pinned, samples->stride * samples->height, error));
+    samples->data = memcpy(pinned, plain, samples->stride * samples->height);
+    const imf_status status = measure(now, IMF_GPU, 1, error);
+    samples->data = plain;
+    imf_gpu_free_pinned(pinned);
+    return status;
+}
+
 static imf_status measure_devices(trial *now, imf_error *error) {
     const imf_bench *bench = now->bench;
     now->run.isa = bench->run->isa;
@@ -141,7 +154,7 @@ static imf_status measure_devices(trial *now, imf_error *error) {
         IMF_TRY(measure(now, IMF_CPU, 1, error));
     if (bench->uses_cpu && bench->run->threads > 1)
         IMF_TRY(measure(now, IMF_CPU, bench->run->threads, error));
-    return bench->stream ? measure(now, IMF_GPU, 1, error) : IMF_OK;
+    return bench->stream ? measure_gpu(now, error) : IMF_OK;
 }
 
 static imf_status run_trial(trial *now, imform_context *context, const imform_options *options,

@@ -14,15 +14,16 @@ static const struct {
     const char *choices;
     cost all_stages;
 } demosaics[] = {
-    {"fast|bilinear|half", {2.6, 0.007}},
-    {"balanced", {4.2, 0.012}},
+    {"fast|bilinear|half", {2.4, 0.008}},
+    {"balanced", {4.4, 0.014}},
     {"best", {14, 0.065}},
 };
 
 /* X-Trans and four colours: one set of filters, and a blend of several. */
 static const cost PATTERN_LINEAR = {12, 0.1}, PATTERN_DIRECTIONAL = {45, 0.22};
 
-static const double COPY_BYTES_PER_NS = 12; /* from memory that is not pinned */
+static const double COPY_BYTES_PER_NS = 12;    /* between plain memory's 4 and pinned memory's 45 */
+static const double DEEP_OUTPUT_CORE_NS = 1.6; /* beyond 8 bits, tone and sharpen stay in floats */
 static const double GPU_CALLS_MS = 0.15;
 
 static cost cost_of(const imf_run *run, const imf_raw_info *info) {
@@ -37,11 +38,12 @@ static cost cost_of(const imf_run *run, const imf_raw_info *info) {
 
 void imf_develop_estimate(const imf_run *run, const imf_raw_info *info, imf_sample_type output,
                           double *core_ms, double *gpu_ms) {
-    static const double isa_factors[IMF_ISA_COUNT] = {3, 1, 0.8};
+    static const double isa_factors[IMF_ISA_COUNT] = {3, 1, 0.9};
     const cost each = cost_of(run, info);
     const double millions = 1e-6 * info->crop.width * info->crop.height;
     const size_t copied =
         imf_raw_channels(info) * imf_sample_size(info->type) + 3 * imf_sample_size(output);
-    *core_ms = millions * each.core_ns * isa_factors[run->isa] * (run->fuse ? 1 : 2);
+    const double core_ns = each.core_ns + (output == IMF_U8 ? 0 : DEEP_OUTPUT_CORE_NS);
+    *core_ms = millions * core_ns * isa_factors[run->isa] * (run->fuse ? 1 : 2);
     *gpu_ms = GPU_CALLS_MS + millions * (each.gpu_ns + (double)copied / COPY_BYTES_PER_NS);
 }
