@@ -16,11 +16,11 @@ static const struct {
 } demosaics[] = {
     {"fast|bilinear|half", {2.4, 0.008}},
     {"balanced", {4.4, 0.014}},
-    {"best", {14, 0.065}},
+    {"best", {14, 0.061}},
 };
 
 /* X-Trans and four colours: one set of filters, and a blend of several. */
-static const cost PATTERN_LINEAR = {12, 0.1}, PATTERN_DIRECTIONAL = {45, 0.22};
+static const cost PATTERN_LINEAR = {12, 0.1}, PATTERN_DIRECTIONAL = {55, 0.22};
 
 static const double COPY_BYTES_PER_NS = 12;    /* between plain memory's 4 and pinned memory's 45 */
 static const double DEEP_OUTPUT_CORE_NS = 1.6; /* beyond 8 bits, tone and sharpen stay in floats */

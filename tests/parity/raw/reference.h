@@ -46,8 +46,10 @@ static inline int reference_colour_at(const imf_raw_info *info, int x, int y) {
                         [(x + REFERENCE_BORDER) % info->pattern_width];
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): x and y are declared here
 #define FOR_EACH_PIXEL(picture, x, y)                                                              \
     for (int y = 0; (y) < (picture).height; (y)++)                                                 \
         for (int x = 0; (x) < (picture).width; (x)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif
