@@ -39,7 +39,7 @@ IMF_INLINE float imf_mean_power(const imf_detection *d, const imf_complex *corne
 }
 
 /* The logarithm is the exponent plus two terms of the series of atanh, good to 0.0004 dB. */
-IMF_INLINE uint16_t imf_level_of(float power) {
+IMF_INLINE float imf_decibels_of(float power) {
     const int32_t root_half = 0x3F3504F3;
     int32_t bits;
     memcpy(&bits, &power, sizeof bits);
@@ -49,7 +49,11 @@ IMF_INLINE uint16_t imf_level_of(float power) {
     float mantissa; /* from the root of a half to the root of two */
     memcpy(&mantissa, &rest, sizeof mantissa);
     const float t = (mantissa - 1) / (mantissa + 1);
-    const float db = 3.01029996f * (float)exponent + 8.68588964f * t * (1 + t * t * (1.0f / 3));
+    return 3.01029996f * (float)exponent + 8.68588964f * t * (1 + t * t * (1.0f / 3));
+}
+
+IMF_INLINE uint16_t imf_level_of(float power) {
+    const float db = imf_decibels_of(power);
     const int32_t level = (int32_t)(db * IMF_LEVELS_PER_DB + (IMF_LEVEL_OF_ONE + 0.5f));
     return (uint16_t)(power > 0 ? level : 0);
 }
