@@ -116,6 +116,12 @@ static imf_status compress(executor *self, const imf_complex *samples, size_t pu
     return end_work(self, stream, start_ms, compress_work(self, pulses), error);
 }
 
+static imf_status add_block(executor *self, const imf_pulse_block *block, imf_error *error) {
+    const imf_profile_sink *sink = self->job.sink;
+    return sink ? sink->take(sink->owner, block, self->projector.site.stream, error)
+                : imf_projector_add(&self->projector, block, error);
+}
+
 static imf_status project(executor *self, const imf_pulse_block *block, imf_complex *profiles,
                           imf_error *error) {
     IMF_RANGE("backproject");
@@ -128,7 +134,7 @@ static imf_status project(executor *self, const imf_pulse_block *block, imf_comp
         memset(padding, 0, PADDING_BYTES);
     double start_ms;
     IMF_TRY(begin_work(self, stream, &start_ms, error));
-    IMF_TRY(imf_projector_add(&self->projector, block, error));
+    IMF_TRY(add_block(self, block, error));
     return end_work(self, stream, start_ms, backproject_work(self, block->count), error);
 }
 
@@ -140,6 +146,14 @@ static imf_status download(executor *self, void *target, const void *source, siz
     IMF_TRY(imf_gpu_timer_end(&self->timer, &self->kernels, self->job.task,
                               (imf_work){"download", (double)bytes, "B"}, error));
     return imf_gpu_finish(&self->kernels, error);
+}
+
+static imf_status fetch_from_sink(executor *self, size_t pulses, imf_error *error) {
+    const imf_profile_sink *sink = self->job.sink;
+    const imf_work work = {"download", (double)(pulses * sink->bytes_a_pulse), "B"};
+    IMF_TRY(imf_gpu_timer_begin(&self->timer, &self->kernels, error));
+    IMF_TRY(sink->fetch(sink->owner, &self->kernels, error));
+    return imf_gpu_timer_end(&self->timer, &self->kernels, self->job.task, work, error);
 }
 
 static imf_status upload(executor *self, const landing *place, const imf_pulse_block *block,
@@ -176,6 +190,8 @@ static imf_status send_block(executor *self, const landing *place, const imf_pul
     else
         IMF_TRY(
             download(self, self->host_profiles, profiles, block->count * self->way.profile, error));
+    if (self->way.projects_on_gpu && self->job.sink)
+        IMF_TRY(fetch_from_sink(self, block->count, error));
     IMF_TRY(imf_gpu_event_record(&self->kernels, place->used, error));
     return imf_gpu_event_await(place->arrived, error);
 }
@@ -236,9 +252,12 @@ static imf_status hold_landing(executor *self, landing *place, imf_error *error)
 }
 
 static imf_status init_projector(executor *self, imf_error *error) {
-    IMF_TRY(imf_projector_init(&self->projector, self->job.design,
-                               site_of(self, self->way.projects_on_gpu), self->job.image,
-                               self->job.block_pulses, self->job.slice_memory, error));
+    self->projector.site = site_of(self, self->way.projects_on_gpu);
+    if (self->job.sink)
+        return IMF_OK;
+    IMF_TRY(imf_projector_init(&self->projector, self->job.design, self->projector.site,
+                               self->job.image, self->job.block_pulses, self->job.slice_memory,
+                               error));
     return imf_projector_clear(&self->projector, error);
 }
 
@@ -248,10 +267,10 @@ static imf_status load_kernels(executor *self, imf_error *error) {
     IMF_TRY(imf_gpu_timer_begin(&self->timer, &self->kernels, error));
     if (self->way.compresses_on_gpu)
         IMF_TRY(imf_compressor_run(&self->compressor, NULL, 0, NULL, error));
-    if (self->way.projects_on_gpu) {
-        IMF_TRY(imf_projector_add(&self->projector, &nothing, error));
+    if (self->way.projects_on_gpu)
+        IMF_TRY(add_block(self, &nothing, error));
+    if (self->way.projects_on_gpu && !self->job.sink)
         IMF_TRY(imf_projector_finish(&self->projector, error));
-    }
     self->kernels.rehearsing = false;
     return IMF_OK;
 }
@@ -331,7 +350,7 @@ imf_status imf_execute(const imf_execution *execution, imf_error *error) {
     for (size_t index = 0; index < blocks && status == IMF_OK; index++)
         status = run_block(&self, index, error);
     if (status == IMF_OK)
-        status = finish(&self, error);
+        status = execution->sink ? imf_gpu_timer_collect(&self.timer, error) : finish(&self, error);
     tear_down(&self);
     return status;
 }

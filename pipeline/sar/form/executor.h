@@ -13,6 +13,17 @@ typedef struct {
 /* The largest useful blocks whose buffers fit, but never less than one pulse. */
 imf_blocking imf_blocking_for(const imf_design *design, size_t host_memory, size_t gpu_memory);
 
+/* Takes the profiles in place of backprojection, on its device and in its row of the report.
+ * `stream` is NULL on the CPU, where `fetch` is not called. */
+typedef struct {
+    imf_status (*take)(void *owner, const imf_pulse_block *block, const imf_gpu_stream *stream,
+                       imf_error *error);
+    /* Queues the copy to the host of what the last block gave, `bytes_a_pulse` for each pulse. */
+    imf_status (*fetch)(void *owner, const imf_gpu_stream *stream, imf_error *error);
+    size_t bytes_a_pulse;
+    void *owner;
+} imf_profile_sink;
+
 typedef struct {
     const imf_task *task;
     const imf_design *design;
@@ -22,6 +33,7 @@ typedef struct {
     double progress_from, progress_to; /* this execution's part of the job */
     imf_complex *image;                /* on the host */
     imf_complex **gpu_image;           /* if not NULL, takes over the image on the GPU too */
+    const imf_profile_sink *sink;      /* if not NULL, no image is formed */
 } imf_execution;
 
 imf_status imf_execute(const imf_execution *execution, imf_error *error);
