@@ -22,6 +22,8 @@ static const struct {
 /* X-Trans and four colours: one set of filters, and a blend of several. */
 static const cost PATTERN_LINEAR = {12, 0.1}, PATTERN_DIRECTIONAL = {55, 0.22};
 
+static const cost DENOISING = {38, 0.09}, RESIZING = {18, 0.03};
+
 static const double COPY_BYTES_PER_NS = 12;    /* between plain memory's 4 and pinned memory's 45 */
 static const double DEEP_OUTPUT_CORE_NS = 1.6; /* beyond 8 bits, tone and sharpen stay in floats */
 static const double GPU_CALLS_MS = 0.15;
@@ -36,10 +38,18 @@ static cost cost_of(const imf_run *run, const imf_raw_info *info) {
     return demosaics[i].all_stages;
 }
 
+static cost sum_of(cost a, cost b) {
+    return (cost){a.core_ns + b.core_ns, a.gpu_ns + b.gpu_ns};
+}
+
 void imf_develop_estimate(const imf_run *run, const imf_raw_info *info, imf_sample_type output,
                           double *core_ms, double *gpu_ms) {
     static const double isa_factors[IMF_ISA_COUNT] = {3, 1, 0.9};
-    const cost each = cost_of(run, info);
+    cost each = cost_of(run, info);
+    if (imf_option_real(run->options, "denoise") > 0)
+        each = sum_of(each, DENOISING);
+    if (imf_option_given(run->options, "resize"))
+        each = sum_of(each, RESIZING);
     const double millions = 1e-6 * info->crop.width * info->crop.height;
     const size_t copied =
         imf_raw_channels(info) * imf_sample_size(info->type) + 3 * imf_sample_size(output);
