@@ -3,7 +3,8 @@ add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 IMF_VERSION="${PROJECT_
                         $<$<BOOL:${IMFORM_WITH_CUDA}>:IMF_WITH_CUDA>)
 
 set(warnings -Wall -Wextra -Wshadow -Wformat=2 -Wno-missing-field-initializers
-             $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation> $<$<BOOL:${IMFORM_WERROR}>:-Werror>)
+             $<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>
+             $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed> $<$<BOOL:${IMFORM_WERROR}>:-Werror>)
 # Without the last two, gcc vectorises neither clamps nor square roots.
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${warnings};-Wmissing-prototypes;-Wvla>"
                     "$<$<COMPILE_LANGUAGE:C>:-fno-math-errno;-fno-trapping-math>"

@@ -88,12 +88,12 @@ static void read_matrix(const libraw_data_t *raw, imf_raw_info *info) {
     for (int i = 0; i < 3; i++)
         for (int c = 0; c < IMF_MIN(raw->idata.colors, 4); c++) /* a second green joins the first */
             to_srgb.at[i][c < n ? c : 1] += raw->color.rgb_cam[i][c];
-    imf_matrix daylight = {n, 1};
+    imf_matrix neutral = {n, 1};
     for (int c = 0; c < n; c++)
-        daylight.at[c][0] = 1 / raw->color.pre_mul[c];
+        neutral.at[c][0] = 1 / raw->color.pre_mul[c];
     const imf_matrix to_xyz = imf_matrix_product(imf_space_to_xyz(IMF_SPACE_SRGB), to_srgb);
     const imf_matrix to_camera =
-        imf_matrix_product(imf_matrix_diagonal(daylight), imf_matrix_inverse(to_xyz));
+        imf_matrix_product(imf_matrix_diagonal(neutral), imf_matrix_inverse(to_xyz));
     imf_matrix_store(to_camera, info->colour.illuminants[0].xyz_to_camera, 3);
     info->colour.illuminant_count = imf_matrix_is_finite(to_camera);
 }

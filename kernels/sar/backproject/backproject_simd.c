@@ -155,7 +155,9 @@ static void add_fast(tile_work *work, const imf_pair *pair, profile_view profile
 IMF_INLINE void place_exactly(tile_work *work, imf_look look, int first, int count,
                               uint32_t zero_tap, bool periodic, bool general) {
     const imf_backprojection constants = *work->constants;
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
     for (int i = 0; i < count; i++) {
         // NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): find_positions has set them
         const imf_place place = imf_place_exactly(
