@@ -235,10 +235,37 @@ static imf_status parse_compressed(const parser *p, element packed, imf_file *sp
     return parse_matrix(&unpacked, matrix, "", 0, error);
 }
 
+/* matio reports success for a variable of version 4 that the file holds only part of. Each has five
+ * words (type, rows, columns, whether complex, length of the name), its name and its numbers. */
+static imf_status check_version_4(const imf_file *file, imf_error *error) {
+    static const uint8_t number_sizes[10] = {8, 4, 4, 2, 2, 1}; /* by the type's tens digit */
+    for (uint64_t at = 0; at < file->size;) {
+        uint8_t head[20];
+        if (imf_file_read(file, at, head, sizeof head, error) != IMF_OK)
+            return fail_damaged(error);
+        imf_bytes bytes = imf_bytes_over(head, sizeof head, head[2] || head[3]);
+        size_t words[5];
+        for (size_t i = 0; i < IMF_COUNT(words); i++)
+            words[i] = imf_bytes_uint(&bytes, 4);
+        const size_t each = number_sizes[words[0] / 10 % 10] * (words[3] ? 2 : 1);
+        const size_t size = imf_size_add(sizeof head + words[4],
+                                         imf_size_mul(imf_size_mul(words[1], words[2]), each));
+        if (words[0] >= 2000 || each == 0 || words[4] == 0)
+            return IMF_FAIL(error, IMF_ERROR_INPUT,
+                            "is not a MAT file, or is damaged; copy or save it again");
+        if (!imf_file_holds(file, at, size))
+            return fail_damaged(error);
+        at += size;
+    }
+    return IMF_OK;
+}
+
 imf_status imf_mat_list(const imf_file *file, const char *path, imf_file *spill, imf_mat *mat,
                         imf_error *error) {
     *mat = (imf_mat){0};
     parser p = {.file = file, .mat = mat};
+    if (!imf_mat_recognise(file))
+        IMF_TRY(check_version_4(file, error));
     if (version_of(file, &p.big_endian) != VERSION_5)
         return path ? imf_mat_list_with_matio(path, spill, mat, error) : fail_damaged(error);
     for (element next, rest = {0, HEADER_SIZE, file->size - HEADER_SIZE}; rest.size > 0;) {
