@@ -57,6 +57,9 @@ void imf_libraw_close(imf_libraw *reader) {
 static imf_status failure(int code, imf_error *error) {
     if (code == LIBRAW_UNSUFFICIENT_MEMORY || code == ENOMEM)
         return IMF_FAIL_MEMORY(error);
+    if (code == EMFILE || code == ENFILE)
+        return IMF_FAIL(error, IMF_ERROR_INPUT, "cannot be opened (%s); raise `ulimit -n`",
+                        strerror(code));
     if (code == LIBRAW_TOO_BIG)
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "is beyond LibRaw's limit of 2 GiB of samples; convert it to DNG");
@@ -104,7 +107,10 @@ imf_status imf_libraw_open(imf_libraw **reader, const char *path, bool trust_siz
     *reader = create();
     if (!*reader)
         return IMF_FAIL_MEMORY(error);
-    const int code = libraw_open_file((*reader)->raw, path);
+    errno = 0;
+    int code = libraw_open_file((*reader)->raw, path);
+    if (code == LIBRAW_IO_ERROR && (errno == ENOMEM || errno == EMFILE || errno == ENFILE))
+        code = errno; /* no fault of the file's */
     facts->unknown = code == LIBRAW_FILE_UNSUPPORTED || code == LIBRAW_IO_ERROR;
     imf_status status = code == LIBRAW_SUCCESS ? IMF_OK : failure(code, error);
     if (status == IMF_OK && !trust_size)
