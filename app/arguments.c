@@ -5,11 +5,10 @@
 
 #include "terminal.h"
 
-static bool takes_value(imform_job job, const char *name) {
-    imform_option option;
-    for (size_t i = 0; imform_option_at(job, i, &option); i++)
-        if (strcmp(option.name, name) == 0)
-            return option.value != NULL;
+static bool find_option(imform_job job, const char *name, imform_option *option) {
+    for (size_t i = 0; imform_option_at(job, i, option); i++)
+        if (strcmp(option->name, name) == 0)
+            return true;
     return false;
 }
 
@@ -41,8 +40,12 @@ static parse_outcome take_option(const command *chosen, int count, char **words,
     char *name = words[*at] + 2, *value = strchr(name, '=');
     if (value)
         *value++ = 0;
-    else if (takes_value(chosen->job, name) && *at + 1 < count)
+    imform_option option;
+    const bool known = find_option(chosen->job, name, &option);
+    if (known && option.value && !value && *at + 1 < count)
         value = words[++*at];
+    if (!known && imform_nearest_word(name, &(const char *){"output"}, 1))
+        return wrong(chosen, "unknown option (did you mean --output?): --", name);
     return imform_options_set(call->options, name, value) == IMFORM_OK ? PARSED_RUN
                                                                        : wrong_option(call);
 }

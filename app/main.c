@@ -42,6 +42,16 @@ static const command *find_command(int count, char **words, int *used) {
     return NULL;
 }
 
+static const char *nearest_command(const char *first, const char *second) {
+    const char *names[COMMAND_COUNT];
+    for (size_t i = 0; i < COMMAND_COUNT; i++)
+        names[i] = commands[i]->name;
+    char both[64];
+    snprintf(both, sizeof both, "%s %s", first, second);
+    const char *meant = *second ? imform_nearest_word(both, names, COMMAND_COUNT) : NULL;
+    return meant ? meant : imform_nearest_word(first, names, COMMAND_COUNT);
+}
+
 static bool is_help(const char *word) {
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
 }
@@ -135,6 +145,10 @@ int main(int argc, char **argv) {
     }
     if (argc > 1)
         print_failure("unknown or incomplete command: ", argv[1]);
-    print_overview(stderr, commands, COMMAND_COUNT);
+    const char *meant = argc > 1 ? nearest_command(argv[1], argc > 2 ? argv[2] : "") : NULL;
+    if (meant)
+        fprintf(stderr, "Did you mean `imform %s`? `imform --help` lists the commands.\n", meant);
+    else
+        print_overview(stderr, commands, COMMAND_COUNT);
     return EXIT_USAGE;
 }

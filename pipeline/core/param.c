@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "io/path.h"
 #include "pipeline/core/text.h"
 #include "pipeline/core/words.h"
 
@@ -38,6 +39,25 @@ static imf_status parse_size(const imf_param *param, const char *text, double *n
                     imf_phrase_bytes(param->low).text);
 }
 
+/* A value's form, such as "zero|origin|FILE", has the words that it takes in lower case. */
+static imf_suggestion nearest_word_in(const char *form, const char *typed) {
+    imf_suggestion suggestion = {.typed = typed};
+    imf_suggest_from(&suggestion, form);
+    if (suggestion.distance == 0 || suggestion.best[0] < 'a')
+        suggestion.best[0] = 0;
+    return suggestion;
+}
+
+static imf_status check_text(const imf_param *param, const char *text, imf_error *error) {
+    if (!text[0])
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "expected %s", param->value);
+    const imf_status status = param->check ? param->check(text, error) : IMF_OK;
+    const bool no_such_file = param->type == IMF_PARAM_FILE && !imf_path_exists(text);
+    if ((status != IMF_OK || no_such_file) && nearest_word_in(param->value, text).best[0])
+        return imf_fail_choice(param->value, text, error);
+    return status;
+}
+
 static imf_status parse_by_type(const imf_param *param, const char *text, double *number,
                                 imf_error *error) {
     switch (param->type) {
@@ -52,9 +72,7 @@ static imf_status parse_by_type(const imf_param *param, const char *text, double
         return parse_size(param, text, number, error);
     default:
         *number = 0;
-        if (!text[0])
-            return IMF_FAIL(error, IMF_ERROR_USAGE, "expected %s", param->value);
-        return param->check ? param->check(text, error) : IMF_OK;
+        return check_text(param, text, error);
     }
 }
 

@@ -113,11 +113,19 @@ static imf_status save(const imform_options *options, const char *path, imf_erro
     if (imf_path_exists(path) && !is_saved_preset(path))
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "is already there and is not a saved preset; choose another name");
+    const char *source = imf_option_text(options, "preset");
+    if (source && imf_path_same_file(source, path))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "is an input, and is never replaced; choose another name");
+    const bool replace = imf_option_flag(options, "overwrite");
+    if (imf_path_exists(path) && !replace)
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "is already there; use --overwrite, or choose another name");
     imf_text text = {0};
     imf_json_write(&text, preset_json(options));
     const imf_status status = text.failed
                                   ? IMF_FAIL_MEMORY(error)
-                                  : imf_write_file(path, true, text.data, text.length, error);
+                                  : imf_write_file(path, replace, text.data, text.length, error);
     imf_text_free(&text);
     return status;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "imform/imform.h"
 #include "io/number_text.h"
 
 int imf_word_index(const char *list, const char *word) {
@@ -61,6 +62,16 @@ void imf_suggest_from(imf_suggestion *suggestion, const char *list) {
         consider(suggestion, list, length);
         list += length + (list[length] == '|');
     }
+}
+
+const char *imform_nearest_word(const char *typed, const char *const *words, size_t count) {
+    imf_suggestion suggestion = {.typed = typed};
+    for (size_t i = 0; i < count; i++)
+        consider(&suggestion, words[i], strlen(words[i]));
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(words[i], suggestion.best) == 0)
+            return words[i];
+    return NULL;
 }
 
 /* Returns the text after the number, or NULL if it does not start with a finite one. */

@@ -10,7 +10,7 @@ import subprocess
 import time
 
 import pytest
-from batches import files_in, freeze_when, read_report, write_raws
+from batches import contents_of, files_in, freeze_when, read_report, write_raws
 
 
 @pytest.fixture(autouse=True)
@@ -100,6 +100,37 @@ def test_a_preset_holds_options_and_the_command_line_wins(imform, tmp_path, pict
     assert "overwrite" not in json.loads((tmp_path / "p.json").read_text())
     assert picture("--preset", "p.json") == picture("--exposure", 1, "--depth", 16)
     assert picture("--exposure", 0, "--preset", "p.json") == picture("--depth", 16)
+
+
+def test_a_saved_preset_replaces_only_what_it_may(imform, tmp_path):
+    imform("raw", "--exposure", 1, "--save-preset", "p.json")
+    before = contents_of(tmp_path)
+    for arguments, cause in [
+        (["p.json"], "use --overwrite"),
+        (["./p.json", "--preset", "p.json", "--overwrite"], "is an input"),
+        (["a.dng", "--overwrite"], "is not a saved preset"),
+    ]:
+        assert cause in imform("raw", "--depth", 16, "--save-preset", *arguments, status=2).stderr
+    assert contents_of(tmp_path) == before
+    imform("raw", "--depth", 16, "--save-preset", "p.json", "--overwrite")
+    assert json.loads((tmp_path / "p.json").read_text())["options"] == {"depth": "16"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("rwa a.dng", "`imform raw`"),
+        ("comapre", "`imform compare`"),
+        ("simulate rwa", "`imform simulate raw`"),
+        ("simulat sar", "`imform simulate sar`"),
+        ("raw a.dng --ouput b.png", "--output?"),
+        ("raw --exposure atuo", "'auto'?"),
+        ("sar --ref-range orign", "'origin'?"),
+        ("sar --point-target paek", "'peak'?"),
+    ],
+)
+def test_a_slip_of_the_fingers_gets_a_suggestion(imform, typed, meant):
+    assert f"id you mean {meant}" in imform(*typed.split(), status=2).stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -48,6 +48,10 @@ typedef struct {
 /* Describes a job's option number `index`. Returns false past the last. */
 IMFORM_API bool imform_option_at(imform_job job, size_t index, imform_option *option);
 
+/* Which of `count` words a mistyped one was probably meant to be; NULL if none is close. */
+IMFORM_API const char *imform_nearest_word(const char *typed, const char *const *words,
+                                           size_t count);
+
 typedef struct imform_options imform_options;
 
 /* Returns NULL if memory runs out. */
@@ -61,7 +65,8 @@ IMFORM_API imform_status imform_options_set(imform_options *options, const char 
 IMFORM_API const char *imform_options_get(const imform_options *options, const char *name);
 /* Takes from a JSON preset those options that are not set yet. */
 IMFORM_API imform_status imform_options_load(imform_options *options, const char *path);
-/* Writes the options that are set as a preset. Replaces an earlier preset, but no other file. */
+/* Writes the options that are set as a preset. With "overwrite" it replaces an earlier preset, but
+ * never the one that "preset" names, nor any other file. */
 IMFORM_API imform_status imform_options_save(imform_options *options, const char *path);
 /* Why the last call on these options failed. */
 IMFORM_API const char *imform_options_error(const imform_options *options);
