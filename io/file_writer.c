@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -156,6 +157,29 @@ imf_status imf_write_file(const char *path, bool replace, const void *bytes, siz
     return imf_writer_finish(&writer, imf_writer_append(&writer, bytes, size, error), error);
 }
 
+typedef struct {
+    char text[PATH_MAX];
+} folder_name;
+
+/* `length` ends after a slash, or is 0. */
+static folder_name folder_of(const char *path, size_t length) {
+    folder_name name;
+    snprintf(name.text, sizeof name.text, "%.*s.", (int)length, path);
+    return name;
+}
+
+imf_status imf_writer_check(const char *path, imf_error *error) {
+    for (size_t length = strlen(path) + 1; length-- > 0;) {
+        if (length > 0 && path[length - 1] != '/')
+            continue;
+        if (faccessat(AT_FDCWD, folder_of(path, length).text, W_OK | X_OK, AT_EACCESS) == 0)
+            break;
+        if (errno != ENOENT)
+            return fail_to_write(errno, error);
+    }
+    return IMF_OK;
+}
+
 static void remove_if_abandoned(int folder, const char *name) {
     const int descriptor = openat(folder, name, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (descriptor < 0)
@@ -167,8 +191,8 @@ static void remove_if_abandoned(int folder, const char *name) {
     close(descriptor);
 }
 
-void imf_writer_sweep(const char *directory) {
-    DIR *listing = opendir(directory);
+void imf_writer_sweep_beside(const char *path) {
+    DIR *listing = opendir(folder_of(path, (size_t)(imf_path_name(path) - path)).text);
     if (!listing)
         return;
     const int folder = dirfd(listing);

@@ -27,7 +27,9 @@ imf_status imf_writer_finish(imf_writer *writer, imf_status status, imf_error *e
 imf_status imf_write_file(const char *path, bool replace, const void *bytes, size_t size,
                           imf_error *error);
 
-/* Removes the temporary files that killed runs left in a directory, but not those of live runs. */
-void imf_writer_sweep(const char *directory);
+/* Fails as imf_writer_open would for want of a folder to write in, but creates nothing. */
+imf_status imf_writer_check(const char *path, imf_error *error);
+/* Removes the temporary files that killed runs left beside `path`, but not those of live runs. */
+void imf_writer_sweep_beside(const char *path);
 
 #endif

@@ -165,8 +165,13 @@ static imf_status measure(comparison *it, imf_error *error) {
     it->tiles = imf_buffer_alloc(imf_measure_tile_count(&it->pair), sizeof *it->tiles);
     if (!it->tiles)
         return IMF_FAIL_MEMORY(error);
-    return imf_measuring_run(it->task, &it->pair, imf_placement_of(&placement, &imf_stage_measure),
-                             it->settings->threads, it->tiles, error);
+    const int threads = it->settings->threads;
+    const imf_device device = imf_placement_of(&placement, &imf_stage_measure);
+    const imf_status status =
+        imf_measuring_run(it->task, &it->pair, device, threads, it->tiles, error);
+    if (imf_run_fall_back(run, status, error, NULL))
+        return imf_measuring_run(it->task, &it->pair, IMF_CPU, threads, it->tiles, error);
+    return status;
 }
 
 static imf_status make_canvas(comparison *it, size_t width, size_t height, imf_picture *picture,

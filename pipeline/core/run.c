@@ -37,6 +37,8 @@ static imf_status check_not_input(const imf_run *run, const char *path, imf_erro
 
 imf_status imf_run_check_output(const imf_run *run, const char *path, imf_error *error) {
     IMF_TRY(check_not_input(run, path, error));
+    if (!imf_option_flag(run->options, "explain"))
+        imf_writer_sweep_beside(path);
     if (imf_path_is_directory(path))
         return IMF_FAIL(error, IMF_ERROR_USAGE, "%s: is a directory; name a file", path);
     if (imf_path_exists(path) && !imf_option_flag(run->options, "overwrite"))
@@ -85,6 +87,7 @@ imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *j
 static imf_status write_report(const imf_run *run, const char *path, imf_error *error) {
     const imf_report *report = &run->context->report;
     imf_writer writer;
+    imf_writer_sweep_beside(path);
     imf_status status = imf_writer_open(&writer, path, true, error);
     bool more = true;
     for (size_t part = 0; more && status == IMF_OK; part++) {

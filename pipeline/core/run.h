@@ -44,6 +44,7 @@ typedef struct {
     pthread_mutex_t lock; /* guards the report and the callbacks */
     double fraction;      /* the progress last reported */
     _Atomic bool cancelled;
+    _Atomic bool gpu_given_up; /* by `auto`, after a failure */
     imf_gpu_start gpu_start;
     imf_run_store own_store, *store; /* the second may be that of a run which this one checks */
 } imf_run;
@@ -59,7 +60,8 @@ static inline imf_text *imf_run_result(imf_run *run) {
     return &run->context->result;
 }
 
-/* Refuses an output named outright that is an input, or is there without --overwrite. */
+/* Refuses an output named outright that is an input, or is there without --overwrite. Clears
+ * what killed runs left beside it. */
 imf_status imf_run_check_output(const imf_run *run, const char *path, imf_error *error);
 /* Returns IMF_CANCELLED once the caller has asked to stop. */
 imf_status imf_run_progress(imf_run *run, double fraction, imf_error *error);

@@ -65,6 +65,16 @@ double imf_run_gpu_overhead_ms(const imf_run *run) {
     return paid ? 0 : GPU_OVERHEAD_MS;
 }
 
+static bool auto_takes_gpu(imf_run *run, const imf_task *task, double cpu_ms, double gpu_ms) {
+    const imf_gpu *gpu;
+    imf_error cause = {"a GPU would not repay its start and copies"};
+    if (cpu_ms > gpu_ms + imf_run_gpu_overhead_ms(run) &&
+        imf_run_gpu(run, task, &gpu, &cause) == IMF_OK)
+        return true;
+    imf_run_note(run, "--device auto chose the CPU: %s", cause.message);
+    return false;
+}
+
 imf_status imf_run_place(imf_run *run, const imf_task *task, double cpu_ms, double gpu_ms,
                          imf_placement *placement, imf_error *error) {
     const imf_gpu *gpu;
@@ -73,17 +83,22 @@ imf_status imf_run_place(imf_run *run, const imf_task *task, double cpu_ms, doub
         IMF_TRY(imf_run_gpu(run, task, &gpu, error));
     if (!imf_placement_uses(placement, IMF_AUTO))
         return IMF_OK;
-    imf_error cause;
-    imf_device chosen = IMF_CPU;
-    if (cpu_ms <= gpu_ms + imf_run_gpu_overhead_ms(run))
-        imf_run_note(run,
-                     "--device auto chose the CPU: a GPU would not repay its start and copies");
-    else if (imf_run_gpu(run, task, &gpu, &cause) != IMF_OK)
-        imf_run_note(run, "--device auto chose the CPU: %s", cause.message);
-    else
-        chosen = IMF_GPU;
-    imf_placement_resolve(placement, chosen);
+    const bool on_gpu = !run->gpu_given_up && auto_takes_gpu(run, task, cpu_ms, gpu_ms);
+    imf_placement_resolve(placement, on_gpu ? IMF_GPU : IMF_CPU);
     return IMF_OK;
+}
+
+bool imf_run_fall_back(imf_run *run, imf_status status, const imf_error *cause,
+                       imf_placement *placement) {
+    if (status != IMF_ERROR_DEVICE || imf_placement_uses(&run->placement, IMF_GPU))
+        return false;
+    run->gpu_given_up = true;
+    imf_run_warn(run, "--device auto carries on with the CPU: %s", cause->message);
+    if (placement) {
+        *placement = run->placement;
+        imf_placement_resolve(placement, IMF_CPU);
+    }
+    return true;
 }
 
 size_t imf_run_gpu_memory(const imf_run *run, const imf_gpu *gpu) {

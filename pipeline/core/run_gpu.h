@@ -24,6 +24,11 @@ double imf_run_gpu_overhead_ms(const imf_run *run);
 imf_status imf_run_place(imf_run *run, const imf_task *task, double cpu_ms, double gpu_ms,
                          imf_placement *placement, imf_error *error);
 
+/* If `status` is a failure of a GPU that only `auto` chose, warns, keeps the rest of the run on the
+ * CPU, and returns true: the caller is to do the work again. `placement` may be NULL. */
+bool imf_run_fall_back(imf_run *run, imf_status status, const imf_error *cause,
+                       imf_placement *placement);
+
 /* The budget for the GPU's memory: the run's, within what is free. */
 size_t imf_run_gpu_memory(const imf_run *run, const imf_gpu *gpu);
 

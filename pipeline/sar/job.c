@@ -1,4 +1,7 @@
 /* `imform sar`: one collection in, one image out to any number of files. */
+#include <float.h>
+
+#include "io/file_writer.h"
 #include "io/path.h"
 #include "pipeline/core/jobs.h"
 #include "pipeline/core/run_gpu.h"
@@ -42,6 +45,9 @@ static imf_status prepare(radar_job *job, imf_error *error) {
     imf_run *run = job->task.run;
     const imf_radar_scene *scene = &job->scene;
     const double start_ms = imf_now_ms();
+    for (size_t i = 0; i < job->outputs.count; i++) /* now, and not after hours of work */
+        IMF_TRY(imf_about(job->outputs.items[i], imf_writer_check(job->outputs.items[i], error),
+                          error));
     if (imf_placement_uses(&run->placement, IMF_GPU))
         imf_run_start_gpu(run);
     IMF_TRY(imf_radar_scene_open(&job->scene, &job->task, run->inputs, error));
@@ -72,29 +78,53 @@ static imf_status explain(radar_job *job, imf_error *error) {
                             &job->scene.grid, text, error);
 }
 
-static void warn_if_blank(radar_job *job) {
+static void warn_if_unsound(radar_job *job) {
     const size_t count = imf_grid_points(&job->scene.grid);
-    for (size_t i = 0; i < count; i++)
-        if (fabsf(job->image.host[i].re) + fabsf(job->image.host[i].im) > 0)
-            return;
+    const float *parts = &job->image.host->re;
+    size_t lit = 0, spoilt = 0;
+#pragma omp parallel for simd reduction(+ : lit, spoilt)                                           \
+    num_threads(job->task.run->threads) if (parallel : count > 1 << 20)
+    for (size_t i = 0; i < count; i++) {
+        const float size = fabsf(parts[2 * i]) + fabsf(parts[2 * i + 1]);
+        lit += size != 0;
+        spoilt += !(size <= FLT_MAX);
+    }
     const imf_warnings warnings = imf_task_warnings(&job->task);
-    imf_warn(&warnings,
-             "the image is blank; check that the samples are not all 0, and that the grid "
-             "lies within the recorded ranges and the beam");
+    if (spoilt > 0)
+        imf_warn(&warnings,
+                 "%zu of %zu points of the image are NaN or infinite, as their sums "
+                 "overflow float32; check the samples' type and byte order, or scale them down",
+                 spoilt, count);
+    if (lit == 0)
+        imf_warn(&warnings,
+                 "the image is blank; check that the samples are not all 0, and that the grid "
+                 "lies within the recorded ranges and the beam");
 }
 
-static imf_status form_and_write(radar_job *job, imf_error *error) {
+static imf_status form_and_detect(radar_job *job, imf_error *error) {
     const imf_radar_scene *scene = &job->scene;
     IMF_TRY(imf_form_image(&job->task, &job->placement, &scene->collection.echoes, &scene->grid,
                            &job->image, error));
     imf_collection_report_samples(&scene->collection, &job->task);
-    warn_if_blank(job);
+    warn_if_unsound(job);
     IMF_TRY(imf_verify_sar(&job->task, &job->placement, scene, &job->image, job->needs.detection,
                            error));
     if (job->needs.detection)
         IMF_TRY(imf_detect(&job->task, imf_placement_of(&job->placement, &imf_stage_detect),
                            &scene->layout, &job->image, job->needs.magnitudes, &job->detected,
                            error));
+    return IMF_OK;
+}
+
+static imf_status form_and_write(radar_job *job, imf_error *error) {
+    const imf_radar_scene *scene = &job->scene;
+    imf_status status = form_and_detect(job, error);
+    if (imf_run_fall_back(job->task.run, status, error, &job->placement)) {
+        imf_detected_free(&job->detected);
+        imf_radar_image_free(&job->image);
+        status = form_and_detect(job, error);
+    }
+    IMF_TRY(status);
     for (size_t i = 0; i < job->outputs.count; i++)
         IMF_TRY(imf_write_radar_output(&job->task, job->outputs.items[i], scene, job->image.host,
                                        &job->detected, error));

@@ -47,7 +47,7 @@ TEST(a_sweep_removes_leftovers_but_not_live_files) {
     REQUIRE_OK(
         imf_write_file(scratch_path("sweep/.imform-partial-1-0").text, false, "", 0, &error));
     REQUIRE_OK(imf_writer_open(&live, scratch_path("sweep/b.txt").text, false, &error));
-    imf_writer_sweep(scratch_path("sweep").text);
+    imf_writer_sweep_beside(scratch_path("sweep/any").text);
     assert_int_equal(count_entries(scratch_path("sweep").text), 1);
     REQUIRE_OK(imf_writer_finish(&live, IMF_OK, &error));
 }

@@ -1,5 +1,4 @@
 /* imform_raw: from the user's inputs and output to a queue of files. */
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,9 +112,7 @@ static void sweep_outputs(const imf_sources *sources) {
         const size_t length = path ? (size_t)(imf_path_name(path) - path) : 0;
         if (!path || (last && length == last_length && strncmp(path, last, length) == 0))
             continue;
-        char directory[PATH_MAX];
-        snprintf(directory, sizeof directory, "%.*s.", (int)length, path);
-        imf_writer_sweep(directory);
+        imf_writer_sweep_beside(path);
         last = path;
         last_length = length;
     }

@@ -29,14 +29,14 @@ static bool auto_takes_gpu(imf_device_choice *choice, const imf_task *task,
     const double saving_ms = work->core_ms / work->threads - work->gpu_ms;
     const bool ready = imf_run_gpu_start_finished(choice->run);
     /* On average, half of the start is still to come. */
-    if (!choice->gpu_wanted || choice->gpu_given_up ||
+    if (!choice->gpu_wanted || choice->run->gpu_given_up ||
         saving_ms <= (ready ? 0 : choice->overhead_ms / 2))
         return false;
     imf_error cause;
     if (imf_run_gpu(choice->run, task, gpu, &cause) == IMF_OK)
         return true;
     *gpu = NULL;
-    choice->gpu_given_up = true;
+    choice->run->gpu_given_up = true;
     imf_run_note(choice->run, "--device auto chose the CPU: %s", cause.message);
     return false;
 }
@@ -55,14 +55,6 @@ imf_status imf_device_choice_place(imf_device_choice *choice, const imf_task *ta
     return IMF_OK;
 }
 
-bool imf_device_choice_fall_back(imf_device_choice *choice, const imf_error *cause) {
-    if (gpu_is_named(choice))
-        return false;
-    choice->gpu_given_up = true;
-    imf_run_warn(choice->run, "--device auto carries on with the CPU: %s", cause->message);
-    return true;
-}
-
 imf_device_choice imf_device_choice_begin(imf_run *run) {
     if (imf_placement_uses(&run->placement, IMF_GPU))
         imf_run_start_gpu(run);
@@ -71,9 +63,9 @@ imf_device_choice imf_device_choice_begin(imf_run *run) {
 
 imf_status imf_device_choice_end(imf_device_choice *choice, imf_error *error) {
     const imf_gpu *gpu;
-    if (gpu_is_named(choice))
+    if (gpu_is_named(choice) && !choice->gpu_used)
         return imf_run_gpu(choice->run, NULL, &gpu, error);
-    if (!choice->weighed || choice->gpu_used || choice->gpu_given_up)
+    if (!choice->weighed || choice->gpu_used || choice->run->gpu_given_up)
         return IMF_OK;
     imf_error reason = {"a GPU would not repay its start and copies"};
     if (choice->gpu_wanted && imf_run_gpu(choice->run, NULL, &gpu, &reason) == IMF_OK)

@@ -9,7 +9,7 @@
 typedef struct {
     imf_run *run;
     double overhead_ms; /* of starting and releasing the GPU */
-    _Atomic bool weighed, gpu_wanted, gpu_used, gpu_given_up;
+    _Atomic bool weighed, gpu_wanted, gpu_used;
 } imf_device_choice;
 
 /* A file, and the batch as seen from it. */
@@ -31,9 +31,6 @@ void imf_device_choice_weigh(imf_device_choice *choice, const imf_workload *work
 imf_status imf_device_choice_place(imf_device_choice *choice, const imf_task *task,
                                    const imf_workload *work, imf_placement *placement,
                                    const imf_gpu **gpu, imf_error *error);
-/* After the GPU has failed: whether the CPU may take over. If so, it does for the rest of the run,
- * and the user is told. */
-bool imf_device_choice_fall_back(imf_device_choice *choice, const imf_error *cause);
 /* Notes why `auto` chose the CPU, if it did. A GPU that was asked for by name and is not usable is
  * an error even if no file needed it. */
 imf_status imf_device_choice_end(imf_device_choice *choice, imf_error *error);

@@ -320,7 +320,7 @@ static imf_status make_picture(lane *self, picture_job *job, imf_error *error) {
     imf_status status = decode(self, job, &warnings, error);
     if (status == IMF_OK)
         status = develop(self, job, error);
-    if (status == IMF_ERROR_DEVICE && imf_device_choice_fall_back(&self->batch->devices, error)) {
+    if (imf_run_fall_back(job->task.run, status, error, NULL)) {
         imf_developer_destroy(self->developer);
         self->developer = NULL;
         status = develop(self, job, error);

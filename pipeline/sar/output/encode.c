@@ -34,6 +34,12 @@ static imf_status check_output(const imf_run *run, const char *path, imf_output_
     needs->detection |= !complex_values;
     needs->magnitudes |= tiff && !complex_values;
     IMF_TRY(imf_run_check_output(run, path, error));
+    const imform_paths reports = imf_option_list(run->options, "report");
+    for (size_t i = 0; array && i < reports.count; i++)
+        if (strcmp(reports.items[i], imf_grid_record_name(path).text) == 0)
+            return IMF_FAIL(error, IMF_ERROR_USAGE,
+                            "%s: is where the grid of %s is recorded; give the report another name",
+                            reports.items[i], path);
     if (!array || imf_has_grid_record(path)) /* an earlier image's record goes with that image */
         return IMF_OK;
     return imf_run_check_output(run, imf_grid_record_name(path).text, error);
@@ -111,9 +117,13 @@ static imf_status write_array(output *out, const imf_complex *image, imf_error *
         array.shape[array.rank++] = grid->y.count;
     array.shape[array.rank++] = grid->x.count;
     IMF_TRY(set_record(out, imf_grid_record(out->scene, out->run->options, NULL), error));
-    IMF_TRY(imf_npy_write(out->path, out->replace, &array, image, error));
-    return imf_write_file(imf_grid_record_name(out->path).text, true, out->record.data,
-                          out->record.length, error);
+    /* The record is whole before the array is written, so that a full disk cannot part them. */
+    imf_writer record;
+    IMF_TRY(imf_writer_open(&record, imf_grid_record_name(out->path).text, true, error));
+    imf_status status = imf_writer_append(&record, out->record.data, out->record.length, error);
+    if (status == IMF_OK)
+        status = imf_npy_write(out->path, out->replace, &array, image, error);
+    return imf_writer_finish(&record, status, error);
 }
 
 static imf_status write_picture(output *out, const imf_detected *detected, imf_error *error) {

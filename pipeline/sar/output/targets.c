@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "pipeline/core/json.h"
+#include "pipeline/core/run_gpu.h"
 #include "pipeline/core/words.h"
 #include "pipeline/sar/form.h"
 #include "pipeline/sar/simulate/echo.h"
@@ -47,7 +48,7 @@ typedef struct {
 
 typedef struct {
     imf_task task; /* its rows are not the job's */
-    const imf_placement *placement;
+    imf_placement placement;
     const imf_radar_scene *scene;
     imf_vector place; /* in the image's coordinates */
     imf_complex value;
@@ -69,7 +70,9 @@ static imf_status form_points(study *s, const imf_echoes *echoes, size_t count, 
     const imf_grid grid = {
         {0, 1, count}, {0, 1, 1}, {0, 1, 1}, .voxels = (const double *)s->points};
     imf_radar_image image = {0};
-    const imf_status status = imf_form_image(&s->task, s->placement, echoes, &grid, &image, error);
+    imf_status status = imf_form_image(&s->task, &s->placement, echoes, &grid, &image, error);
+    if (imf_run_fall_back(s->task.run, status, error, &s->placement))
+        status = imf_form_image(&s->task, &s->placement, echoes, &grid, &image, error);
     if (status == IMF_OK)
         memcpy(s->values, image.host, count * sizeof *s->values);
     imf_radar_image_free(&image);
@@ -268,7 +271,7 @@ imf_status imf_measure_targets(imf_task *task, const imf_placement *placement,
     json_t *targets = json_array();
     for (size_t i = 0; status == IMF_OK && i < places.count; i++) {
         s->task = (imf_task){task->run, entry};
-        s->placement = placement;
+        s->placement = *placement;
         s->scene = scene;
         s->place = starting_place(&scene->layout, image, places.items[i]);
         status = study_target(s, error);

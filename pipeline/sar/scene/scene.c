@@ -84,11 +84,17 @@ static imf_status check_size(const imf_radar_scene *scene, const imform_options 
     const double bytes =
         counts[0] * counts[1] *
         (counts[2] * each + (imf_option_given(options, "dem") ? sizeof(double) : 0));
-    if (bytes <= (double)imf_host_memory() && fmax(fmax(counts[0], counts[1]), counts[2]) < 1 << 28)
+    const bool fits = bytes <= (double)imf_host_memory();
+    if (fits && fmax(fmax(counts[0], counts[1]), counts[2]) < 1 << 28)
         return IMF_OK;
+    if (fits)
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "a grid of %.0f x %.0f x %.0f points passes the limit of 2^28 along an "
+                        "axis; check the steps in --x, --y, --z and --pixel",
+                        counts[0], counts[1], counts[2]);
     return IMF_FAIL(error, IMF_ERROR_USAGE,
                     "a grid of %.0f x %.0f x %.0f points would need %s of memory, and this machine "
-                    "has %s (or an axis passes 2^28 points); check the steps in --x, --y and --z",
+                    "has %s; check the steps in --x, --y, --z and --pixel",
                     counts[0], counts[1], counts[2], imf_phrase_bytes(bytes).text,
                     imf_phrase_bytes((double)imf_host_memory()).text);
 }
