@@ -4,6 +4,7 @@ project(imform VERSION 0.1.0 LANGUAGES C
 
 option(IMFORM_CUDA "Build the GPU code if nvcc is found" ON)
 option(IMFORM_TESTS "Build the tests if cmocka is found" ON)
+option(IMFORM_FUZZ "Build the fuzzers, which need clang" OFF)
 option(IMFORM_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

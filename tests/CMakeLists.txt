@@ -16,6 +16,22 @@ foreach(suite unit parity faults)
   target_link_libraries(imform-${suite}-tests PRIVATE imform_test_support)
   add_test(NAME ${suite} COMMAND imform-${suite}-tests)
 endforeach()
-# Faults are planted by the linker, so that the library needs no way in for them.
-target_link_options(imform-faults-tests PRIVATE LINKER:--wrap=imf_chain_prepare
-                    LINKER:--wrap=imf_compress_cpu,--wrap=imf_backproject_cpu,--wrap=imf_detect)
+
+# Faults are planted by the linker, so that the library needs no way in for them. Calls to NAME go to
+# its wrapper wherever a test defines one.
+file(GLOB sources CONFIGURE_DEPENDS faults/*.c)
+if(IMFORM_WITH_CUDA)
+  target_sources(imform-faults-tests PRIVATE faults/fake_cuda.cu)
+  list(APPEND sources faults/fake_cuda.cu)
+endif()
+foreach(source ${sources})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} text)
+  string(REGEX MATCHALL "__wrap_[A-Za-z0-9_]+" wrappers "${text}")
+  list(TRANSFORM wrappers REPLACE "__wrap_" "LINKER:--wrap=")
+  target_link_options(imform-faults-tests PRIVATE ${wrappers})
+endforeach()
+
+if(IMFORM_FUZZ)
+  add_subdirectory(fuzz)
+endif()

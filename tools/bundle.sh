@@ -3,7 +3,7 @@
 # C++ runtimes. For the GPU it needs the host's driver too.
 set -euo pipefail
 build=$1 bundle=$2
-programs=(imform imform-unit-tests imform-parity-tests)
+programs=(imform imform-unit-tests imform-parity-tests imform-faults-tests)
 left_to_host='/(ld-linux[^/]*|lib(c|m|dl|rt|pthread|resolv|stdc\+\+|gcc_s))\.so'
 
 if [[ -e $bundle && ! -e $bundle/run-tests && -n $(ls -A "$bundle") ]]; then
@@ -14,7 +14,8 @@ mkdir -p "$bundle/lib" "$bundle/licences"
 cat >"$bundle/run-tests" <<'TEXT'
 #!/bin/sh
 # IMFORM_REQUIRE=gpu,avx512 makes a test fail, not skip, if the machine lacks one of those.
-cd "$(dirname "$0")" && ./imform devices && ./imform-unit-tests && ./imform-parity-tests
+cd "$(dirname "$0")" && ./imform devices && ./imform-unit-tests && ./imform-parity-tests &&
+  ./imform-faults-tests
 TEXT
 chmod +x "$bundle/run-tests"
 cp LICENSE "$bundle/licences/imform"

@@ -1,0 +1,99 @@
+#include "tests/faults/allocator.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <malloc.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define REAL(name) __interceptor_##name
+enum { COUNTED = 0 }; /* the sanitizer's strdup and the like do not come through here */
+#else
+#define REAL(name) __libc_##name
+enum { COUNTED = 1 };
+#endif
+
+/* These run before a sanitizer has started. */
+#define EARLY __attribute__((no_sanitize("address", "undefined")))
+#define REPLACEMENT __attribute__((visibility("default"))) EARLY
+
+__typeof__(malloc) REAL(malloc);
+__typeof__(calloc) REAL(calloc);
+__typeof__(realloc) REAL(realloc);
+__typeof__(memalign) REAL(memalign);
+__typeof__(free) REAL(free);
+
+static _Atomic long countdown = -1, balance;
+static const char *_Atomic victim;
+
+/* OpenMP's runtimes and C++'s exit, and the others crash. docs/limits.md tells users. */
+static const char *const spared[] = {"libgomp", "libomp",   "libstdc++",
+                                     "libtiff", "liblcms2", "libraw"};
+
+EARLY static bool fails(const void *caller) {
+    if (countdown < 0 || atomic_fetch_sub(&countdown, 1) != 0)
+        return false;
+    Dl_info place;
+    victim = dladdr(caller, &place) ? place.dli_fname : "unknown code";
+    for (size_t i = 0; i < sizeof spared / sizeof spared[0]; i++)
+        if (strstr(victim, spared[i]))
+            return false;
+    errno = ENOMEM;
+    return true;
+}
+
+EARLY static void *counted(void *block) {
+    balance += block != NULL;
+    return block;
+}
+
+REPLACEMENT void *malloc(size_t size) {
+    return fails(__builtin_return_address(0)) ? NULL : counted(REAL(malloc)(size));
+}
+
+REPLACEMENT void *calloc(size_t count, size_t size) {
+    return fails(__builtin_return_address(0)) ? NULL : counted(REAL(calloc)(count, size));
+}
+
+REPLACEMENT void *realloc(void *block, size_t size) {
+    if (fails(__builtin_return_address(0)))
+        return NULL;
+    return block ? REAL(realloc)(block, size) : counted(REAL(malloc)(size));
+}
+
+REPLACEMENT void *memalign(size_t alignment, size_t size) {
+    return fails(__builtin_return_address(0)) ? NULL : counted(REAL(memalign)(alignment, size));
+}
+
+REPLACEMENT void *aligned_alloc(size_t alignment, size_t size) {
+    return fails(__builtin_return_address(0)) ? NULL : counted(REAL(memalign)(alignment, size));
+}
+
+REPLACEMENT int posix_memalign(void **block, size_t alignment, size_t size) {
+    *block = fails(__builtin_return_address(0)) ? NULL : counted(REAL(memalign)(alignment, size));
+    return *block ? 0 : ENOMEM;
+}
+
+REPLACEMENT void free(void *block) {
+    balance -= block != NULL;
+    REAL(free)(block);
+}
+
+void allocator_fail_after(long count) {
+    victim = NULL;
+    countdown = count;
+}
+
+const char *allocator_relent(void) {
+    countdown = -1;
+    return victim;
+}
+
+long allocator_balance(void) {
+    return COUNTED ? balance : 0;
+}
