@@ -1,0 +1,136 @@
+"""The fuzzers' first inputs. Each function writes a few small, sound files into `folder`, where
+`imform` runs the program."""
+
+import struct
+import zlib
+
+import dng
+import numpy as np
+import scipy.io
+import tifffile
+
+SEEDERS = {}
+RAMP = np.arange(24 * 32).reshape(24, 32) * 5 % 4096
+ECHOES = np.exp(1j * np.arange(24)).reshape(4, 6)
+OPCODES = [
+    dng.gain_map(np.ones((2, 3)), (0, 0, 24, 32), pitch=(2, 2)),
+    dng.warp_rectilinear([1, 0.01, 0, 0, 0, 0]),
+    dng.opcode(3, struct.pack(">7d", 0.1, 0, 0, 0, 0, 0.5, 0.5)),
+    dng.opcode(4, struct.pack(">2I", 0, 0)),
+    dng.opcode(5, struct.pack(">9I", 0, 1, 1, 3, 4, 1, 1, 2, 2)),
+    dng.opcode(99, b"unknown!", flags=1),
+]
+
+
+def seeds_of(name):
+    return lambda function: SEEDERS.setdefault(name, function)
+
+
+def write_all(folder, contents):
+    for index, content in enumerate(contents):
+        (folder / f"seed{index}").write_bytes(content)
+
+
+@seeds_of("dng")
+def dng_files(folder, imform):
+    for storage in ("plain", "packed", "lossless"):
+        imform("simulate", "raw", "-o", f"{storage}.dng", "--size", "96x64", "--storage", storage)
+    second = {"matrix2": np.eye(3), "illuminant2": dng.ILLUMINANT_A, "white_xy": (0.35, 0.36)}
+    kinds = [
+        {"bits": 12, "rows_per_strip": 8, "order": ">", "black": [[1, 2], [3, 4]]},
+        {"compression": "ljpeg", "tile": (16, 16), "restart_rows": 4, "cfa": dng.XTRANS},
+        {"compression": "deflate", "predictor": 2, "linearization": np.arange(64) * 64},
+        {"active_area": (2, 2, 22, 30), "crop": (2, 2, 20, 12), "orientation": 6, "cfa": "GMCY"}
+        | {"matrix": np.eye(4, 3) + 0.1},
+        {"forward": dng.SRGB_TO_XYZ, "calibration": np.eye(3), **second},
+        {"opcodes2": OPCODES[:1], "opcodes3": OPCODES[1:3]},
+        {"exif": {"iso": 100, "time": "2020:01:02 03:04:05", "location": (48, -3, 20)}},
+    ]
+    for index, kind in enumerate(kinds):
+        dng.write_dng(folder / f"{index}.dng", RAMP, **kind)
+    floats = np.dstack([RAMP[:8, :8] / 4096] * 3)
+    dng.write_dng(folder / "half.dng", floats, bits=16, compression="deflate", predictor=3)
+    dng.write_dng(folder / "float.dng", floats, white=None)
+
+
+@seeds_of("dng_opcodes")
+def opcode_lists(folder, _):
+    lists = [[opcode] for opcode in OPCODES] + [OPCODES]
+    write_all(folder, [struct.pack(">I", len(opcodes)) + b"".join(opcodes) for opcodes in lists])
+
+
+@seeds_of("ljpeg")
+def lossless_jpegs(folder, _):
+    kinds = [(RAMP[:8].reshape(8, -1, 1 << p % 3), 12 + p % 5, p, p % 2 * 4) for p in range(1, 8)]
+    write_all(folder, [dng.lossless_jpeg(*kind) for kind in kinds])
+
+
+@seeds_of("png_rows")
+def png_rows(folder, _):
+    def stream(form):
+        length = 8 * (form % 4 + 1) * (2 if form & 4 else 1)
+        rows = b"".join(bytes([filter_type, *range(length)]) for filter_type in range(5))
+        return bytes([7, 4, form]) + zlib.compress(rows, level=form % 2)
+
+    write_all(folder, map(stream, range(8)))
+
+
+@seeds_of("pnm")
+def portable_maps(folder, _):
+    heads = [b"P5 4 2 65535\n", b"P5\n# a comment\n4 4\n255\n", b"P6 2 2 255\n"]
+    write_all(folder, [head + bytes(range(16)) for head in heads] + [b"P2 2 2 9\n1 2\n3 4\n"])
+
+
+@seeds_of("preset")
+def presets(folder, imform):
+    imform("raw", "--save-preset", "raw.json", "--wb", "2,1,1.5", "--device", "cpu,tone=cpu")
+    imform("raw", "--save-preset", "dump.json", "--size", "64x48", "--memory", "512M", "--neutral")
+    imform("sar", "--save-preset", "sar.json", "--x", "-1:1:0.5", "--freq", "1e10:1e7")
+    (folder / "wide.json").write_text((folder / "raw.json").read_text(), "utf-16")
+
+
+@seeds_of("cphd")
+def cphd_files(folder, imform):
+    size = ["--pulses", "16", "--samples", "16", "--target", "0,0"]
+    imform("simulate", "sar", "-o", "small.cphd", "--scene", "points", *size)
+
+
+@seeds_of("npy")
+def arrays(folder, _):
+    for index, kind in enumerate(("<c8", ">c16", "<f2", ">i2", "u1")):
+        values = (ECHOES if "c" in kind else abs(ECHOES)).astype(kind)
+        np.save(folder / f"{index}.npy", np.asfortranarray(values) if index % 2 else values)
+    np.save(folder / "pairs.npy", np.zeros((2, 3, 2), [("re", "<i2"), ("im", "<i2")]))
+
+
+@seeds_of("mat")
+def mat_files(folder, _):
+    variables = {"iq": ECHOES, "run": {"gain": np.int16(2), "note": "text", "cells": [1, "a"]}}
+    for compressed in (False, True):
+        scipy.io.savemat(folder / f"{compressed}.mat", variables, do_compression=compressed)
+    scipy.io.savemat(folder / "old.mat", {"iq": ECHOES, "note": "text"}, format="4")
+
+
+@seeds_of("track_table")
+def tables(folder, _):
+    texts = [
+        "x,y,z\n0,-100,50\n1.5e0,-100,50\n",
+        'Flight 7\r\n\r\n"X (mm)";"Y (mm)";"Z (mm)"\r\n0,5;1;2\r\n1,5;1;2\r\n;;\r\n',
+        "# survey\ntime\tlat\tlon\talt\n0\t48.1\t-3.2\t100\n1\t48.2\t-3.2\t100\n",
+        "tx_x tx_y tx_z rx_x rx_y rx_z\n0 1 2 3 4 5\n",
+        "0 1 2\n3 4 5\n",
+    ]
+    write_all(folder, [text.encode() for text in texts] + [texts[1].encode("utf-16")])
+
+
+@seeds_of("terrain")
+def height_maps(folder, _):
+    tags = [
+        (33550, "d", 3, (1e-4, 1e-4, 0)),
+        (33922, "d", 6, (0, 0, 0, -3, 48, 0)),
+        (34735, "H", 12, (1, 1, 0, 2, 1024, 0, 1, 2, 2048, 0, 1, 4326)),
+        (42113, "s", 0, "-9999"),
+    ]
+    tifffile.imwrite(folder / "strips.tif", RAMP.astype(np.int16), extratags=tags, rowsperstrip=8)
+    tiled = {"tile": (16, 16), "compression": "zlib", "extratags": tags}
+    tifffile.imwrite(folder / "tiles.tif", RAMP.astype(np.float32), **tiled)
