@@ -12,6 +12,7 @@ static imf_status (*const suites[])(imf_bench *bench, imf_error *error) = {
     imf_bench_decoding,
     imf_bench_camera,
     imf_bench_radar,
+    imf_bench_factorized,
 };
 
 static const imf_param bench_params[] = {

@@ -51,5 +51,6 @@ imf_status imf_bench_files(imf_bench *bench, imform_job job, imf_error *error);
 imf_status imf_bench_decoding(imf_bench *bench, imf_error *error);
 imf_status imf_bench_camera(imf_bench *bench, imf_error *error);
 imf_status imf_bench_radar(imf_bench *bench, imf_error *error);
+imf_status imf_bench_factorized(imf_bench *bench, imf_error *error);
 
 #endif

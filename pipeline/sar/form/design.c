@@ -182,7 +182,7 @@ void imf_design_free(imf_design *design) {
     *design = (imf_design){0};
 }
 
-static void describe_profiles(const imf_design *design, imf_text *text) {
+void imf_design_describe_profiles(const imf_design *design, imf_text *text) {
     static const char *const lookups[] = {"linear", "cubic spline",
                                           "cubic spline cut to a parabola"};
     const imf_backprojection *constants = &design->backprojection;
@@ -208,7 +208,7 @@ void imf_design_describe(const imf_design *design, imf_text *text) {
     if (design->margin_db >= 0.5)
         imf_text_add(text, ", and %.0f dB more for so small a grid", design->margin_db);
     imf_text_add(text, "\n");
-    describe_profiles(design, text);
+    imf_design_describe_profiles(design, text);
     imf_text_add(text, "  tiles          %zu of %d x %d x %d points\n", constants->tile_count,
                  size[0], size[1], size[2]);
     if (constants->model == IMF_MODEL_EXACT) {

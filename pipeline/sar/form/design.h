@@ -42,6 +42,8 @@ imf_status imf_design_create(imf_design *design, const imf_design_request *reque
 void imf_design_free(imf_design *design);
 
 void imf_design_describe(const imf_design *design, imf_text *text);
+/* Only the upsampling and the interpolation. */
+void imf_design_describe_profiles(const imf_design *design, imf_text *text);
 
 /* Pulses from `first` on, with their profiles at `profiles`. */
 imf_pulse_block imf_block_of(const imf_echoes *echoes, size_t first, size_t count,

@@ -4,6 +4,7 @@
 
 #include "pipeline/core/gpu_timer.h"
 #include "pipeline/core/run_gpu.h"
+#include "pipeline/sar/factorized/factorizer.h"
 #include "pipeline/sar/form/engines.h"
 #include "pipeline/sar/form/feed.h"
 
@@ -36,21 +37,39 @@ static bool has_host_profiles(const route *way) {
     return way->compresses_on_cpu || (way->compresses_on_gpu && !way->projects_on_gpu);
 }
 
-imf_blocking imf_blocking_for(const imf_design *design, size_t host_memory, size_t gpu_memory) {
+static imf_blocking blocking_of(const imf_design *design, size_t pulses) {
     const route way = route_of(design);
     const size_t host = IMF_FEED_SLOTS * way.samples + has_host_profiles(&way) * way.profile;
     const size_t gpu = way.uses_gpu * (LANDINGS * (way.uploaded + way.geometry) +
                                        way.compresses_on_gpu * way.profile);
+    return (imf_blocking){pulses, pulses * host, pulses * gpu};
+}
+
+static size_t pulses_within(const imf_design *design, size_t host_memory, size_t gpu_memory,
+                            size_t most_bytes) {
+    const imf_blocking one = blocking_of(design, 1);
+    const size_t pulses = IMF_MIN(host_memory, most_bytes) / one.host_bytes;
+    return one.gpu_bytes ? IMF_MIN(pulses, IMF_MIN(gpu_memory, most_bytes) / one.gpu_bytes)
+                         : pulses;
+}
+
+imf_blocking imf_blocking_for(const imf_design *design, size_t host_memory, size_t gpu_memory) {
     /* Larger blocks than this only take longer to pin and leave the caches. Whole runs keep the
      * CPU's sums the same whatever the budget. */
     const size_t useful_bytes = (size_t)32 << 20, run = (size_t)design->budget.run_length;
-    size_t pulses = IMF_CLAMP(useful_bytes / host, run, (size_t)1 << 16);
-    pulses = IMF_MIN(pulses, IMF_MIN(host_memory, (size_t)1 << 30) / host);
-    if (way.uses_gpu)
-        pulses = IMF_MIN(pulses, IMF_MIN(gpu_memory, (size_t)1 << 30) / gpu);
+    size_t pulses =
+        IMF_CLAMP(useful_bytes / blocking_of(design, 1).host_bytes, run, (size_t)1 << 16);
+    pulses = IMF_MIN(pulses, pulses_within(design, host_memory, gpu_memory, (size_t)1 << 30));
     pulses = pulses >= run ? pulses / run * run : IMF_MAX(pulses, 1);
-    pulses = IMF_MIN(pulses, design->echoes->pulse_count);
-    return (imf_blocking){pulses, pulses * host, pulses * gpu};
+    return blocking_of(design, IMF_MIN(pulses, design->echoes->pulse_count));
+}
+
+imf_blocking imf_long_blocking_for(const imf_design *design, size_t host_memory,
+                                   size_t gpu_memory) {
+    const size_t count = design->echoes->pulse_count;
+    const size_t fitting = pulses_within(design, host_memory, gpu_memory, (size_t)4 << 30);
+    const size_t blocks = IMF_DIV_UP(count, IMF_MAX(fitting, 1));
+    return blocking_of(design, IMF_DIV_UP(count, blocks));
 }
 
 /* Room on the GPU for one block as it arrives. */
@@ -69,6 +88,8 @@ typedef struct {
     imf_feed feed;
     imf_compressor compressor;
     imf_projector projector;
+    imf_factorizer factorizer;
+    size_t first_pulse; /* of the block in hand */
     imf_complex *host_profiles, *gpu_profiles;
     imf_gpu_stream copies, kernels;
     landing landings[LANDINGS];
@@ -118,6 +139,8 @@ static imf_status compress(executor *self, const imf_complex *samples, size_t pu
 
 static imf_status add_block(executor *self, const imf_pulse_block *block, imf_error *error) {
     const imf_profile_sink *sink = self->job.sink;
+    if (self->job.factors)
+        return imf_factorizer_add(&self->factorizer, block, self->first_pulse, error);
     return sink ? sink->take(sink->owner, block, self->projector.site.stream, error)
                 : imf_projector_add(&self->projector, block, error);
 }
@@ -198,7 +221,7 @@ static imf_status send_block(executor *self, const landing *place, const imf_pul
 
 static imf_status run_block(executor *self, size_t index, imf_error *error) {
     const imf_echoes *echoes = self->job.design->echoes;
-    const size_t first = index * self->job.block_pulses;
+    const size_t first = self->first_pulse = index * self->job.block_pulses;
     const size_t count = IMF_MIN(self->job.block_pulses, echoes->pulse_count - first);
     imf_complex *data;
     IMF_TRY(imf_feed_take(&self->feed, &data, error));
@@ -258,6 +281,9 @@ static imf_status init_projector(executor *self, imf_error *error) {
     IMF_TRY(imf_projector_init(&self->projector, self->job.design, self->projector.site,
                                self->job.image, self->job.block_pulses, self->job.slice_memory,
                                error));
+    if (self->job.factors)
+        IMF_TRY(imf_factorizer_init(&self->factorizer, self->job.factors, &self->projector,
+                                    self->job.task->run, error));
     return imf_projector_clear(&self->projector, error);
 }
 
@@ -337,6 +363,7 @@ static void tear_down(executor *self) {
         imf_gpu_event_destroy(self->landings[i].used);
     }
     imf_gpu_timer_free(&self->timer);
+    imf_factorizer_free(&self->factorizer);
     imf_holdings_release(&self->holdings);
 }
 

@@ -12,6 +12,8 @@ typedef struct {
 
 /* The largest useful blocks whose buffers fit, but never less than one pulse. */
 imf_blocking imf_blocking_for(const imf_design *design, size_t host_memory, size_t gpu_memory);
+/* The same for the factorized method, which gains from long blocks. */
+imf_blocking imf_long_blocking_for(const imf_design *design, size_t host_memory, size_t gpu_memory);
 
 /* Takes the profiles in place of backprojection, on its device and in its row of the report.
  * `stream` is NULL on the CPU, where `fetch` is not called. */
@@ -29,11 +31,12 @@ typedef struct {
     const imf_design *design;
     const imf_gpu *gpu; /* NULL if both stages are on the CPU */
     size_t block_pulses;
-    size_t slice_memory;               /* bytes of the GPU's that the running sums may take */
-    double progress_from, progress_to; /* this execution's part of the job */
-    imf_complex *image;                /* on the host */
-    imf_complex **gpu_image;           /* if not NULL, takes over the image on the GPU too */
-    const imf_profile_sink *sink;      /* if not NULL, no image is formed */
+    size_t slice_memory;                   /* bytes of the GPU's that the running sums may take */
+    double progress_from, progress_to;     /* this execution's part of the job */
+    imf_complex *image;                    /* on the host */
+    imf_complex **gpu_image;               /* if not NULL, takes over the image on the GPU too */
+    const imf_profile_sink *sink;          /* if not NULL, no image is formed */
+    const struct imf_factor_plan *factors; /* NULL, or the plan that `design` belongs to */
 } imf_execution;
 
 imf_status imf_execute(const imf_execution *execution, imf_error *error);

@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "pipeline/core/run_gpu.h"
+#include "pipeline/sar/factorized/plan.h"
 #include "pipeline/sar/form/engines.h"
 #include "pipeline/sar/form/executor.h"
 #include "pipeline/sar/form/pieces.h"
@@ -18,6 +19,7 @@ typedef struct {
     size_t block_memory; /* on the host */
     size_t gpu_memory;   /* half for the sums, half for the blocks */
     size_t piece_points;
+    bool noted; /* that the factorized method gave way */
 } formation;
 
 static size_t grid_bytes_a_point(const imf_grid *grid) {
@@ -72,8 +74,18 @@ static imf_blocking blocking_of(const formation *self, const imf_design *design)
     return imf_blocking_for(design, self->block_memory, self->gpu_memory / 2);
 }
 
-static void describe_memory(const formation *self, const imf_design *design, imf_text *text) {
-    const imf_blocking blocking = blocking_of(self, design);
+/* Gives a plan with no levels if the piece is to be formed directly. */
+static imf_status plan_factors(formation *self, const imf_grid *piece, imf_factor_plan *plan,
+                               imf_error *error) {
+    *plan = (imf_factor_plan){0};
+    if (imf_option_integer(self->task->run->options, "method") == 0)
+        return IMF_OK;
+    const imf_factor_request request = {self->request, self->block_memory, self->gpu_memory / 2};
+    return imf_factor_plan_create(plan, &request, self->echoes, piece, error);
+}
+
+static void describe_memory(const formation *self, const imf_design *design, imf_blocking blocking,
+                            imf_text *text) {
     const size_t points = imf_grid_points(self->grid);
     size_t pieces = 0;
     for (size_t first = 0; first < points; pieces++) {
@@ -95,46 +107,86 @@ static void describe_memory(const formation *self, const imf_design *design, imf
                  imf_phrase_bytes((double)blocking.gpu_bytes).text);
 }
 
+static imf_status explain_direct(const formation *self, const imf_grid *piece, imf_text *text,
+                                 imf_error *error) {
+    imf_design design;
+    const imf_status status =
+        imf_design_create(&design, &self->request, self->echoes, piece, error);
+    if (status == IMF_OK) {
+        imf_design_describe(&design, text);
+        describe_memory(self, &design, blocking_of(self, &design), text);
+    }
+    imf_design_free(&design);
+    return status;
+}
+
 imf_status imf_form_explain(imf_task *task, const imf_placement *placement,
                             const imf_echoes *echoes, const imf_grid *grid, imf_text *text,
                             imf_error *error) {
     formation self;
     IMF_TRY(begin(&self, task, placement, echoes, grid, error));
     const imf_grid piece = imf_grid_piece(grid, 0, self.piece_points);
-    imf_design design;
-    const imf_status status = imf_design_create(&design, &self.request, echoes, &piece, error);
-    if (status == IMF_OK) {
-        imf_design_describe(&design, text);
-        describe_memory(&self, &design, text);
+    imf_factor_plan plan;
+    imf_status status = plan_factors(&self, &piece, &plan, error);
+    if (status == IMF_OK && plan.ladder.count > 0) {
+        imf_factor_plan_describe(&plan, text);
+        describe_memory(&self, &plan.design, plan.ladder.blocking, text);
+    } else if (status == IMF_OK) {
+        if (plan.refusal)
+            imf_text_add(text, "  method         direct, not factorized: %s\n", plan.refusal);
+        status = explain_direct(&self, &piece, text, error);
     }
-    imf_design_free(&design);
+    imf_factor_plan_free(&plan);
     return status;
 }
 
-static imf_status form_piece(const formation *self, const imf_grid *piece, size_t first,
-                             imf_radar_image *image, imf_error *error) {
-    const size_t points = imf_grid_points(self->grid), count = imf_grid_points(piece);
+static imf_status form_directly(const formation *self, const imf_grid *piece,
+                                imf_execution execution, imf_error *error) {
     const double start_ms = imf_now_ms();
     imf_design design;
     imf_status status = imf_design_create(&design, &self->request, self->echoes, piece, error);
     if (status == IMF_OK) {
         imf_task_record_cpu(self->task, (imf_work){.name = "plan"}, start_ms);
-
-        const imf_execution execution = {
-            .task = self->task,
-            .design = &design,
-            .gpu = self->gpu,
-            .block_pulses = blocking_of(self, &design).block_pulses,
-            .slice_memory = IMF_MIN(self->gpu_memory / 4, IMF_USEFUL_SLICE_MEMORY),
-            .progress_from = (double)first / (double)points,
-            .progress_to = (double)(first + count) / (double)points,
-            .image = image->host + first,
-            .gpu_image = count == points ? &image->device : NULL,
-        };
+        execution.design = &design;
+        execution.block_pulses = blocking_of(self, &design).block_pulses;
+        execution.slice_memory = IMF_MIN(self->gpu_memory / 4, IMF_USEFUL_SLICE_MEMORY);
         status = imf_execute(&execution, error);
     }
     imf_design_free(&design);
     return status;
+}
+
+static void report_method(formation *self, const imf_factor_plan *plan) {
+    if (self->noted)
+        return;
+    imf_task_detail(self->task, "method",
+                    json_string(plan->ladder.count > 0 ? "factorized" : "direct"));
+    self->noted = plan->refusal != NULL;
+    if (plan->refusal)
+        imf_run_note(self->task->run, "--method factorized went direct: %s", plan->refusal);
+}
+
+static imf_status form_piece(formation *self, const imf_grid *piece, size_t first,
+                             imf_radar_image *image, imf_error *error) {
+    const size_t points = imf_grid_points(self->grid), count = imf_grid_points(piece);
+    const double start_ms = imf_now_ms();
+    const imf_execution execution = {
+        .task = self->task,
+        .gpu = self->gpu,
+        .progress_from = (double)first / (double)points,
+        .progress_to = (double)(first + count) / (double)points,
+        .image = image->host + first,
+        .gpu_image = count == points ? &image->device : NULL,
+    };
+    imf_factor_plan plan;
+    imf_status status = plan_factors(self, piece, &plan, error);
+    const bool factorized = plan.ladder.count > 0;
+    if (status == IMF_OK && (factorized || plan.refusal))
+        report_method(self, &plan);
+    if (status == IMF_OK && factorized)
+        status = imf_factor_plan_execute(&plan, execution, start_ms, error);
+    imf_factor_plan_free(&plan);
+    return status == IMF_OK && !factorized ? form_directly(self, piece, execution, error) : status;
 }
 
 imf_status imf_form_image(imf_task *task, const imf_placement *placement, const imf_echoes *echoes,

@@ -1,0 +1,325 @@
+/* The factorized method against the defining sum. Scenes this small would go direct, so the cases
+ * ask the planner to go on even where it is slower. */
+#include <complex.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "pipeline/core/run_gpu.h"
+#include "pipeline/sar/factorized/plan.h"
+#include "tests/parity/harness.h"
+
+enum { CHECKED = 160 };
+
+/* A track around the origin. Lengths are in metres, angles in radians. */
+typedef struct {
+    const char *name;
+    size_t columns, rows, pulses, samples;
+    double distance, pixel, carrier, bandwidth, heading, aperture;
+    double wobble, jitter, hills;
+    double hopping; /* of each pulse's frequencies, relative */
+    bool straight, bistatic, gaps, chirped, coupled, conjugated;
+    int fewest_levels;
+} flight;
+
+typedef struct {
+    imf_echoes echoes;
+    imf_grid grid;
+    imf_pulse *pulses;
+    imf_coupling *couplings;
+    imf_complex *samples;
+    double *heights;
+    size_t checked[CHECKED];
+    double complex truth[CHECKED];
+} recording;
+
+static double norm_of(const double a[3], const double b[3]) {
+    return sqrt(pow(a[0] - b[0], 2) + pow(a[1] - b[1], 2) + pow(a[2] - b[2], 2));
+}
+
+static imf_pulse fly(const flight *how, size_t index, random_source *random) {
+    const double along = ((double)index + 0.5) / (double)how->pulses - 0.5, origin[3] = {0};
+    const double angle = how->aperture * (along + 0.1 * along * along);
+    const double out = how->straight ? 1 : cos(angle), across = how->straight ? angle : sin(angle);
+    const double hop = 1 + how->hopping * random_between(random, -1, 1);
+    imf_pulse pulse = {.tx = {out * cos(how->heading) - across * sin(how->heading),
+                              out * sin(how->heading) + across * cos(how->heading), 0.7},
+                       .f0 = (how->carrier - how->bandwidth / 2) * hop,
+                       .df = how->bandwidth / (double)how->samples * hop,
+                       .weight = random_between(random, 0.5, 1)};
+    for (int axis = 0; axis < 3; axis++) {
+        pulse.tx[axis] = pulse.tx[axis] * how->distance +
+                         how->wobble * sin((19 + 13 * axis) * along + axis) +
+                         how->jitter * random_between(random, -1, 1);
+        pulse.rx[axis] = how->bistatic ? how->distance * (0.3 + 0.1 * axis) : pulse.tx[axis];
+    }
+    pulse.ref = (norm_of(pulse.tx, origin) + norm_of(pulse.rx, origin)) / 2;
+    if (how->gaps && (index < 3 || index % 7 == 0 || index / 40 == 3))
+        pulse = (imf_pulse){.f0 = pulse.f0, .df = pulse.df};
+    return pulse;
+}
+
+static double complex defining_sum(const recording *made, size_t pixel) {
+    const imf_echoes *echoes = &made->echoes;
+    const size_t row = pixel / made->grid.x.count, centre = echoes->sample_count / 2;
+    const double at[3] = {imf_axis_at(made->grid.x, pixel % made->grid.x.count),
+                          imf_axis_at(made->grid.y, row), made->heights[pixel]};
+    double complex sum = 0;
+    double weights = 0;
+    for (size_t p = 0; p < echoes->pulse_count; p++) {
+        const imf_pulse *pulse = &made->pulses[p];
+        const double out = norm_of(pulse->tx, at);
+        const double range = (out + norm_of(pulse->rx, at)) / 2 - pulse->ref;
+        const double shift = made->couplings[p].slope[1] * (pulse->tx[1] - at[1]) / (out + 1e-9);
+        const double delay = 2 * range / IMF_LIGHT_SPEED;
+        const double step = pulse->df * 2 * (range + shift) / IMF_LIGHT_SPEED;
+        const double first = (pulse->f0 + (double)centre * pulse->df) * delay -
+                             (double)centre * step - echoes->chirp_slope * delay * delay / 2;
+        const double complex turn = cexp(-echoes->sign * 2 * I * IMF_PI * step);
+        const imf_complex *samples = made->samples + p * echoes->sample_count;
+        double complex echo = 0;
+        for (size_t k = echoes->sample_count; k-- > 0;)
+            echo = echo * turn + (samples[k].re + I * samples[k].im);
+        sum += pulse->weight * echo * cexp(-echoes->sign * 2 * I * IMF_PI * first);
+        weights += pulse->weight * (double)echoes->sample_count;
+    }
+    return sum / weights;
+}
+
+static imf_status read_recording(void *source, size_t first, size_t count, imf_complex *samples,
+                                 imf_error *error) {
+    (void)error;
+    const recording *made = source;
+    memcpy(samples, made->samples + first * made->echoes.sample_count,
+           count * made->echoes.sample_count * sizeof *samples);
+    return IMF_OK;
+}
+
+/* White noise, with no window. Half of the checked pixels are corners of leaves, the worst place.
+ */
+static recording *record(const flight *how, random_source *random) {
+    recording *made = allocate(1, sizeof *made);
+    const size_t pixels = how->columns * how->rows;
+    *made = (recording){.grid = {{-how->pixel * (double)how->columns / 2, how->pixel, how->columns},
+                                 {-how->pixel * (double)how->rows / 2, how->pixel, how->rows},
+                                 {0, 1, 1}},
+                        .pulses = allocate(how->pulses, sizeof(imf_pulse)),
+                        .couplings = allocate(how->pulses, sizeof(imf_coupling)),
+                        .samples = allocate(how->pulses * how->samples, sizeof(imf_complex)),
+                        .heights = allocate(pixels, sizeof(double))};
+    for (size_t p = 0; p < how->pulses; p++) {
+        made->pulses[p] = fly(how, p, random);
+        made->couplings[p] = (imf_coupling){{0, how->coupled ? 0.2 : 0, 0}};
+    }
+    for (size_t i = 0; i < how->pulses * how->samples; i++) {
+        made->samples[i].re = (float)random_between(random, -1, 1);
+        made->samples[i].im = (float)random_between(random, -1, 1);
+    }
+    for (size_t i = 0; i < pixels; i++)
+        made->heights[i] =
+            how->hills * (sin((double)(i % how->columns) / 50) + random_between(random, 0, 0.2));
+    made->grid.heights = how->hills != 0 ? made->heights : NULL;
+    made->echoes = (imf_echoes){how->pulses,
+                                how->samples,
+                                made->pulses,
+                                .couplings = how->coupled ? made->couplings : NULL,
+                                .sign = how->conjugated ? 1 : -1,
+                                .chirp_slope = how->chirped ? 2e13 : 0,
+                                .max_range = INFINITY,
+                                .read = read_recording,
+                                .source = made};
+    for (size_t i = 0; i < CHECKED; i++) {
+        const size_t mask = i % 2 ? ~(size_t)0 : ~(size_t)(IMF_LEAF_SIDE - 1);
+        const size_t x = (size_t)random_integer(random, 0, (int)how->columns - 1) & mask;
+        const size_t y = (size_t)random_integer(random, 0, (int)how->rows - 1) & mask;
+        made->checked[i] = i == 0 ? pixels - 1 : y * how->columns + x;
+        made->truth[i] = defining_sum(made, made->checked[i]);
+    }
+    return made;
+}
+
+static void discard(recording *made) {
+    free(made->pulses);
+    free(made->couplings);
+    free(made->samples);
+    free(made->heights);
+    free(made);
+}
+
+typedef struct {
+    imf_complex *image; /* NULL after a refusal */
+    const char *refusal;
+    int levels;
+    size_t blocks;
+} outcome;
+
+static outcome factorize(const parity_variant *variant, const imf_echoes *echoes,
+                         const imf_grid *grid, double accuracy_db, size_t memory, int threads) {
+    parity_run job;
+    parity_run_begin(&job, variant, IMFORM_JOB_SAR, "");
+    job.run.threads = threads;
+    const imf_factor_request request = {{accuracy_db, .compress_device = variant->device,
+                                         .backproject_device = variant->device, .threads = threads},
+                                        memory,
+                                        memory,
+                                        .even_if_slower = true};
+    imf_error error;
+    imf_factor_plan plan;
+    REQUIRE_OK(imf_factor_plan_create(&plan, &request, echoes, grid, &error));
+    outcome found = {NULL, plan.refusal, plan.ladder.count};
+    if (!plan.refusal) {
+        const imf_blocking blocking = plan.ladder.blocking;
+        assert_true(plan.ladder.work_bytes +
+                        (variant->stream ? blocking.gpu_bytes : blocking.host_bytes) <=
+                    memory);
+        found.blocks = IMF_DIV_UP(echoes->pulse_count, blocking.block_pulses);
+        found.image = allocate(imf_grid_points(grid), sizeof(imf_complex));
+        const imf_execution execution = {.task = &job.task,
+                                         .image = found.image,
+                                         .gpu = variant->stream ? variant->stream->gpu : NULL};
+        REQUIRE_OK(imf_factor_plan_execute(&plan, execution, imf_now_ms(), &error));
+    }
+    imf_factor_plan_free(&plan);
+    parity_run_end(&job);
+    return found;
+}
+
+static double error_db_of(const recording *made, const imf_complex *image) {
+    double wrong = 0, energy = 0;
+    for (size_t i = 0; i < CHECKED; i++) {
+        const imf_complex found = image[made->checked[i]];
+        wrong += pow(cabs(found.re + I * found.im - made->truth[i]), 2);
+        energy += pow(cabs(made->truth[i]), 2);
+    }
+    for (size_t i = 0; i < imf_grid_points(&made->grid); i++)
+        REQUIRE(isfinite(image[i].re + image[i].im), "pixel %zu is not finite", i);
+    return 10 * log10(wrong / energy);
+}
+
+static const size_t AMPLE = (size_t)1 << 30;
+
+#define X_BAND .pixel = 0.2, .carrier = 1e10, .bandwidth = 5e8
+static const flight FLIGHTS[] = {
+    {"straight", 270, 259, 701, 64, 7e3, X_BAND, 0, 0.03, .straight = true, .fewest_levels = 2},
+    {"diagonal", 200, 131, 509, 61, 7e3, X_BAND, 2.3, 0.03, .straight = true, .conjugated = true},
+    {"orbit", 70, 150, 307, 40, 6e5, X_BAND, 1.2, 0.04, .coupled = true},
+    {"wobbling", 140, 140, 601, 48, 1e3, X_BAND, 4, 0.04, .wobble = 0.5, .straight = true},
+    {"jittering", 140, 140, 601, 48, 2e3, X_BAND, 0.5, 0.04, .jitter = 0.02, .hopping = 1e-5},
+    {"hills", 161, 140, 503, 48, 3e3, X_BAND, 5, 0.04, .wobble = 0.3, .hills = 4},
+    {"gaps", 100, 129, 499, 33, 5e3, X_BAND, 1.6, 0.05, .gaps = true, .chirped = true},
+    {"bistatic", 130, 90, 401, 48, 4e3, X_BAND, 0.4, 0.08, .bistatic = true},
+    {"circle", 140, 130, 1009, 32, 300, 0.1, 4e8, 3e8, 0, 2 * IMF_PI},
+    {"near", 130, 130, 701, 48, 30, 0.1, 6e9, 8e8, 1, 0.2, .straight = true, .chirped = true},
+    {"one row", 300, 1, 211, 16, 7e3, X_BAND, 1.5, 0.03},
+};
+
+PARITY_CASE(factorized_images_keep_the_accuracy_on_any_track, "backproject") {
+    for (size_t i = 0; i < IMF_COUNT(FLIGHTS); i++) {
+        random_source random = {i + 1};
+        recording *made = record(&FLIGHTS[i], &random);
+        for (int accuracy = 30; accuracy <= 50; accuracy += 10) {
+            const outcome found =
+                factorize(variant, &made->echoes, &made->grid, accuracy, AMPLE, 1);
+            REQUIRE(found.image, "%s at %d dB: %s", FLIGHTS[i].name, accuracy, found.refusal);
+            const double error_db = error_db_of(made, found.image);
+            REQUIRE(error_db <= -accuracy && found.levels >= FLIGHTS[i].fewest_levels,
+                    "%s at %d dB: %.1f dB in %d levels", FLIGHTS[i].name, accuracy, error_db,
+                    found.levels);
+            free(found.image);
+        }
+        discard(made);
+    }
+}
+
+/* Small enough for a race checker, and with profiles of one to four strips. */
+PARITY_CASE(factorized_profiles_may_have_any_length, "backproject") {
+    for (int step = 1; step <= 5; step++) {
+        const flight how = {"small",
+                            40,
+                            33,
+                            67,
+                            16,
+                            7e3,
+                            0.2,
+                            1e10,
+                            1.2e8 * step,
+                            0,
+                            0.01,
+                            .wobble = 0.1,
+                            .bistatic = step == 2};
+        random_source random = {(uint64_t)step};
+        recording *made = record(&how, &random);
+        const outcome found = factorize(variant, &made->echoes, &made->grid, 30, AMPLE, 2);
+        REQUIRE(found.image && error_db_of(made, found.image) <= -30, "at step %d", step);
+        free(found.image);
+        discard(made);
+    }
+}
+
+PARITY_CASE(factorized_blocks_keep_to_the_memory_and_threads_change_no_bit, "backproject") {
+    random_source random = {1};
+    recording *made = record(&FLIGHTS[0], &random);
+    const outcome one = factorize(variant, &made->echoes, &made->grid, 40, 1 << 20, 1);
+    const outcome five = factorize(variant, &made->echoes, &made->grid, 40, 1 << 20, 5);
+    REQUIRE(one.image && five.image && one.blocks > 1 && one.levels > 1, "%zu blocks, %d levels",
+            one.blocks, one.levels);
+    assert_true(error_db_of(made, one.image) <= -40);
+    assert_memory_equal(one.image, five.image, imf_grid_points(&made->grid) * sizeof(imf_complex));
+    const outcome none = factorize(variant, &made->echoes, &made->grid, 40, 9000, 1);
+    assert_true(none.refusal && strstr(none.refusal, "memory"));
+    free(none.image);
+    free(one.image);
+    free(five.image);
+    discard(made);
+}
+
+static double decades(random_source *random, double low, double high) {
+    return exp(random_between(random, log(low), log(high)));
+}
+
+static bool sometimes(random_source *random) {
+    return random_integer(random, 0, 3) == 0;
+}
+
+/* From tracks that merge well to ones that cannot, some of them over the grid. */
+static flight random_flight(random_source *random) {
+    flight how = {"random", .samples = 12};
+    how.columns = (size_t)decades(random, 1, 300);
+    how.rows = (size_t)decades(random, 20, 200);
+    how.pulses = (size_t)decades(random, 4, 900);
+    how.carrier = decades(random, 3e8, 1e11);
+    how.bandwidth = how.carrier * decades(random, 0.01, 1);
+    how.pixel = IMF_LIGHT_SPEED / 2 / how.bandwidth * decades(random, 0.1, 2);
+    how.distance = how.pixel * decades(random, 30, 1e6);
+    how.heading = random_between(random, 0, 2 * IMF_PI);
+    how.aperture = how.bandwidth / how.carrier * decades(random, 0.1, 2);
+    how.wobble = sometimes(random) * how.distance * how.aperture * decades(random, 1e-4, 0.05);
+    how.jitter = sometimes(random) * how.distance * how.aperture * decades(random, 1e-6, 0.01);
+    how.hills = sometimes(random) * how.pixel * decades(random, 1, 30);
+    how.hopping = sometimes(random) * decades(random, 1e-7, 1e-2);
+    how.straight = sometimes(random);
+    how.bistatic = sometimes(random);
+    how.gaps = sometimes(random);
+    how.conjugated = sometimes(random);
+    how.chirped = sometimes(random);
+    how.coupled = sometimes(random) && !how.bistatic;
+    return how;
+}
+
+PARITY_CASE(a_factorized_plan_is_right_or_refused, "backproject") {
+    const int trials = 60;
+    int formed = 0;
+    for (int trial = 0; trial < trials; trial++) {
+        random_source random = {(uint64_t)trial + 100};
+        const flight how = random_flight(&random);
+        const double accuracy = random_between(&random, 20, 60);
+        recording *made = record(&how, &random);
+        const outcome found = factorize(variant, &made->echoes, &made->grid, accuracy, AMPLE, 1);
+        const double error_db = found.image ? error_db_of(made, found.image) : -INFINITY;
+        REQUIRE(error_db <= -accuracy, "trial %d at %.1f dB: %.1f dB", trial, accuracy, error_db);
+        formed += found.image != NULL;
+        free(found.image);
+        discard(made);
+    }
+    REQUIRE(formed > trials / 2 && formed < trials, "%d were formed", formed);
+}
