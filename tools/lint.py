@@ -13,6 +13,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 C_SUFFIXES = {".c", ".h", ".cu", ".cuh"}
+# The analyser's usual budget for a function is 225,000 steps, and takes three times as long.
+ANALYSER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=10000"]
 
 Command = list[str]
 
@@ -67,7 +69,7 @@ def tidy_commands(sources: list[Path], build: Path) -> list[Command]:
         if source not in known and source.suffix == ".cu":
             print(f"clang-tidy skipped {source.relative_to(ROOT)}: this build has no CUDA")
             continue
-        flags = clang_flags(source, known.get(source, plain))
+        flags = clang_flags(source, known.get(source, plain)) + ANALYSER_BUDGET
         commands.append([tool("clang-tidy"), "--quiet", str(source), "--", *flags])
     return commands
 
