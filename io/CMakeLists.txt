@@ -1,5 +1,5 @@
 pkg_check_modules(IO REQUIRED IMPORTED_TARGET
-                  expat lcms2 libisal libjpeg libpng libraw_r libtiff-4 zlib)
+                  expat lcms2 libisal libjpeg libpng libraw_r>=0.20 libtiff-4 zlib)
 # matio brings in HDF5 and libcurl, which take longer to load than a small job takes to run, so it
 # is loaded when a MAT file needs it.
 pkg_check_modules(MATIO REQUIRED matio)

@@ -2,13 +2,21 @@
 
 /* What the user can do about the failures that are not imform's own; NULL for the rest. */
 static const char *plain_cause(cudaError_t result) {
+    const char *old_driver = "the NVIDIA driver is older than this build's CUDA; update the driver";
     int driver = 0;
     switch (result) {
     case cudaErrorInsufficientDriver:
     case cudaErrorStubLibrary:
         if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
             return "no NVIDIA driver is installed";
-        return "the NVIDIA driver is older than this build's CUDA; update the driver";
+        return old_driver;
+    case cudaErrorCallRequiresNewerDriver:
+    case cudaErrorUnsupportedPtxVersion:
+        return old_driver;
+    case cudaErrorSystemDriverMismatch:
+        return "the parts of the NVIDIA driver differ in version, as after an update; reboot";
+    case cudaErrorLaunchTimeout:
+        return "the display's watchdog stopped a kernel; set a lower --memory, or use another GPU";
     case cudaErrorNoDevice:
         return "the driver shows no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES";
     case cudaErrorMemoryAllocation:

@@ -35,7 +35,9 @@ static imf_status set_from_json(imform_options *options, const char *name, json_
                         "\"%s\" must be a string as on the command line, a number, true or false",
                         name);
     char text[64] = {0};
-    json_dumpb(value, text, sizeof text - 1, JSON_ENCODE_ANY);
+    const size_t length = json_dumpb(value, text, sizeof text - 1, JSON_ENCODE_ANY);
+    if (length > 2 && strcmp(text + length - 2, ".0") == 0) /* 16.0 is the choice 16 */
+        text[length - 2] = 0;
     return imf_option_set(options, name, text, error);
 }
 

@@ -135,8 +135,10 @@ def test_a_slip_of_the_fingers_gets_a_suggestion(imform, typed, meant):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_preset_may_come_from_any_editor(tmp_path, picture, encoding):
-    (tmp_path / "p.json").write_bytes('{\r\n"exposure": 0.5\r\n}\r\n'.encode(encoding))
-    assert picture("--preset", "p.json") == picture("--exposure", 0.5)
+    (tmp_path / "p.json").write_bytes(
+        '{\r\n"exposure": 0.5, "depth": 16.0\r\n}\r\n'.encode(encoding)
+    )
+    assert picture("--preset", "p.json") == picture("--exposure", 0.5, "--depth", 16)
 
 
 def test_the_report_has_a_row_for_each_group(imform, tmp_path, device):
