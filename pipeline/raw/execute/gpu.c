@@ -142,16 +142,19 @@ imf_status imf_gpu_executor_fetch(imf_gpu_executor *executor, imf_rect window, i
 
 static imf_status upload_tables(imf_gpu_executor *executor, const imf_group *group, size_t *used,
                                 imf_error *error) {
+    char *memory = executor->buffers->data[IMF_GPU_TABLES];
     for (int i = group->first; i <= imf_group_last(group); i++) {
         for (int slot = 0; slot < IMF_MAX_TABLES; slot++) {
             const imf_raw_table *table = &executor->chain->steps[i].tables[slot];
-            char *place =
-                table->size ? (char *)executor->buffers->data[IMF_GPU_TABLES] + *used : NULL;
-            executor->tables[i][slot] = place;
+            executor->tables[i][slot] = NULL;
+            if (table->size == 0)
+                continue;
+            if (!memory || *used + table->size > executor->buffers->bytes[IMF_GPU_TABLES])
+                return IMF_FAIL_MEMORY(error);
+            const transfer what = {memory + *used, 0, table->data, 0, table->size, 1};
+            executor->tables[i][slot] = what.target;
             *used += IMF_ROUND_UP(table->size, IMF_GPU_ALIGNMENT);
-            if (place)
-                IMF_TRY(copy(executor, "upload",
-                             (transfer){place, 0, table->data, 0, table->size, 1}, error));
+            IMF_TRY(copy(executor, "upload", what, error));
         }
     }
     return IMF_OK;

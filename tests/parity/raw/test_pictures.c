@@ -1,6 +1,7 @@
 /* What users rely on in a picture, whatever the formulas are. */
 #include <math.h>
 
+#include "pipeline/raw/execute/chain.h"
 #include "tests/parity/raw/reference.h"
 
 static const char *const METHODS[] = {"demosaic=bilinear", "demosaic=fast", "demosaic=balanced",
@@ -171,4 +172,24 @@ PARITY_CASE(raw_pieces_and_fusion_change_nothing, "linearize|demosaic|color|tone
         image_free(&whole), image_free(&banded);
         shot_free(&made);
     }
+}
+
+/* If it did not, pictures would still be right, but far slower. */
+PARITY_CASE(raw_the_default_look_fits_its_fixed_point_curve, "tone") {
+    shot made = shot_create("RGGB", 4, 4, IMF_U16);
+    parity_run run;
+    imf_error error;
+    imf_chain chain = {0};
+    parity_run_begin(&run, variant, IMFORM_JOB_RAW, "sharpen=0");
+    const imf_develop_settings settings = {run.run.placement, 1, run.run.memory, IMF_U8};
+    for (int tenths = 10; tenths <= 30; tenths++) {
+        made.frame.info.colour.gains[0] = made.frame.info.colour.gains[2] = tenths / 10.0;
+        REQUIRE_OK(imf_chain_prepare(&chain, &run.task, &made.frame, &settings, &error));
+        imf_tone_constants tone;
+        memcpy(&tone, chain.steps[chain.plan.stage_count - 1].constants, sizeof tone);
+        REQUIRE(tone.segments.usable, "no fit with gains of %g", tenths / 10.0);
+    }
+    imf_chain_free(&chain);
+    parity_run_end(&run);
+    shot_free(&made);
 }
