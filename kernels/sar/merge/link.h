@@ -78,7 +78,7 @@ IMF_INLINE imf_alignment imf_align(const imf_backprojection *constants, const im
 
 /* Blends two rows of a table of `count` taps. `place` counts rows, and is kept within `rows`. */
 IMF_INLINE void imf_taps_at(const float *table, int count, float place, int rows, float scale,
-                            float *taps) {
+                            float *__restrict taps) {
     const float inside = place > 0 ? IMF_MIN(place, (float)rows) : 0;
     const int row = (int)inside;
     const float next = (inside - (float)row) * scale, own = scale - next;
@@ -142,15 +142,20 @@ IMF_INLINE int imf_first_pulse_from(const imf_merge *merge, int node) {
     return low;
 }
 
+IMF_INLINE void imf_unit_set_segment(imf_unit *unit, int length, int segment) {
+    const int bins = imf_segment_strips(length) * IMF_STRIP_BINS;
+    unit->first_bin = segment * bins;
+    unit->bins = IMF_MIN(bins, length - unit->first_bin);
+}
+
+/* Units that differ only in their segment follow each other. */
 IMF_INLINE imf_unit imf_unit_of(const imf_merge *merge, size_t index) {
     const int length = merge->target.shape.length, nodes = merge->target.node_count;
     const size_t segments = (size_t)imf_segment_count(length);
     const size_t groups = (size_t)imf_group_count(nodes), group = index / segments % groups;
-    const int segment_bins = imf_segment_strips(length) * IMF_STRIP_BINS;
     imf_unit unit;
     unit.tile = index / segments / groups;
-    unit.first_bin = (int)(index % segments) * segment_bins;
-    unit.bins = IMF_MIN(segment_bins, length - unit.first_bin);
+    imf_unit_set_segment(&unit, length, (int)(index % segments));
     unit.first_node = (int)((size_t)nodes * group / groups);
     unit.end_node = (int)((size_t)nodes * (group + 1) / groups);
     unit.first_pulse = imf_first_pulse_from(merge, unit.first_node - (IMF_NODE_TAPS - 1));
@@ -181,30 +186,35 @@ typedef struct __attribute__((aligned(16))) {
     int node;     /* the first, counted like target.nodes */
 } imf_link;
 
-IMF_INLINE imf_link imf_link_of(const imf_merge *merge, const imf_unit *unit, int pulse) {
+/* Sets what all segments of a link share. */
+IMF_INLINE imf_alignment imf_link_begin(const imf_merge *merge, const imf_unit *unit, int pulse,
+                                        imf_link *link) {
     const imf_guide *guide = &merge->guides[pulse];
-    const imf_node_profile *shape = &merge->target.shape;
     imf_look look = imf_look_of(&merge->constants, &merge->pulses, (size_t)pulse);
-    imf_link link = {{0}, {0}, 0, 0, 0, guide->node - merge->first_node};
-    if (look.pulse.weight == 0)
-        return link;
+    imf_alignment to = {0, 1, 0, 0, 0};
     if (merge->parents.tiles) {
         const int parent = merge->parent_of[unit->tile] - merge->first_parent;
         look.pulse.ref += imf_path_to(&look.pulse, merge->parents.tiles[parent].centre,
                                       merge->constants.bistatic);
     }
-    const imf_alignment to =
-        imf_align(&merge->constants, &look, guide, shape, merge->target.tiles[unit->tile].centre);
-    const int start = unit->first_bin - shape->length / 2, half = unit->bins / 2;
-    const double position = to.position + (start + half) * to.stretch - half;
+    if (look.pulse.weight != 0)
+        to = imf_align(&merge->constants, &look, guide, &merge->target.shape,
+                       merge->target.tiles[unit->tile].centre);
+    imf_node_taps(merge->taps, to.fraction, (float)look.pulse.weight, link->shares);
+    link->node = guide->node - merge->first_node;
+    link->ramp = (float)to.ramp;
+    return to;
+}
+
+IMF_INLINE void imf_link_to_segment(const imf_merge *merge, const imf_unit *unit,
+                                    const imf_alignment *to, imf_link *link) {
+    const int start = unit->first_bin - merge->target.shape.length / 2, half = unit->bins / 2;
+    const double position = to->position + (start + half) * to->stretch - half;
     const double below = floor(position);
-    link.bin = (unsigned)(int64_t)imf_wrap_bin(below - 1, 0x1p32);
-    link.turns = (float)imf_wrap_turns(to.turns + start * to.ramp);
-    link.ramp = (float)to.ramp;
+    link->bin = (unsigned)(int64_t)imf_wrap_bin(below - 1, 0x1p32);
+    link->turns = (float)imf_wrap_turns(to->turns + start * to->ramp);
     imf_taps_at((const float *)merge->taps->bins, IMF_BIN_TAPS,
-                (float)(position - below) * IMF_TAP_PHASES, IMF_TAP_PHASES, 1, link.taps);
-    imf_node_taps(merge->taps, to.fraction, (float)look.pulse.weight, link.shares);
-    return link;
+                (float)(position - below) * IMF_TAP_PHASES, IMF_TAP_PHASES, 1, link->taps);
 }
 
 #endif

@@ -89,8 +89,12 @@ static __global__ void __launch_bounds__(WARPS *LANES, STRIPS < 4 ? 4 : 3)
     for (int first = unit.first_pulse; first < unit.end_pulse; first += LANES) {
         const int count = min((int)LANES, unit.end_pulse - first), own = (int)threadIdx.x;
         __syncwarp();
-        if (own < count)
-            shared.links[own] = imf_link_of(&merge, &unit, first + own);
+        if (own < count) {
+            imf_link link;
+            const imf_alignment to = imf_link_begin(&merge, &unit, first + own, &link);
+            imf_link_to_segment(&merge, &unit, &to, &link);
+            shared.links[own] = link;
+        }
         __syncwarp();
         for (int i = 0; i < AHEAD; i++)
             shared.fetch(unit, first, i, count);

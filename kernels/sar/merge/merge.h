@@ -16,7 +16,8 @@ enum {
     IMF_STRIP_BINS = 32,  /* a node's profile is a whole number of strips */
     IMF_MOST_STRIPS = 4,  /* in a segment, over which a pulse's shift is constant */
     IMF_LEAF_SIDE = 32,   /* pixels of the smallest tiles */
-    IMF_MOST_GPU_LEAF_BINS = 1024
+    IMF_MOST_GPU_LEAF_BINS = 1024,
+    IMF_MOST_REFINEMENT = 8
 };
 
 /* Interpolators for a place between the two middle taps. That of the nodes reaches half a step
@@ -69,17 +70,23 @@ IMF_BEGIN_C
 void imf_merge_cpu(const imf_merge *merge, imf_isa isa, int threads);
 imf_status imf_merge_gpu(const imf_merge *merge, const imf_gpu_stream *stream, imf_error *error);
 
-/* Merges into leaves, and backprojects each leaf's own nodes. A thread does both for one leaf at a
- * time, so target.profiles needs room for only `threads` tiles. */
-void imf_merge_and_project_cpu(const imf_merge *merge, const imf_sums *sums, imf_isa isa,
-                               int threads);
+/* Merges into leaves, and backprojects each leaf's own nodes. Their profiles are first upsampled by
+ * `refinement`, IMF_MOST_REFINEMENT or half that, for the faster linear look-up. A thread takes one
+ * leaf at a time, so target.profiles needs room for (1 + refinement) `threads` tiles. */
+void imf_merge_and_project_cpu(const imf_merge *merge, int refinement, const imf_sums *sums,
+                               imf_isa isa, int threads);
 /* Only the backprojection. The profiles have at most IMF_MOST_GPU_LEAF_BINS. */
 imf_status imf_project_leaves_gpu(const imf_backprojection *constants, const imf_merged *leaves,
                                   const imf_sums *sums, const imf_gpu_stream *stream,
                                   imf_error *error);
 
-typedef void imf_merge_unit_fn(const imf_merge *merge, size_t index);
-IMF_SIMD_DECLARE(imf_merge_unit_fn, imf_merge_unit);
+/* The units from `index` on, which differ only in their segment. */
+typedef void imf_merge_units_fn(const imf_merge *merge, size_t index, int segments);
+IMF_SIMD_DECLARE(imf_merge_units_fn, imf_merge_units);
+/* Samples the cubic spline through a run of bins `factor` times a bin, but for the run's ends. */
+typedef void imf_refine_bins_fn(const imf_complex *bins, size_t count, int factor,
+                                imf_complex *fine);
+IMF_SIMD_DECLARE(imf_refine_bins_fn, imf_refine_bins);
 
 IMF_END_C
 

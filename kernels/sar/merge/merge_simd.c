@@ -1,4 +1,4 @@
-/* One unit of a merge on the CPU. Vectors hold neighbouring bins, real and imaginary parts in turn.
+/* Units of a merge on the CPU. Vectors hold neighbouring bins, real and imaginary parts in turn.
  */
 #include "kernels/cpu/vec.h"
 #include "kernels/sar/merge/link.h"
@@ -129,22 +129,79 @@ static void prefetch(const imf_unit *unit, const imf_link *link, int pulse) {
         __builtin_prefetch(profile + bin, 0, 2);
 }
 
-void IMF_SIMD(imf_merge_unit)(const imf_merge *merge, size_t index) {
-    const imf_unit unit = imf_unit_of(merge, index);
-    imf_link links[BATCH];
+static void add_segment(const imf_merge *merge, const imf_unit *unit,
+                        const imf_alignment *alignments, imf_link *links, int first, int count) {
     segment aligned[BATCH];
     imf_complex spare[SEGMENT_BINS + IMF_BIN_TAPS];
+    for (int i = 0; i < count; i++) {
+        imf_link_to_segment(merge, unit, &alignments[i], &links[i]);
+        prefetch(unit, &links[i], first + i);
+    }
+    for (int i = 0; i < count; i++)
+        align(&links[i], bins_of(unit, &links[i], first + i, spare), unit->bins / VECTOR_BINS,
+              &aligned[i]);
+    add_batch(merge, unit, links, aligned, count);
+}
+
+void IMF_SIMD(imf_merge_units)(const imf_merge *merge, size_t index, int segments) {
+    const int length = merge->target.shape.length;
+    const int first_segment = (int)(index % (size_t)imf_segment_count(length));
+    imf_unit unit = imf_unit_of(merge, index);
+    const int bins = IMF_MIN(segments * unit.bins, length - unit.first_bin);
     for (int node = unit.first_node; node < unit.end_node; node++)
-        memset(imf_unit_row(&merge->target, &unit, node), 0, (size_t)unit.bins * sizeof *spare);
+        memset(imf_unit_row(&merge->target, &unit, node), 0, (size_t)bins * sizeof(imf_complex));
     for (int first = unit.first_pulse; first < unit.end_pulse; first += BATCH) {
         const int count = IMF_MIN(BATCH, unit.end_pulse - first);
-        for (int i = 0; i < count; i++) {
-            links[i] = imf_link_of(merge, &unit, first + i);
-            prefetch(&unit, &links[i], first + i);
-        }
+        imf_link links[BATCH];
+        imf_alignment alignments[BATCH];
         for (int i = 0; i < count; i++)
-            align(&links[i], bins_of(&unit, &links[i], first + i, spare), unit.bins / VECTOR_BINS,
-                  &aligned[i]);
-        add_batch(merge, &unit, links, aligned, count);
+            alignments[i] = imf_link_begin(merge, &unit, first + i, &links[i]);
+        for (int i = 0; i < segments; i++) {
+            imf_unit_set_segment(&unit, length, first_segment + i);
+            add_segment(merge, &unit, alignments, links, first, count);
+        }
     }
+}
+
+IMF_INLINE vfloat repeated(const imf_complex *value) {
+    typedef int64_t pairs __attribute__((vector_size(sizeof(vfloat))));
+    int64_t bits;
+    memcpy(&bits, value, sizeof bits);
+    return (vfloat)(bits + (pairs){0});
+}
+
+/* Straight lines between the new bins lie off the spline by a twelfth of its second difference, on
+ * average, so the weights take that off beforehand. */
+IMF_INLINE void refine_by(const imf_complex *bins, size_t count, int factor, imf_complex *fine) {
+    enum { MOST_VECTORS = IMF_MOST_REFINEMENT / VECTOR_BINS };
+    const int vectors = IMF_DIV_UP(factor, VECTOR_BINS); /* the next bin overwrites any excess */
+    const float droop = 1.0f / (float)(12 * factor * factor);
+    vfloat weights[MOST_VECTORS][4];
+    for (int vector = 0; vector < vectors; vector++) {
+        const vfloat f = vf_from_int((vi_lanes() >> 1) + vector * VECTOR_BINS) / (float)factor;
+        const vfloat rest = 1.0f - f, spline[4] = IMF_SPLINE_WEIGHTS(f, rest);
+        const vfloat curvature[4] = {rest, f - 2.0f * rest, rest - 2.0f * f, f};
+        for (int tap = 0; tap < 4; tap++)
+            weights[vector][tap] = spline[tap] - droop * curvature[tap];
+    }
+    vfloat a = repeated(bins), b = repeated(bins + 1), c = repeated(bins + 2);
+    for (size_t bin = 1; bin + 2 < count; bin++) {
+        const vfloat d = repeated(bins + bin + 2);
+        for (int vector = 0; vector < vectors; vector++) {
+            const vfloat *w = weights[vector];
+            vf_store(&fine[bin * (size_t)factor].re + vector * IMF_LANES,
+                     a * w[0] + b * w[1] + c * w[2] + d * w[3]);
+        }
+        a = b;
+        b = c;
+        c = d;
+    }
+}
+
+void IMF_SIMD(imf_refine_bins)(const imf_complex *bins, size_t count, int factor,
+                               imf_complex *fine) {
+    if (factor == IMF_MOST_REFINEMENT)
+        refine_by(bins, count, IMF_MOST_REFINEMENT, fine);
+    else
+        refine_by(bins, count, IMF_MOST_REFINEMENT / 2, fine);
 }

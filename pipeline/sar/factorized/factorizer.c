@@ -78,7 +78,7 @@ static imf_status run_merge(const imf_factorizer *self, const imf_merge *merge, 
     }
     if (leaves)
         imf_merge_and_project_cpu(
-            merge, &projector->sums, site->isa,
+            merge, self->plan->ladder.levels[0].refinement, &projector->sums, site->isa,
             (int)IMF_MIN((size_t)site->threads, self->plan->ladder.levels[0].batch));
     else
         imf_merge_cpu(merge, site->isa, site->threads);

@@ -23,8 +23,8 @@ static const struct {
     double set_up;
     size_t batch_bytes; /* for each level: within the last cache, or enough to fill the GPU */
 } COSTS[] = {
-    [IMF_CPU] = {0.7, 60, 1.2, 90, 2e6, (size_t)16 << 20},
-    [IMF_GPU] = {3e-3, 0.02, 1.5e-3, 0.02, 2e6, (size_t)1 << 30},
+    [IMF_CPU] = {0.7, 40, 0.9, 90, 2e6, (size_t)16 << 20},
+    [IMF_GPU] = {3.5e-3, 0.02, 1.5e-3, 0.02, 3e6, (size_t)1 << 30},
 };
 
 typedef struct {
@@ -42,6 +42,7 @@ typedef struct {
     double each;    /* level's, along the track; not positive if the others leave nothing */
     double others;  /* together */
     double highest; /* cycles a node */
+    int refinement;
 } allowance;
 
 /* Errors of one kind may add in phase from level to level; those of different kinds add in energy.
@@ -59,6 +60,13 @@ static allowance allowance_for(const planner *self, int levels) {
         total * pow(10, -LEAF_MARGIN_DB / 20) +
         0x1p-23 * plan->tree.layers[0].largest.radius * 2 * IMF_PI * fabs(look.turns_per_m);
     allowance allowed = {.others = hypot(shifts, leaves)};
+    if (self->device == IMF_CPU) { /* linear interpolation's images, in root mean square */
+        allowed.refinement = IMF_MOST_REFINEMENT / 2;
+        if (1.5 * pow(self->probes.band_edge / allowed.refinement, 2) > 0.3 * total)
+            allowed.refinement = IMF_MOST_REFINEMENT;
+        allowed.others =
+            hypot(allowed.others, 1.5 * pow(self->probes.band_edge / allowed.refinement, 2));
+    }
     allowed.each = sqrt(fmax(total * total - allowed.others * allowed.others, 0)) /
                    IMF_MAX(levels, 2); /* a single level keeps a margin for what the probes miss */
     const double leak = 0.7 * asked / sqrt(fmax(self->unambiguous_ratio, 1) * levels);
@@ -196,6 +204,7 @@ static imf_status build_ladder(const planner *self, imf_ladder *ladder, const ch
     if (!ladder->taps)
         return IMF_FAIL_MEMORY(error);
     imf_merge_taps_fill(ladder->taps, allowed.highest, self->probes.band_edge);
+    ladder->levels[0].refinement = allowed.refinement;
     *refusal = INACCURATE;
     for (int depth = ladder->count - 1; depth >= 0; depth--) {
         const imf_level *level = &ladder->levels[depth];

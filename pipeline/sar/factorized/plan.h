@@ -16,8 +16,9 @@ typedef struct {
 typedef struct {
     imf_node_run run;
     imf_node_profile shape;
-    double error; /* of the merge into it, along the track */
-    size_t batch; /* tiles whose profiles are held at once */
+    double error;   /* of the merge into it, along the track */
+    size_t batch;   /* tiles whose profiles are held at once */
+    int refinement; /* of the leaves on the CPU, see imf_merge_and_project_cpu; else 0 */
 } imf_level;
 
 /* The levels of a plan, from the leaves up like the tree's layers. Pulses enter at the last. */
@@ -54,7 +55,8 @@ imf_status imf_factor_plan_execute(const imf_factor_plan *plan, imf_execution ex
 void imf_factor_plan_describe(const imf_factor_plan *plan, imf_text *text);
 
 static inline size_t imf_level_tile_bytes(const imf_level *level) {
-    return (size_t)level->run.count * (size_t)level->shape.length * sizeof(imf_complex);
+    return (size_t)level->run.count * (size_t)level->shape.length *
+           (size_t)(1 + level->refinement) * sizeof(imf_complex);
 }
 
 #endif
