@@ -9,10 +9,8 @@
 #include "pipeline/sar/input/sources.h"
 
 static imf_status (*const suites[])(imf_bench *bench, imf_error *error) = {
-    imf_bench_decoding,
-    imf_bench_camera,
-    imf_bench_radar,
-    imf_bench_factorized,
+    imf_bench_decoding,   imf_bench_camera,    imf_bench_radar,
+    imf_bench_factorized, imf_bench_autofocus,
 };
 
 static const imf_param bench_params[] = {

@@ -13,7 +13,7 @@ typedef struct {
     const char *unit;
     double error;           /* against an independent or a more exact result */
     const char *error_unit; /* such as "dB" or "levels"; NULL if there is no error to state */
-    double ratio;           /* this rate over that of `versus` */
+    double ratio;           /* this rate over that of `versus`, unless that names a time */
     const char *versus;     /* NULL if there is no baseline */
 } imf_bench_result;
 
@@ -52,5 +52,6 @@ imf_status imf_bench_decoding(imf_bench *bench, imf_error *error);
 imf_status imf_bench_camera(imf_bench *bench, imf_error *error);
 imf_status imf_bench_radar(imf_bench *bench, imf_error *error);
 imf_status imf_bench_factorized(imf_bench *bench, imf_error *error);
+imf_status imf_bench_autofocus(imf_bench *bench, imf_error *error);
 
 #endif

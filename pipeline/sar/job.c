@@ -2,18 +2,18 @@
 #include <float.h>
 
 #include "io/file_writer.h"
-#include "io/path.h"
 #include "pipeline/core/jobs.h"
 #include "pipeline/core/run_gpu.h"
 #include "pipeline/html/radar_thumbnail.h"
+#include "pipeline/sar/autofocus/autofocus.h"
 #include "pipeline/sar/output/encode.h"
 #include "pipeline/sar/output/targets.h"
 #include "pipeline/verify/verify.h"
 
 const imf_job imf_job_sar = {
     .name = "sar",
-    .stages = {&imf_stage_read, &imf_stage_compress, &imf_stage_backproject, &imf_stage_detect,
-               &imf_stage_encode_radar},
+    .stages = {&imf_stage_read, &imf_stage_compress, &imf_stage_backproject, &imf_stage_autofocus,
+               &imf_stage_detect, &imf_stage_encode_radar},
     .groups = {&imf_params_grid, &imf_params_weighting, &imf_params_targets, &imf_params_device,
                &imf_params_cpu, &imf_params_plan, &imf_params_verify, &imf_params_overwrite,
                &imf_params_report, &imf_params_presets},
@@ -25,21 +25,10 @@ typedef struct {
     imf_output_needs needs;
     imf_radar_scene scene;
     imf_placement placement;
+    imf_correction correction;
     imf_radar_image image;
     imf_detected detected;
 } radar_job;
-
-/* Files that a directory or a variable's name led to are inputs too. */
-static imf_status check_not_read(const radar_job *job, imf_error *error) {
-    const imf_collection *c = &job->scene.collection;
-    for (size_t i = 0; i < job->outputs.count; i++)
-        for (size_t part = 0; part < c->part_count; part++)
-            if (imf_path_same_file(job->outputs.items[i], c->parts[part].path))
-                return IMF_FAIL(error, IMF_ERROR_USAGE,
-                                "%s: is an input, and is never replaced; choose another name",
-                                job->outputs.items[i]);
-    return IMF_OK;
-}
 
 static imf_status prepare(radar_job *job, imf_error *error) {
     imf_run *run = job->task.run;
@@ -53,12 +42,16 @@ static imf_status prepare(radar_job *job, imf_error *error) {
     IMF_TRY(imf_radar_scene_open(&job->scene, &job->task, run->inputs, error));
     imf_task_record_cpu(&job->task, (imf_work){"read", 0, "sample"}, start_ms);
     imf_task_detail(&job->task, "grid", imf_grid_record(scene, run->options, NULL));
-    IMF_TRY(check_not_read(job, error));
+    for (size_t i = 0; i < job->outputs.count; i++)
+        IMF_TRY(imf_collection_check_not_read(&scene->collection, job->outputs.items[i], error));
+    IMF_TRY(imf_autofocus_prepare(&job->task, &job->scene, job->outputs, &job->correction, error));
     if (job->needs.detection)
         IMF_TRY(imf_detect_check(run->options, &scene->layout, error));
     double cpu_ms, gpu_ms;
     imf_form_estimate(run, &scene->collection.echoes, &scene->grid, &cpu_ms, &gpu_ms);
-    return imf_run_place(run, &job->task, cpu_ms, gpu_ms, &job->placement, error);
+    const double formations = imf_autofocus_formations(run->options);
+    return imf_run_place(run, &job->task, cpu_ms * formations, gpu_ms * formations, &job->placement,
+                         error);
 }
 
 static imf_status explain(radar_job *job, imf_error *error) {
@@ -69,11 +62,13 @@ static imf_status explain(radar_job *job, imf_error *error) {
     imf_radar_scene_describe(&job->scene, run->options, text);
     imf_plan plan = {0};
     for (const imf_stage *const *stage = imf_job_sar.stages; *stage; stage++)
-        if (*stage != &imf_stage_detect || job->needs.detection)
+        if ((*stage != &imf_stage_detect || job->needs.detection) &&
+            (*stage != &imf_stage_autofocus || imf_option_flag(run->options, "autofocus")))
             plan.stages[plan.stage_count++] = *stage;
     imf_plan_group(&plan, &job->placement, NULL, NULL);
     imf_text_add(text, "plan\n");
     imf_plan_describe(&plan, text);
+    imf_autofocus_explain(run, &job->scene, text);
     return imf_form_explain(&job->task, &job->placement, &job->scene.collection.echoes,
                             &job->scene.grid, text, error);
 }
@@ -107,6 +102,8 @@ static imf_status form_and_detect(radar_job *job, imf_error *error) {
                            &job->image, error));
     imf_collection_report_samples(&scene->collection, &job->task);
     warn_if_unsound(job);
+    IMF_TRY(imf_autofocus_run(&job->task, &job->placement, scene, &job->correction, &job->image,
+                              error));
     IMF_TRY(imf_verify_sar(&job->task, &job->placement, scene, &job->image, job->needs.detection,
                            error));
     if (job->needs.detection)
@@ -147,6 +144,7 @@ static imf_status run_job(imf_run *run, imform_paths outputs) {
     imf_task_finish(&job.task, status, error);
     imf_detected_free(&job.detected);
     imf_radar_image_free(&job.image);
+    imf_correction_end(&job.correction);
     imf_radar_scene_close(&job.scene);
     return status == IMF_ERROR_INPUT ? IMF_OK : status; /* the failed entry makes the run fail */
 }

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 
+#include "io/path.h"
 #include "pipeline/sar/input/sources.h"
 
 void imf_array_transpose(imf_array *array) {
@@ -222,6 +223,15 @@ imf_status imf_collection_open(imf_collection *c, imf_task *task, imform_paths i
     c->echoes.pulses = c->pulses;
     c->echoes.couplings = c->couplings;
     return tidy_pulses(c, imf_option_real(options, "range-offset"), error);
+}
+
+imf_status imf_collection_check_not_read(const imf_collection *c, const char *output,
+                                         imf_error *error) {
+    for (size_t part = 0; part < c->part_count; part++)
+        if (imf_path_same_file(output, c->parts[part].path))
+            return IMF_FAIL(error, IMF_ERROR_USAGE,
+                            "%s: is an input, and is never replaced; choose another name", output);
+    return IMF_OK;
 }
 
 void imf_collection_close(imf_collection *c) {

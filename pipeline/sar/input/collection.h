@@ -90,6 +90,10 @@ imf_status imf_collection_open(imf_collection *collection, imf_task *task, imfor
 /* Accepts a zeroed collection. */
 void imf_collection_close(imf_collection *collection);
 
+/* Refuses an output that is one of the files, which a directory or a variable's name may hide. */
+imf_status imf_collection_check_not_read(const imf_collection *collection, const char *output,
+                                         imf_error *error);
+
 /* Renumbers a scan's pulses to the order in which its file holds them, if that reads faster. It is
  * the last change: rows and columns lose their meaning. */
 imf_status imf_collection_follow_file(imf_collection *collection, imf_error *error);

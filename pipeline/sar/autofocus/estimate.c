@@ -1,0 +1,233 @@
+/* The order of the estimator's steps, and the choice between its models. */
+#include "pipeline/sar/autofocus/estimate.h"
+
+#include "pipeline/sar/autofocus/tracker.h"
+
+/* A model with more freedom must make the points this much brighter. */
+static const double WORTHWHILE = 1.02;
+static const double LARGE_RADIANS = 1;   /* rms */
+static const double HARMLESS_BINS = 0.6; /* of drift in range over the aperture */
+enum { COARSE_PARTS = 8, FAR_SEARCHES = 2 };
+
+static void add_ramp(imf_tracker *t, double radians_a_pulse) {
+    for (size_t p = 0; p < t->pulses; p++)
+        t->found[p] = radians_a_pulse * t->ramp[p];
+    imf_correct_by_found(t);
+}
+
+/* A ramp of phase focuses a target at a wrong place across range. Only its envelope, which then
+ * drifts, tells the right one. */
+static void remove_drift(imf_tracker *t) {
+    double walk = 0, lever = 1e-300;
+    for (int k = 0; k < t->point_count; k++) {
+        walk += t->points[k].walk;
+        lever += t->points[k].lever;
+    }
+    if (!(fabs(walk * t->bins_per_m) < lever))
+        return;
+    for (int k = 0; k < t->point_count; k++)
+        imf_move_point(&t->points[k], 0, walk / lever);
+    add_ramp(t, t->radians_per_m * walk / lever);
+}
+
+/* The same in a wide aperture, where the phase that moves the image follows the sights. */
+static void remove_misfit(imf_tracker *t) {
+    imf_vector misfit = {{0}};
+    double total = 1e-300;
+    for (int k = 0; k < t->point_count; k++) {
+        const double weight = t->points[k].energy * t->points[k].trust;
+        total += weight;
+        misfit = imf_moved(misfit, imf_minus(t->points[k].misfit, misfit), weight / total);
+    }
+    for (int k = 0; k < t->point_count; k++)
+        t->points[k].at = imf_moved(t->points[k].at, misfit, 1);
+    for (size_t p = 0; p < t->pulses; p++)
+        t->found[p] = -t->radians_per_m * imf_dot(t->sights[p], misfit);
+    imf_correct_by_found(t);
+}
+
+/* A position error moves phase and envelope together, and so needs neither. */
+static void follow_envelopes(imf_tracker *t) {
+    if (t->model == IMF_ERRORS_PHASE && t->bins_per_m != 0)
+        (t->wide ? remove_misfit : remove_drift)(t);
+}
+
+/* The points' total power in the image. */
+static double brightness(const imf_tracker *t, int *brightest) {
+    double powers[IMF_MOST_CHIP_POINTS] = {0}, total = 0;
+#pragma omp parallel for num_threads(t->threads)
+    for (int k = 0; k < t->point_count; k++) {
+        imf_complex sum = {0, 0};
+        for (size_t p = 0; p < t->pulses; p++)
+            sum = imf_add_scaled(sum, t->gates[(size_t)k * t->pulses + p].at[IMF_PROMPT], 1);
+        powers[k] = imf_power_of(sum);
+    }
+    *brightest = 0;
+    for (int k = 0; k < t->point_count; k++) {
+        total += powers[k];
+        *brightest = powers[k] > powers[*brightest] ? k : *brightest;
+    }
+    return total;
+}
+
+/* The window narrows as the points sharpen. */
+static void fit_common_error(imf_tracker *t, bool refining) {
+    static const size_t afresh[] = {128, 64, 32, 16, 8, 0}, further[] = {64, 16, 0};
+    if (!refining)
+        imf_correct_from_pairs(t);
+    const size_t *parts = refining ? further : afresh;
+    for (int i = 0; parts[i]; i++) {
+        imf_centre_points(t, parts[i], i < (refining ? 1 : FAR_SEARCHES));
+        imf_correct_common_error(t);
+        follow_envelopes(t);
+    }
+}
+
+static void fit_motion(imf_tracker *t) {
+    static const size_t parts[] = {64, 32, 32, 32};
+    for (size_t i = 0; i < IMF_COUNT(parts); i++) {
+        imf_centre_points(t, parts[i], false);
+        imf_correct_motion(t);
+    }
+}
+
+static void polish(imf_tracker *t) {
+    imf_centre_points(t, COARSE_PARTS, false);
+    imf_polish(t);
+    follow_envelopes(t);
+    imf_centre_points(t, COARSE_PARTS, false);
+}
+
+/* The best correction so far is in the tracker's `kept`. */
+typedef struct {
+    double brightness;
+    imf_error_model model;
+    imf_tracked_point brightest;
+} outcome;
+
+static void keep_if_better(const imf_tracker *t, outcome *best) {
+    int brightest;
+    const double found = brightness(t, &brightest);
+    if (!(found > best->brightness * WORTHWHILE))
+        return;
+    *best = (outcome){found, t->model, t->points[brightest]};
+    const imf_flight *f = &t->flight;
+    for (size_t p = 0; p < t->pulses; p++)
+        t->kept[p] =
+            (imf_pulse_error){f->phase[p], {f->shift[0][p], f->shift[1][p], f->shift[2][p]}};
+}
+
+static void try_model(imf_tracker *t, const imf_gathering *gathering, imf_error_model model,
+                      bool refining, outcome *best) {
+    imf_tracker_reset(t, gathering, model);
+    fit_common_error(t, refining);
+    if (model == IMF_ERRORS_POSITION) {
+        imf_centre_points(t, COARSE_PARTS, false);
+        keep_if_better(t, best);
+        fit_motion(t);
+    }
+    polish(t);
+    keep_if_better(t, best);
+}
+
+/* Makes the tracker's correction the sum of `errors` and the one kept. */
+static void total_up(imf_tracker *t, const imf_pulse_error *errors) {
+    for (size_t p = 0; p < t->pulses; p++) {
+        t->flight.phase[p] = errors[p].phase + t->kept[p].phase;
+        for (int axis = 0; axis < 3; axis++)
+            t->flight.shift[axis][p] = errors[p].shift[axis] + t->kept[p].shift[axis];
+    }
+}
+
+/* Gives invalid pulses the phase of the one before, and unwraps. Returns whether it is smooth. */
+static bool unwrap_phase(const imf_tracker *t) {
+    double *phase = t->flight.phase, before = 0, agreement = 0, count = 0;
+    for (size_t p = 0; p < t->pulses; p++) {
+        if (t->echoes->pulses[p].weight != 0) {
+            const double step = imf_wrap_angle(phase[p] - before);
+            before += step;
+            agreement += cos(step) - 0.5;
+            count++;
+        }
+        phase[p] = before;
+    }
+    return count > 0 && agreement > 0;
+}
+
+/* A constant and a ramp of phase do not change the focus. A smooth error is given neither, so that
+ * the image stays where it was, unless the envelope would then drift. */
+static void settle_phase(imf_tracker *t, imf_tracked_point *brightest) {
+    double *phase = t->flight.phase;
+    if (!unwrap_phase(t)) {
+        for (size_t p = 0; p < t->pulses; p++)
+            phase[p] = imf_wrap_angle(phase[p]);
+        return;
+    }
+    const double slope = imf_remove_trend(t, phase), metres = slope / t->radians_per_m;
+    if (fabs(metres * t->bins_per_m) * (double)t->span > HARMLESS_BINS)
+        add_ramp(t, slope);
+    else
+        imf_move_point(brightest, 0, -metres);
+}
+
+static double nearest_on(imf_axis axis, double value) {
+    return axis.count > 1 ? axis.first + axis.step * rint((value - axis.first) / axis.step) : value;
+}
+
+/* After a large error the image's place across range is unknown to within a resolution cell. Of
+ * those places this takes the one that puts the brightest target on a pixel. */
+static void align_with_pixels(imf_tracker *t, const imf_grid *grid,
+                              const imf_tracked_point *point) {
+    const imf_vector way = {{nearest_on(grid->x, point->at.at[0]) - point->at.at[0],
+                             nearest_on(grid->y, point->at.at[1]) - point->at.at[1], 0}};
+    const double ramp = -t->radians_per_m * imf_dot(point->sweep, way);
+    if (!grid->voxels && fabs(ramp) * (double)t->span < 2 * IMF_PI)
+        add_ramp(t, ramp);
+}
+
+static bool is_large(const imf_tracker *t) {
+    double energy = 0;
+    for (size_t p = 0; p < t->pulses; p++) {
+        const imf_flight *f = &t->flight;
+        const imf_vector shift = {{f->shift[0][p], f->shift[1][p], f->shift[2][p]}};
+        energy += pow(f->phase[p] - t->radians_per_m * imf_dot(shift, t->sights[p]), 2);
+    }
+    return energy > LARGE_RADIANS * LARGE_RADIANS * (double)t->pulses;
+}
+
+static void estimate(imf_tracker *t, const imf_gathering *gathering, const imf_grid *grid,
+                     imf_estimation *estimation, imf_pulse_error *errors) {
+    outcome best = {0};
+    for (imf_error_model model = IMF_ERRORS_PHASE; model <= IMF_ERRORS_POSITION; model++)
+        if (estimation->model == model || estimation->model == IMF_ERRORS_AUTO)
+            try_model(t, gathering, model, estimation->refining, &best);
+    if (!(best.brightness > 0 && isfinite(best.brightness)))
+        return;
+    t->model = estimation->model = best.model;
+    total_up(t, errors);
+    if (t->model == IMF_ERRORS_PHASE)
+        settle_phase(t, &best.brightest);
+    if (is_large(t))
+        align_with_pixels(t, grid, &best.brightest);
+    const imf_flight *f = &t->flight;
+    for (size_t p = 0; p < t->pulses; p++)
+        if (!(fabs(f->phase[p]) + fabs(f->shift[0][p]) + fabs(f->shift[1][p]) +
+                  fabs(f->shift[2][p]) <
+              1e9))
+            return;
+    for (size_t p = 0; p < t->pulses; p++)
+        errors[p] =
+            (imf_pulse_error){f->phase[p], {f->shift[0][p], f->shift[1][p], f->shift[2][p]}};
+}
+
+imf_status imf_estimate_errors(const imf_run *run, const imf_gathering *gathering,
+                               const imf_grid *grid, imf_estimation *estimation,
+                               imf_pulse_error *errors, imf_error *error) {
+    IMF_RANGE("autofocus");
+    imf_tracker tracker;
+    const imf_status status = imf_tracker_init(&tracker, run, gathering, error);
+    if (status == IMF_OK)
+        estimate(&tracker, gathering, grid, estimation, errors);
+    imf_holdings_release(&tracker.holdings);
+    return status;
+}
