@@ -15,7 +15,7 @@ from look import Studio
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("IMFORM", ROOT / "build" / "imform")).resolve()
-DATA = Path(os.environ.get("IMFORM_TEST_DATA", ROOT.parent / "shared" / "data")).resolve()
+DATA = os.environ.get("IMFORM_TEST_DATA")
 
 
 @pytest.fixture
@@ -49,9 +49,9 @@ def real_data():
     """Gives the path of a real recording, or skips the test."""
 
     def find(name):
-        if not (DATA / name).exists():
-            pytest.skip(f"the real recording {name} is not here")
-        return DATA / name
+        if not DATA or not Path(DATA, name).exists():
+            pytest.skip(f"the real recording {name} is not in IMFORM_TEST_DATA")
+        return Path(DATA, name).resolve()
 
     return find
 
