@@ -104,8 +104,8 @@ static imf_status form_and_detect(radar_job *job, imf_error *error) {
     warn_if_unsound(job);
     IMF_TRY(imf_autofocus_run(&job->task, &job->placement, scene, &job->correction, &job->image,
                               error));
-    IMF_TRY(imf_verify_sar(&job->task, &job->placement, scene, &job->image, job->needs.detection,
-                           error));
+    IMF_TRY(imf_verify_sar(&job->task, &job->placement, scene, &job->correction, &job->image,
+                           job->needs.detection, error));
     if (job->needs.detection)
         IMF_TRY(imf_detect(&job->task, imf_placement_of(&job->placement, &imf_stage_detect),
                            &scene->layout, &job->image, job->needs.magnitudes, &job->detected,

@@ -2,6 +2,8 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "pipeline/sar/autofocus/autofocus.h"
+#include "pipeline/sar/autofocus/sharpness.h"
 #include "pipeline/sar/output/detect.h"
 #include "pipeline/verify/findings.h"
 #include "pipeline/verify/profiles.h"
@@ -12,6 +14,7 @@ typedef struct {
     const imf_placement *placement;
     const imf_radar_scene *scene;
     const imf_echoes *echoes;
+    const imf_correction *correction;
     const imf_radar_image *image;
     imf_shadow shadows[IMF_PATH_COUNT];
     int path_count;
@@ -85,6 +88,49 @@ static imf_status check_backproject(verifier *self, imf_error *error) {
     return IMF_OK;
 }
 
+/* Starts again from the pulses as recorded. The first image is not the stage's work. */
+static imf_status focus_again(const verifier *self, imf_shadow *shadow, double *entropy,
+                              imf_error *error) {
+    const char *saved = imf_option_text(shadow->run.options, "correction");
+    const imf_grid *grid = &self->scene->grid;
+    imf_echoes echoes = self->correction->recorded;
+    imf_correction correction;
+    imf_radar_image image = {0};
+    imf_autofocus_result result = {0};
+    const imf_autofocus_request request =
+        imf_autofocus_request_of(&shadow->task, &shadow->placement, grid, &correction);
+    imf_task untimed;
+    imf_status status = imf_correction_begin(&correction, &echoes, shadow->run.threads, error);
+    if (status == IMF_OK && saved)
+        status = imf_correction_load(&correction, saved, error);
+    if (status == IMF_OK)
+        status = imf_task_add(&untimed, &shadow->run, self->task->report->input, NULL, error);
+    if (status == IMF_OK)
+        status = imf_form_image(&untimed, &shadow->placement, &echoes, grid, &image, error);
+    if (status == IMF_OK)
+        status = imf_autofocus(&request, &image, &result, error);
+    *entropy = result.entropy_after;
+    imf_radar_image_free(&image);
+    imf_correction_end(&correction);
+    return status;
+}
+
+static imf_status check_autofocus(verifier *self, imf_error *error) {
+    imf_finding *row = imf_findings_add(&self->findings, &imf_stage_autofocus, self->placement);
+    imf_sharpness chosen;
+    double entropies[IMF_PATH_COUNT] = {0};
+    IMF_TRY(imf_measure_sharpness(self->task->run, &self->scene->grid, self->image->host, &chosen,
+                                  error));
+    for (int path = IMF_PATH_BASELINE; path < self->path_count; path++)
+        IMF_TRY(focus_again(self, &self->shadows[path], &entropies[path], error));
+    const double baseline = entropies[IMF_PATH_BASELINE];
+    if (isnan(baseline) || isnan(chosen.entropy)) /* blank */
+        row->difference = isnan(baseline) && isnan(chosen.entropy) ? 0 : INFINITY;
+    else
+        row->difference = fabs(chosen.entropy - baseline) / fmax(baseline, 1);
+    return IMF_OK;
+}
+
 /* The larger of the magnitudes' difference over their peak, and the levels' over 30 dB, which is
  * the narrowest range that a picture chooses. */
 static double detected_difference(const verifier *self, const imf_detected *both) {
@@ -142,6 +188,8 @@ static imf_status check_stages(verifier *self, bool detects, imf_error *error) {
     if (self->echoes->range_step == 0)
         IMF_TRY(check_compress(self, error));
     IMF_TRY(check_backproject(self, error));
+    if (imf_option_flag(self->task->run->options, "autofocus"))
+        IMF_TRY(check_autofocus(self, error));
     if (detects)
         IMF_TRY(check_detect(self, error));
     take_times(self);
@@ -150,11 +198,11 @@ static imf_status check_stages(verifier *self, bool detects, imf_error *error) {
 }
 
 imf_status imf_verify_sar(imf_task *task, const imf_placement *placement,
-                          const imf_radar_scene *scene, const imf_radar_image *image, bool detects,
-                          imf_error *error) {
+                          const imf_radar_scene *scene, const imf_correction *correction,
+                          const imf_radar_image *image, bool detects, imf_error *error) {
     if (!imf_option_flag(task->run->options, "verify"))
         return IMF_OK;
-    verifier self = {task, placement, scene, &scene->collection.echoes, image};
+    verifier self = {task, placement, scene, &scene->collection.echoes, correction, image};
     self.findings.best_cpu = imf_best_cpu_path(task->run, placement);
     self.findings.legend = "A difference in complex data is root-mean-square, over that of the "
                            "data. Times are without copies.";

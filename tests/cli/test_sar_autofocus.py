@@ -125,13 +125,25 @@ def test_a_drifting_drone_reaches_the_theoretical_width(sar, tmp_path, device, s
             assert cut["width"] == pytest.approx(cut["theory"]["width"], rel=0.1)
 
 
-@pytest.mark.parametrize("level", [0, 1])
+@pytest.mark.parametrize("level", [0, 1, 2, 3, 4, 8])
 def test_a_sharp_image_is_left_as_it_is(sar, tmp_path, level):
     arguments = [*save(tmp_path, RADAR, RADAR.echoes(TARGETS) + noise((128, 80), level)), *GRID]
     found = sar(*arguments, "--autofocus", "--save-correction", "fix.npy")
     assert np.array_equal(found.image, sar(*arguments).image)
     assert found.report["autofocus"]["model"] == "none"
     assert not np.load(tmp_path / "fix.npy").any()
+
+
+def test_an_error_little_above_the_noise_is_removed(sar, tmp_path):
+    error = 0.2 * phase_error("random", 128)
+    samples = RADAR.echoes(TARGETS) * np.exp(1j * error)[:, None] + noise((128, 80), 1)
+    found = sar(*save(tmp_path, RADAR, samples), *GRID, "--autofocus").report["autofocus"]
+    assert np.std(found["phase_error"] - error) < 0.5 * np.std(error)
+
+
+def test_a_blur_in_heavy_noise_is_removed(sar, tmp_path):
+    samples = spoil(RADAR.echoes(TARGETS), "smooth") + noise((128, 80), 3)
+    assert np.abs(sar(*save(tmp_path, RADAR, samples), *GRID, "--autofocus").image).max() > 0.9
 
 
 def test_a_blank_image_and_a_single_point_survive(sar, tmp_path):
@@ -241,6 +253,7 @@ def test_the_stage_can_have_its_own_device(sar, blurred, gpu):
 
 def test_a_correction_is_saved_and_applied(sar, imform, blurred, tmp_path):
     found = sar(*blurred, "--autofocus", "--save-correction", "fix.npy", "--verify")
+    assert "autofocus" in json.dumps(found.report["verify"])
     saved = np.load(tmp_path / "fix.npy")
     assert saved.shape == (128, 4)
     assert np.allclose(saved[:, 0], found.report["autofocus"]["phase_error"])

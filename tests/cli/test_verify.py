@@ -68,7 +68,7 @@ def test_a_nearly_empty_grid_passes(imform, tmp_path, point_target, device):
 def test_every_tolerance_is_documented(imform, tmp_path, point_target):
     imform("simulate", "raw", "-o", "in.dng", "--size", "64x48")
     rows = verified(imform, tmp_path, "raw", "in.dng", "-o", "a.png")
-    rows |= verified(imform, tmp_path, "sar", *point_target, "-o", "b.png")
+    rows |= verified(imform, tmp_path, "sar", *point_target, "--autofocus", "-o", "b.png")
     page = (Path(__file__).parents[2] / "docs/compare.md").read_text()
     stated = dict(re.findall(r"^\| `(\w+)` \| ([\d.e-]+) \|", page, re.MULTILINE))
     for name in rows.keys() - {"picture"}:

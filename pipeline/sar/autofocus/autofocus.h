@@ -33,7 +33,7 @@ typedef struct {
 imf_status imf_autofocus(const imf_autofocus_request *request, imf_radar_image *image,
                          imf_autofocus_result *result, imf_error *error);
 /* How many points are followed; 0 if the memory budget has room for too few. */
-int imf_autofocus_points(const imf_run *run, size_t pulses, const imf_grid *grid);
+int imf_autofocus_points(const imf_run *run, const imf_echoes *echoes, const imf_grid *grid);
 
 /* The stage in `imform sar`. Each of these does nothing unless an option asks for it. */
 

@@ -7,7 +7,13 @@
 static const double WORTHWHILE = 1.02;
 static const double LARGE_RADIANS = 1;   /* rms */
 static const double HARMLESS_BINS = 0.6; /* of drift in range over the aperture */
+/* An estimate is the error plus noise. Removing it helps once the error is the larger, which is at
+ * twice the noise's variance; the rest is a margin. */
+static const double ABOVE_NOISE = 3;
 enum { COARSE_PARTS = 8, FAR_SEARCHES = 2 };
+
+/* Pairs of pulses need no focus, but targets that enter and leave a beam can mislead them. */
+typedef enum { FROM_PAIRS, FROM_IMAGE, FROM_ESTIMATE } start;
 
 static void add_ramp(imf_tracker *t, double radians_a_pulse) {
     for (size_t p = 0; p < t->pulses; p++)
@@ -52,16 +58,19 @@ static void follow_envelopes(imf_tracker *t) {
         (t->wide ? remove_misfit : remove_drift)(t);
 }
 
+static imf_complex value_of(const imf_tracker *t, int point) {
+    imf_complex sum = {0, 0};
+    for (size_t p = 0; p < t->pulses; p++)
+        sum = imf_add_scaled(sum, t->gates[(size_t)point * t->pulses + p].at[IMF_PROMPT], 1);
+    return sum;
+}
+
 /* The points' total power in the image. */
 static double brightness(const imf_tracker *t, int *brightest) {
     double powers[IMF_MOST_CHIP_POINTS] = {0}, total = 0;
 #pragma omp parallel for num_threads(t->threads)
-    for (int k = 0; k < t->point_count; k++) {
-        imf_complex sum = {0, 0};
-        for (size_t p = 0; p < t->pulses; p++)
-            sum = imf_add_scaled(sum, t->gates[(size_t)k * t->pulses + p].at[IMF_PROMPT], 1);
-        powers[k] = imf_power_of(sum);
-    }
+    for (int k = 0; k < t->point_count; k++)
+        powers[k] = imf_power_of(value_of(t, k));
     *brightest = 0;
     for (int k = 0; k < t->point_count; k++) {
         total += powers[k];
@@ -70,10 +79,31 @@ static double brightness(const imf_tracker *t, int *brightest) {
     return total;
 }
 
+/* The variance, in radians squared, that noise gives a pulse's estimate. Noise shakes the size of
+ * the points' joint echo from pulse to pulse as much as its phase; an error does not. */
+static double noise_variance(const imf_tracker *t) {
+    imf_complex values[IMF_MOST_CHIP_POINTS];
+    for (int k = 0; k < t->point_count; k++)
+        values[k] = imf_add_scaled((imf_complex){0, 0}, value_of(t, k), 1 / (float)t->span);
+    double before = 0, shake = 0, energy = 1e-300;
+    for (size_t p = 0; p < t->pulses; p++) {
+        imf_complex echo = {0, 0};
+        for (int k = 0; k < t->point_count; k++)
+            echo = imf_add_scaled(
+                echo, imf_lead(t->gates[(size_t)k * t->pulses + p].at[IMF_PROMPT], values[k]), 1);
+        const double size = hypotf(echo.re, echo.im);
+        shake += size > 0 && before > 0 ? (size - before) * (size - before) / 2 : 0;
+        energy += size * size;
+        before = size;
+    }
+    return shake / energy;
+}
+
 /* The window narrows as the points sharpen. */
-static void fit_common_error(imf_tracker *t, bool refining) {
+static void fit_common_error(imf_tracker *t, start from) {
     static const size_t afresh[] = {128, 64, 32, 16, 8, 0}, further[] = {64, 16, 0};
-    if (!refining)
+    const bool refining = from == FROM_ESTIMATE;
+    if (from == FROM_PAIRS)
         imf_correct_from_pairs(t);
     const size_t *parts = refining ? further : afresh;
     for (int i = 0; parts[i]; i++) {
@@ -100,7 +130,7 @@ static void polish(imf_tracker *t) {
 
 /* The best correction so far is in the tracker's `kept`. */
 typedef struct {
-    double brightness;
+    double brightness, noise_variance;
     imf_error_model model;
     imf_tracked_point brightest;
 } outcome;
@@ -110,7 +140,7 @@ static void keep_if_better(const imf_tracker *t, outcome *best) {
     const double found = brightness(t, &brightest);
     if (!(found > best->brightness * WORTHWHILE))
         return;
-    *best = (outcome){found, t->model, t->points[brightest]};
+    *best = (outcome){found, noise_variance(t), t->model, t->points[brightest]};
     const imf_flight *f = &t->flight;
     for (size_t p = 0; p < t->pulses; p++)
         t->kept[p] =
@@ -118,9 +148,9 @@ static void keep_if_better(const imf_tracker *t, outcome *best) {
 }
 
 static void try_model(imf_tracker *t, const imf_gathering *gathering, imf_error_model model,
-                      bool refining, outcome *best) {
+                      start from, outcome *best) {
     imf_tracker_reset(t, gathering, model);
-    fit_common_error(t, refining);
+    fit_common_error(t, from);
     if (model == IMF_ERRORS_POSITION) {
         imf_centre_points(t, COARSE_PARTS, false);
         keep_if_better(t, best);
@@ -185,29 +215,38 @@ static void align_with_pixels(imf_tracker *t, const imf_grid *grid,
         add_ramp(t, ramp);
 }
 
-static bool is_large(const imf_tracker *t) {
+/* Of the correction, as a phase along the sights. */
+static double mean_square(const imf_tracker *t) {
     double energy = 0;
     for (size_t p = 0; p < t->pulses; p++) {
         const imf_flight *f = &t->flight;
         const imf_vector shift = {{f->shift[0][p], f->shift[1][p], f->shift[2][p]}};
         energy += pow(f->phase[p] - t->radians_per_m * imf_dot(shift, t->sights[p]), 2);
     }
-    return energy > LARGE_RADIANS * LARGE_RADIANS * (double)t->pulses;
+    return energy / (double)t->pulses;
 }
 
 static void estimate(imf_tracker *t, const imf_gathering *gathering, const imf_grid *grid,
                      imf_estimation *estimation, imf_pulse_error *errors) {
     outcome best = {0};
-    for (imf_error_model model = IMF_ERRORS_PHASE; model <= IMF_ERRORS_POSITION; model++)
-        if (estimation->model == model || estimation->model == IMF_ERRORS_AUTO)
-            try_model(t, gathering, model, estimation->refining, &best);
+    for (imf_error_model model = IMF_ERRORS_PHASE; model <= IMF_ERRORS_POSITION; model++) {
+        if (estimation->model != model && estimation->model != IMF_ERRORS_AUTO)
+            continue;
+        if (!estimation->refining && t->echoes->beams)
+            try_model(t, gathering, model, FROM_IMAGE, &best);
+        try_model(t, gathering, model, estimation->refining ? FROM_ESTIMATE : FROM_PAIRS, &best);
+    }
     if (!(best.brightness > 0 && isfinite(best.brightness)))
         return;
     t->model = estimation->model = best.model;
+    estimation->noise_variance = best.noise_variance;
     total_up(t, errors);
     if (t->model == IMF_ERRORS_PHASE)
         settle_phase(t, &best.brightest);
-    if (is_large(t))
+    const double size = mean_square(t);
+    if (size < ABOVE_NOISE * best.noise_variance)
+        return;
+    if (size > LARGE_RADIANS * LARGE_RADIANS)
         align_with_pixels(t, grid, &best.brightest);
     const imf_flight *f = &t->flight;
     for (size_t p = 0; p < t->pulses; p++)

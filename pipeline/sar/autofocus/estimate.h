@@ -14,6 +14,7 @@ enum { IMF_ESTIMATE_BYTES_A_PULSE = 352, IMF_ESTIMATE_BYTES_A_CHIP = sizeof(imf_
 typedef struct {
     imf_error_model model; /* `auto` becomes the one that focuses the points better */
     bool refining;         /* an earlier estimate has been removed, and this is what is left */
+    double noise_variance; /* of the last estimate, in radians squared; near 0.2 for pure noise */
 } imf_estimation;
 
 /* Adds the estimate to `errors`. */

@@ -13,6 +13,7 @@ enum {
 };
 /* Of entropy: noise alone can be "focused" by less, and another round is not worth less. */
 static const double LEAST_GAIN = 0.02, PROMISING_GAIN = 0.05;
+static const double HEAVY_NOISE = 0.06; /* radians squared */
 
 static size_t spare_memory(const imf_run *run, size_t pulses, const imf_grid *grid) {
     const size_t held = imf_grid_points(grid) * (sizeof(imf_complex) + (grid->voxels ? 24 : 0) +
@@ -21,10 +22,12 @@ static size_t spare_memory(const imf_run *run, size_t pulses, const imf_grid *gr
     return IMF_MAX(run->memory - IMF_MIN(held, run->memory), run->memory / 4);
 }
 
-int imf_autofocus_points(const imf_run *run, size_t pulses, const imf_grid *grid) {
+int imf_autofocus_points(const imf_run *run, const imf_echoes *echoes, const imf_grid *grid) {
+    const size_t pulses = echoes->pulse_count;
+    const size_t usual = echoes->beams ? IMF_MOST_CHIP_POINTS : USUAL_POINTS; /* each sees a few */
     const size_t useful = IMF_MIN(imf_grid_points(grid) / PIXELS_A_POINT,
                                   USEFUL_BYTES / (pulses * IMF_ESTIMATE_BYTES_A_CHIP));
-    const size_t wanted = IMF_CLAMP(useful, (size_t)USUAL_POINTS, (size_t)IMF_MOST_CHIP_POINTS);
+    const size_t wanted = IMF_CLAMP(useful, usual, (size_t)IMF_MOST_CHIP_POINTS);
     const size_t a_pulse = spare_memory(run, pulses, grid) / 2 / pulses;
     const size_t fitting = (a_pulse - IMF_MIN(a_pulse, (size_t)IMF_ESTIMATE_BYTES_A_PULSE)) /
                            IMF_ESTIMATE_BYTES_A_CHIP;
@@ -92,20 +95,34 @@ static void make_room(const focuser *self) {
         imf_radar_image_free(self->image);
 }
 
-/* Gives the fall in entropy, which is 0 if the round's estimate is dropped. Entropy also falls when
- * energy leaves the grid, so the bright pixels must gain too. */
+static imf_status try_estimate(focuser *self, imf_radar_image *trial, imf_sharpness *found,
+                               imf_error *error) {
+    IMF_TRY(estimate(self, error));
+    if (memcmp(self->errors, self->job.correction->errors,
+               self->echoes->pulse_count * sizeof *self->errors) == 0)
+        return IMF_OK;
+    make_room(self);
+    IMF_TRY(form(self, trial, error));
+    return measure(self, trial, found, error);
+}
+
+/* Entropy also falls when energy leaves the grid, so the bright pixels must gain too. In heavy
+ * noise an estimate wanders, and the peak must gain more than fitting that noise would give it. */
+static bool is_brighter(const focuser *self, const imf_sharpness *found) {
+    const double noise = self->estimation.noise_variance;
+    return found->power_squared > self->sharpness.power_squared * 0.98 &&
+           (noise < HEAVY_NOISE || found->peak > self->sharpness.peak * (1 + 2.5 * noise));
+}
+
+/* Gives the fall in entropy, which is 0 if the round's estimate is dropped. */
 static imf_status run_round(focuser *self, double *gain, imf_error *error) {
     const size_t bytes = self->echoes->pulse_count * sizeof *self->errors;
     memcpy(self->errors, self->job.correction->errors, bytes);
-    IMF_TRY(estimate(self, error));
-    make_room(self);
-    imf_radar_image trial;
-    imf_sharpness found;
-    IMF_TRY(form(self, &trial, error));
-    const imf_status status = measure(self, &trial, &found, error);
-    *gain = status == IMF_OK && found.power_squared > self->sharpness.power_squared * 0.98
-                ? self->sharpness.entropy - found.entropy
-                : 0;
+    imf_radar_image trial = {0};
+    imf_sharpness found = self->sharpness;
+    const imf_status status = try_estimate(self, &trial, &found, error);
+    *gain =
+        status == IMF_OK && is_brighter(self, &found) ? self->sharpness.entropy - found.entropy : 0;
     if (*gain > (self->estimation.refining ? 0 : LEAST_GAIN)) {
         imf_radar_image_free(self->image);
         *self->image = trial;
@@ -149,8 +166,7 @@ imf_status imf_autofocus(const imf_autofocus_request *request, imf_radar_image *
                          imf_autofocus_result *result, imf_error *error) {
     imf_run *run = request->task->run;
     const imf_echoes *echoes = request->correction->echoes;
-    *result = (imf_autofocus_result){
-        .points = imf_autofocus_points(run, echoes->pulse_count, request->grid)};
+    *result = (imf_autofocus_result){.points = imf_autofocus_points(run, echoes, request->grid)};
     imf_report scratch = {0};
     focuser self = {
         .job = *request,

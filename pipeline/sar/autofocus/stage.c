@@ -1,6 +1,7 @@
 /* The stage's options, its checks and its report. */
 #include <string.h>
 
+#include "io/file_writer.h"
 #include "io/path.h"
 #include "pipeline/core/json.h"
 #include "pipeline/sar/autofocus/autofocus.h"
@@ -31,9 +32,10 @@ static const imf_param params[] = {
     {0},
 };
 
-/* The devices cut the same chips from profiles that differ as compression's do. */
+/* The tolerance is relative, of the entropy reached: rounding may change which points are chosen.
+ */
 const imf_stage imf_stage_autofocus = {"autofocus", "complex image", "complex image", params,
-                                       .tolerance = 2e-6};
+                                       .tolerance = 0.01};
 
 static imf_status check_saving(const imf_run *run, const imf_collection *collection,
                                imform_paths outputs, imf_error *error) {
@@ -44,7 +46,8 @@ static imf_status check_saving(const imf_run *run, const imf_collection *collect
         if (strcmp(path, outputs.items[i]) == 0 || imf_path_same_file(path, outputs.items[i]))
             return IMF_FAIL(error, IMF_ERROR_USAGE, "%s: is named twice as an output", path);
     IMF_TRY(imf_collection_check_not_read(collection, path, error));
-    return imf_run_check_output(run, path, error);
+    IMF_TRY(imf_run_check_output(run, path, error));
+    return imf_about(path, imf_writer_check(path, error), error);
 }
 
 static imf_status check_focusable(const imf_run *run, const imf_radar_scene *scene,
@@ -58,7 +61,7 @@ static imf_status check_focusable(const imf_run *run, const imf_radar_scene *sce
     if (echoes->range_step != 0 && echoes->carrier == 0)
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "--autofocus needs the phase of the profiles; give their --carrier");
-    if (imf_autofocus_points(run, echoes->pulse_count, &scene->grid) == 0)
+    if (imf_autofocus_points(run, echoes, &scene->grid) == 0)
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "--autofocus has no room for %zu pulses in %s; allow about 4 KiB a pulse "
                         "beside the image with --memory, or use --pulses",
@@ -98,7 +101,8 @@ void imf_autofocus_explain(const imf_run *run, const imf_radar_scene *scene, imf
     if (!imf_option_flag(run->options, "autofocus"))
         return;
     const size_t pulses = scene->collection.echoes.pulse_count;
-    const size_t points = (size_t)imf_autofocus_points(run, pulses, &scene->grid);
+    const size_t points =
+        (size_t)imf_autofocus_points(run, &scene->collection.echoes, &scene->grid);
     const size_t bytes = pulses * (IMF_ESTIMATE_BYTES_A_PULSE + points * IMF_ESTIMATE_BYTES_A_CHIP);
     imf_text_add(text,
                  "  autofocus      up to %d more formations; %zu points in %s of host memory\n",
