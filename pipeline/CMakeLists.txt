@@ -8,3 +8,17 @@ target_link_libraries(imform_pipeline PUBLIC imform_io imform_kernels PkgConfig:
                                              Threads::Threads)
 imform_embed_text(imform_pipeline imf_page_html ${CMAKE_CURRENT_SOURCE_DIR}/html/page.html)
 imform_embed_text(imform_pipeline imf_page_js ${CMAKE_CURRENT_SOURCE_DIR}/html/page.js)
+
+# libimform.so: the same objects, of which only the public functions can be seen.
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+add_library(imform_shared SHARED $<TARGET_OBJECTS:imform_pipeline>)
+add_library(imform::imform ALIAS imform_shared)
+target_include_directories(imform_shared INTERFACE
+                           $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(imform_shared PRIVATE imform_pipeline)
+# OpenMP's idle threads outlive a job, so dlclose must not unmap the code that they wait in.
+target_link_options(imform_shared PRIVATE LINKER:--version-script=${exports} LINKER:-z,nodelete)
+set_target_properties(imform_shared PROPERTIES
+                      OUTPUT_NAME imform EXPORT_NAME imform LINK_DEPENDS ${exports}
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
