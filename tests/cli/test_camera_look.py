@@ -39,6 +39,37 @@ def test_soft_edges_against_a_clipped_sky_are_not_pink(studio, options):
     assert pink.mean() < 1.5 and np.percentile(pink, 95) < 8
 
 
+@pytest.mark.parametrize("options", [(), ("--hot-pixels", "keep"), ("--demosaic", "best")])
+@pytest.mark.parametrize("sky", [1.4, 3])
+def test_sharp_edges_against_a_clipped_sky_are_not_pink(studio, sky, options):
+    y, x = np.indices((96, 96))
+    light = 0.05 + sky * np.clip(5 * np.sin((x + 0.3 * y) / 5) + 0.5, 0, 1)  # a pixel wide
+
+    def pinkness(*more):
+        red, green, blue = studio.develop(grey(light), "--depth", 8, *options, *more, gains=GAINS).T
+        return np.maximum(np.minimum(red, blue) - green, 0)
+
+    pink = pinkness()
+    assert pink.mean() < 1.5 and np.percentile(pink, 95) < 8
+    assert pink.mean() < pinkness("--highlights", "clip").mean() + 0.5
+
+
+def test_a_bright_colour_keeps_its_rim(studio):
+    light = flat((0.02, 0.02, 0.02))
+    light[10:30, 10:30] = (1.8, 0.3, 0.2)
+    studio.develop(exposed(light), "--save-stage", "linearize", gains=GAINS)
+    assert within(saved(studio, "linearize"), mosaic(light), 1e-3)
+
+
+@pytest.mark.parametrize("size", [(21, 3), (3, 21), (21, 2)])
+@pytest.mark.parametrize("cfa", ["RGGB", "mono"])
+def test_a_hot_pixel_in_a_narrow_frame_is_repaired(studio, size, cfa):
+    samples = flat(300, size)
+    clean = studio.develop(samples, "--cfa", cfa)
+    samples[size[0] // 2, size[1] // 2] = 4095
+    assert within(studio.develop(samples, "--cfa", cfa), clean)
+
+
 def test_a_bright_colour_that_has_not_clipped_is_kept(studio):
     samples = exposed(flat((1.8, 0.3, 0.2)))
     picture = studio.develop(samples, "--tone", "linear", "--exposure", -1, gains=GAINS)

@@ -3,9 +3,10 @@
 #ifndef IMF_KERNELS_RAW_FUSED_TILE_CUH
 #define IMF_KERNELS_RAW_FUSED_TILE_CUH
 
+#include "kernels/raw/color/highlights.h"
 #include "kernels/raw/fused/fused.h"
-#include "kernels/raw/linearize/hot_pixels.h"
 #include "kernels/raw/linearize/levels.h"
+#include "kernels/raw/linearize/rims.h"
 
 /* A warp works on a row of 32 blocks, with a block more of the mosaic on each side. */
 enum {
@@ -15,7 +16,7 @@ enum {
     IMF_TILE_WIDTH = 4 * IMF_TILE_QUADS
 };
 
-/* The outer two rows and columns serve only to find hot pixels. */
+/* The outer two rows and columns serve only to find hot pixels and rims. */
 template <int HEIGHT> struct __align__(16) imf_tile {
     float at[HEIGHT][IMF_TILE_WIDTH];
 };
@@ -131,6 +132,11 @@ template <int HEIGHT, bool NEAR_EDGE> IMF_FORMULA uint32_t imf_find_suspects(con
         IMF_UNROLL
         for (int i = 0; i < 4; i++)
             any |= imf_hot_suspect(row[i + 2], row[i], row[i + 4], up[i], down[i], NEAR_EDGE);
+        if (__builtin_expect(imf_highest(row + 2, 4) > IMF_RIM_LEVEL, 0)) {
+            IMF_UNROLL
+            for (int i = 0; i < 4; i++)
+                any |= imf_rim_suspect(row[i + 2], row[i], row[i + 4], up[i], down[i]);
+        }
         suspects |= (uint32_t)any << pass;
     }
     return suspects;
@@ -151,10 +157,12 @@ IMF_FORMULA float4 imf_repair_quad(const imf_fused_samples *source, const float 
         const imf_rect pixel = {x + column + i, y + row, 1, 1};
         if (!imf_hot_suspect(*site, site[-2], site[2], site[-2 * IMF_TILE_WIDTH],
                              site[2 * IMF_TILE_WIDTH],
-                             near_edge && imf_hot_near_edge(&source->samples, pixel, 2)))
+                             near_edge && imf_hot_near_edge(&source->samples, pixel, 2)) &&
+            !imf_rim_suspect(*site, site[-2], site[2], site[-2 * IMF_TILE_WIDTH],
+                             site[2 * IMF_TILE_WIDTH]))
             continue;
-        const float value = imf_hot_repair(&source->samples, &source->k, source->sites, site,
-                                           IMF_TILE_WIDTH, pixel.x, pixel.y);
+        const float value = imf_repair_site(&source->samples, &source->k, source->sites, site,
+                                            IMF_TILE_WIDTH, pixel.x, pixel.y);
         repaired = {i == 0 ? value : repaired.x, i == 1 ? value : repaired.y,
                     i == 2 ? value : repaired.z, i == 3 ? value : repaired.w};
     }

@@ -27,9 +27,10 @@ IMF_FORMULA bool imf_hot_near_edge(const imf_raw_samples *samples, imf_rect wind
 }
 
 /* Beyond the frame a long pattern repeats, so near an edge the quick test may see only the pixel's
- * own copies. Every pixel there is a suspect. */
+ * own copies, as it may in a narrow frame. Every pixel there is a suspect. */
 IMF_FORMULA bool imf_hot_among_copies(const imf_raw_samples *samples, imf_rect window, int step) {
-    return step > 2 && imf_hot_near_edge(samples, window, step);
+    return (step > 2 || imf_is_narrow(samples->width, samples->height)) &&
+           imf_hot_near_edge(samples, window, step);
 }
 
 /* Whether a position `offset` away along one axis shows the same site, in the frame's extension. */
@@ -66,10 +67,8 @@ IMF_FORMULA float imf_hot_highest_repeat(const imf_raw_samples *samples,
 
 /* The value of the pixel at (x, y), to which `centre` points, repaired as far as it needs. */
 IMF_FORMULA float imf_hot_repair(const imf_raw_samples *samples, const imf_linearize_constants *k,
-                                 const imf_hot_site *sites, const float *centre, ptrdiff_t stride,
+                                 const imf_hot_site *site, const float *centre, ptrdiff_t stride,
                                  int x, int y) {
-    const imf_hot_site *site = &sites[imf_modulo(y, k->pattern_height) * k->pattern_width +
-                                      imf_modulo(x, k->pattern_width)];
     const imf_rect pixel = {x, y, 1, 1};
     uint32_t same = site->same;
     if (imf_hot_near_edge(samples, pixel, 2))

@@ -1,5 +1,5 @@
-#include "kernels/raw/linearize/hot_pixels.h"
 #include "kernels/raw/linearize/levels.h"
+#include "kernels/raw/linearize/rims.h"
 #include "kernels/raw/pixel_grid.cuh"
 
 static __global__ void scale_kernel(const __grid_constant__ imf_raw_samples samples,
@@ -23,9 +23,10 @@ static __global__ void repair_kernel(const __grid_constant__ imf_raw_call call,
     float value = *in;
     if (imf_hot_suspect(value, in[-step], in[step], in[-step * stride], in[step * stride],
                         near_edge) ||
+        imf_rim_suspect(value, in[-2], in[2], in[-2 * stride], in[2 * stride]) ||
         imf_hot_among_copies(&call.samples, {x, y, 1, 1}, k.hot_step))
-        value = imf_hot_repair(&call.samples, &k, (const imf_hot_site *)call.tables[0], in, stride,
-                               x, y);
+        value = imf_repair_site(&call.samples, &k, (const imf_hot_site *)call.tables[0], in, stride,
+                                x, y);
     *imf_planes_at(&call.out, 0, x, y) = value;
 }
 

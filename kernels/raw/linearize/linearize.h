@@ -17,9 +17,11 @@ typedef struct {
     bool quad;
     float quad_black[2][2], quad_scale[2][2];
 
-    /* The distance at which a site's colour repeats along both axes, at least 2, or 0 if hot pixels
-     * are kept. Table 0 then holds an imf_hot_site for each site of the pattern, row by row. */
+    /* The distance at which a site's colour repeats along both axes, at least 2, or 0 if neither
+     * hot pixels nor rims are repaired. Table 0 holds an imf_hot_site for each site of the pattern,
+     * row by row. */
     int hot_step;
+    bool keeps_hot; /* only rims are */
 } imf_linearize_constants;
 
 /* The 5 x 5 sites around one site, row by row. */
@@ -27,7 +29,14 @@ typedef struct {
     uint32_t same; /* a bit for each of the others that has its colour */
     /* A filter: how far the four adjacent sites stand above the outermost sites of their colours */
     float rise[25];
+    uint16_t
+        others[3]; /* for each other colour among the inner 3 x 3, a bit for its sites; then 0 */
 } imf_hot_site;
+
+/* Whether some site is its own mirror image two away on both sides. */
+IMF_INLINE bool imf_is_narrow(int width, int height) {
+    return width < 4 || height < 4;
+}
 
 /* The position inside 0..size-1 that stands in for `position`, and has the same colour: its mirror
  * image if that keeps the pattern, else the nearest repeat. */
@@ -53,7 +62,7 @@ IMF_INLINE void imf_linearize_levels(const imf_linearize_constants *k, int chann
 }
 
 IMF_BEGIN_C
-/* Both need one plane of scratch to repair hot pixels. */
+/* Both need one plane of scratch to repair hot pixels and rims. */
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_linearize);
 imf_raw_gpu_fn imf_linearize_gpu;
 IMF_END_C

@@ -1,5 +1,5 @@
-#include "kernels/raw/linearize/hot_pixels.h"
 #include "kernels/raw/linearize/levels.h"
+#include "kernels/raw/linearize/rims.h"
 #include "kernels/raw/linearize/sample_test.h"
 #include "kernels/raw/shuffle.h"
 
@@ -79,19 +79,23 @@ __attribute__((noinline)) static void repair_suspects(const imf_raw_call *call, 
     for (int lane = 0; lane < count; lane++)
         if (suspects[lane])
             *imf_planes_at(&call->out, 0, x + lane, y) =
-                imf_hot_repair(&call->samples, call->constants, call->tables[0],
-                               imf_planes_at(scaled, 0, x + lane, y), scaled->stride, x + lane, y);
+                imf_repair_site(&call->samples, call->constants, call->tables[0],
+                                imf_planes_at(scaled, 0, x + lane, y), scaled->stride, x + lane, y);
 }
 
 IMF_INLINE void repair_row(const imf_raw_call *call, int y, int step, bool near_edge) {
     const imf_rect rect = call->out.rect;
     const float *in = imf_planes_at(&call->scratch, 0, rect.x, y);
     const float *up = in - step * call->scratch.stride, *down = in + step * call->scratch.stride;
+    const ptrdiff_t two_rows = 2 * call->scratch.stride;
     float *out = imf_planes_at(&call->out, 0, rect.x, y);
     for (int i = 0; i < rect.width; i += IMF_LANES) {
         const vfloat value = vf_load(in + i);
         vint suspects = imf_hot_suspect(value, vf_load(in + i - step), vf_load(in + i + step),
                                         vf_load(up + i), vf_load(down + i), near_edge);
+        if (__builtin_expect(vi_any(value > IMF_RIM_LEVEL), 0))
+            suspects |= imf_rim_suspect(value, vf_load(in + i - 2), vf_load(in + i + 2),
+                                        vf_load(in + i - two_rows), vf_load(in + i + two_rows));
         const imf_rect lanes = {rect.x + i, y, IMF_LANES, 1};
         if (near_edge && imf_hot_among_copies(&call->samples, lanes, step))
             suspects = vi_splat(-1);
@@ -119,7 +123,7 @@ __attribute__((noinline)) static void repair_from_samples(const imf_raw_call *ca
             }
         }
         *imf_planes_at(&call->out, 0, x, y) =
-            imf_hot_repair(&call->samples, k, call->tables[0], around + 12, 5, x, y);
+            imf_repair_site(&call->samples, k, call->tables[0], around + 12, 5, x, y);
     }
 }
 

@@ -75,6 +75,12 @@ static imf_hot_site describe_site(const imf_linearize_constants *k, int x, int y
     for (int i = 0; i < 25; i++)
         of_colour[colour_near(k, x, y, i)] |= 1U << i;
     imf_hot_site site = {.same = of_colour[colour_near(k, x, y, 12)] & ~centre};
+    for (int colour = 0, count = 0; colour < 4; colour++) {
+        const uint32_t all = of_colour[colour];
+        const uint32_t inner = (all >> 6 & 7) | (all >> 11 & 7) << 3 | (all >> 16 & 7) << 6;
+        if (inner && !(all & centre))
+            site.others[count++] = (uint16_t)inner;
+    }
     for (int side = 0; side < 4; side++) {
         const uint32_t outer = of_colour[colour_near(k, x, y, adjacent[side])] & outermost;
         if (outer)
@@ -113,13 +119,15 @@ static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_er
     set_highlights(setup, &step->shape);
     set_levels(setup, step->shape.white, &k);
     IMF_TRY(imf_prepare_shading(setup, &k, step, error));
-    const bool repair = info->kind != IMF_SENSOR_RGB && !imf_left_to_neutral(setup, "hot-pixels") &&
-                        strcmp(imf_option_text(setup->options, "hot-pixels"), "repair") == 0;
+    k.keeps_hot = imf_left_to_neutral(setup, "hot-pixels") ||
+                  strcmp(imf_option_text(setup->options, "hot-pixels"), "keep") == 0;
+    const bool repair =
+        info->kind != IMF_SENSOR_RGB && (!k.keeps_hot || step->shape.highlights.pending);
     if (repair)
         IMF_TRY(prepare_repair(&k, step, error));
     step->kernel = repair ? &repairing : &scaling;
-    step->fused_as =
-        info->kind == IMF_SENSOR_BAYER && !k.shaded ? IMF_FUSED_LINEARIZE : IMF_FUSED_NONE;
+    const bool usual = !k.shaded && !(repair && imf_is_narrow(info->width, info->height));
+    step->fused_as = info->kind == IMF_SENSOR_BAYER && usual ? IMF_FUSED_LINEARIZE : IMF_FUSED_NONE;
     IMF_SET_CONSTANTS(step, k);
     return IMF_OK;
 }

@@ -99,16 +99,33 @@ static double repaired(const imf_raw_info *info, const image *mosaic, int x, int
     return (1 - share) * value + share * sum / count;
 }
 
-image reference_repair(const imf_raw_info *info, const image *mosaic) {
-    const image out = image_create(mosaic->width, mosaic->height, 1);
-    FOR_EACH_PIXEL(out, x, y) {
-        *image_at(&out, x, y) = repaired(info, mosaic, x, y);
-    }
-    return out;
-}
-
 static double between(double value, double from, double to) {
     return fmin(fmax((value - from) / (to - from), 0), 1);
+}
+
+/* How far the site is on the rim of a white highlight, from 0 to 1. */
+static double rim_share(const imf_raw_info *info, const image *mosaic, int x, int y) {
+    double brightest[4] = {NAN, NAN, NAN, NAN}, whiteness = 1, lowest = 1;
+    for (int dy = -1; dy <= 1; dy++) {
+        for (int dx = -1; dx <= 1; dx++) {
+            const int colour = reference_colour_at(info, x + dx, y + dy);
+            brightest[colour] = fmax(brightest[colour], reference_at(mosaic, x + dx, y + dy, 0));
+            if (abs(dx + dy) == 1)
+                lowest = fmin(lowest, reference_at(mosaic, x + 2 * dx, y + 2 * dy, 0));
+        }
+    }
+    for (int colour = 0; colour < 4; colour++)
+        whiteness = fmin(whiteness, brightest[colour]);
+    return between(whiteness, 0.8, 0.95) * between(lowest, 0.8, 0.5);
+}
+
+image reference_repair(const imf_raw_info *info, const image *mosaic, bool hot_pixels) {
+    const image out = image_create(mosaic->width, mosaic->height, 1);
+    FOR_EACH_PIXEL(out, x, y) {
+        const double value = hot_pixels ? repaired(info, mosaic, x, y) : *image_at(mosaic, x, y);
+        *image_at(&out, x, y) = value - rim_share(info, mosaic, x, y) * fmax(value - 1.02, 0);
+    }
+    return out;
 }
 
 static void rebuild(const double *in, const double levels[4], int count, double *out) {

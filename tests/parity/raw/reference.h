@@ -16,7 +16,8 @@ image reference_linearize_to(const shot *made, const double gains[4], double cli
 /* Gives each colour's clipping level, the least of which is 1, and returns the highest. */
 double reference_clipping(const imf_raw_info *info, const double gains[4], double levels[4]);
 image reference_highlights(const image *camera, const double levels[4]);
-image reference_repair(const imf_raw_info *info, const image *mosaic);
+/* Of the rims of highlights, and optionally of hot pixels. */
+image reference_repair(const imf_raw_info *info, const image *mosaic, bool hot_pixels);
 image reference_color(const image *camera, const imf_colour_solution *colour, double stops);
 /* `white` is where the standard look reaches 1, or 0 for no look. */
 image reference_tone(const image *linear, imf_colour_space space, double white);

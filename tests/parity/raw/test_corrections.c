@@ -107,7 +107,7 @@ static image shaded(const shot *made, const char *pattern, const double gains[4]
     image out = reference_linearize_to(&corrected, gains, reference_clipping(info, gains, levels));
     shot_free(&corrected);
     if (out.channels == 1)
-        out = replace(out, reference_repair(info, &out));
+        out = replace(out, reference_repair(info, &out, true));
     return replace(out, reference_picture(&out, info->crop, 1));
 }
 
@@ -137,6 +137,7 @@ PARITY_CASE(raw_gain_maps, "linearize") {
     check_maps(variant, "GRBG", 37, 19, IMF_U16);
     check_maps(variant, "BGGR", 17, 9, IMF_F32);
     check_maps(variant, "rgb", 33, 7, IMF_U16);
+    check_maps(variant, "mono", 3, 21, IMF_U16);
     check_maps(variant, "mono", 5, 21, IMF_U16);
     check_maps(variant, "GBRG", 1001, 23, IMF_U16); /* with tiles that touch no border */
 }
@@ -177,8 +178,10 @@ PARITY_CASE(raw_dark_frames_and_flat_fields, "linearize") {
 static image camera_colours(const shot *made, const parity_variant *variant, double levels[4]) {
     const imf_raw_info *info = &made->frame.info;
     const imf_colour_solution colour = shot_colour(made, variant, "");
-    const image out =
+    image out =
         reference_linearize_to(made, colour.gains, reference_clipping(info, colour.gains, levels));
+    if (out.channels == 1)
+        out = replace(out, reference_repair(info, &out, false));
     return info->kind == IMF_SENSOR_BAYER ? replace(out, reference_malvar(info, &out)) : out;
 }
 

@@ -36,9 +36,9 @@ static void expect(expectation *all, const shot *made, const parity_variant *var
                              : reference_clipping(&made->frame.info, colour.gains, levels);
     *all =
         (expectation){&made->frame.info, {reference_linearize_to(made, colour.gains, white)}, out};
-    if (how.repair && out->channels == 1) {
+    if (out->channels == 1) {
         image unrepaired = *out;
-        *out = reference_repair(all->info, &unrepaired);
+        *out = reference_repair(all->info, &unrepaired, how.repair);
         image_free(&unrepaired);
     }
     if (all->info->kind == IMF_SENSOR_BAYER) {
@@ -129,6 +129,9 @@ PARITY_CASE(raw_fast, "linearize|demosaic|color|tone|sharpen") {
 
 PARITY_CASE(raw_balanced, "linearize|demosaic|color|tone|sharpen") {
     check_bayer(variant, (recipe){"", reference_gbtf, DEFAULT_LOOK});
+    recipe kept = {"hot-pixels=keep", reference_gbtf, DEFAULT_LOOK};
+    kept.repair = false;
+    check(shot_create("GBRG", 67, 45, IMF_U16), variant, kept);
 }
 
 PARITY_CASE(raw_other_sensors_and_float_samples, "linearize|color") {
@@ -150,17 +153,19 @@ PARITY_CASE(raw_long_black_pattern, "linearize") {
     check(made, variant, (recipe){"demosaic=fast", reference_malvar, DEFAULT_LOOK});
 }
 
-PARITY_CASE(raw_hot_pixels_in_other_patterns, "linearize") {
+PARITY_CASE(raw_hot_pixels_and_rims_in_other_patterns, "linearize") {
     static const char *const patterns[] = {"GGRGGBGGBGGRBRGRBGGGBGGRGGRGGBRBGBRG", "RGEB"};
     for (size_t i = 0; i < IMF_COUNT(patterns); i++) {
         shot made = shot_create(patterns[i], 59, 31, IMF_U16);
         shot_paint(&made, i);
-        image scaled = reference_linearize(&made, shot_colour(&made, variant, "").gains);
-        image repaired = reference_repair(&made.frame.info, &scaled);
+        const imf_colour_solution colour = shot_colour(&made, variant, "");
+        double levels[4];
+        const double white = reference_clipping(&made.frame.info, colour.gains, levels);
+        image scaled = reference_linearize_to(&made, colour.gains, white);
+        image repaired = reference_repair(&made.frame.info, &scaled, true);
         image expected = reference_picture(&repaired, made.frame.info.crop, 1);
         image found = shot_develop(
-            &made, variant,
-            (development){"highlights=clip", IMF_F32, .last_stage = &imf_stage_linearize.stage});
+            &made, variant, (development){"", IMF_F32, .last_stage = &imf_stage_linearize.stage});
         require_close(&found, &expected, TOLERANCES[0], patterns[i]);
         image_free(&scaled), image_free(&repaired), image_free(&expected), image_free(&found);
         shot_free(&made);
