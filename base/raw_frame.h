@@ -25,6 +25,7 @@ typedef struct {
     char time[20]; /* "YYYY:MM:DD HH:MM:SS", by the camera's clock */
     double exposure_s, f_number, iso, focal_length_mm;
     bool has_location, has_altitude;
+    char location_method[8]; /* GPS, CELLID, WLAN or MANUAL */
     double latitude_deg, longitude_deg, altitude_m;
 } imf_capture;
 

@@ -31,6 +31,20 @@ static bool read_angle(const imf_tiff_ifd *gps, int tag, char negative, double *
     return fabs(*degrees) <= 180;
 }
 
+/* The text follows eight bytes that name its character set. */
+static void read_location_method(const imf_tiff_ifd *gps, imf_capture *capture) {
+    enum { METHOD = 27, PREFIX = 8 };
+    static const char *const methods[] = {"GPS", "CELLID", "WLAN", "MANUAL"};
+    double codes[PREFIX + sizeof capture->location_method];
+    char text[IMF_COUNT(codes) + 1] = "";
+    const size_t count = imf_tiff_numbers(gps, METHOD, codes, IMF_COUNT(codes));
+    for (size_t i = 0; i < count; i++)
+        text[i] = (char)IMF_CLAMP(codes[i], 0, 127);
+    for (size_t i = 0; i < IMF_COUNT(methods); i++)
+        if (strcmp(text + PREFIX, methods[i]) == 0 || strcmp(text, methods[i]) == 0)
+            snprintf(capture->location_method, sizeof capture->location_method, "%s", methods[i]);
+}
+
 static void read_location(const imf_tiff_ifd *gps, imf_capture *capture) {
     enum { LATITUDE = 2, LONGITUDE = 4, BELOW_SEA = 5, ALTITUDE = 6 };
     double latitude, longitude;
@@ -39,6 +53,7 @@ static void read_location(const imf_tiff_ifd *gps, imf_capture *capture) {
         (latitude == 0 && longitude == 0))
         return;
     capture->has_location = true;
+    read_location_method(gps, capture);
     capture->latitude_deg = latitude;
     capture->longitude_deg = longitude;
     capture->has_altitude = imf_tiff_exactly(gps, ALTITUDE, &capture->altitude_m, 1);

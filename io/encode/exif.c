@@ -71,7 +71,16 @@ static void add_angle(imf_tiff_directory *gps, uint16_t sign_id, const char *sig
                                           ticks % (60 * second), second}});
 }
 
-static void add_location(imf_tiff_directory *gps, const imf_capture *capture) {
+static void add_location_method(imf_tiff_directory *gps, const char *method) {
+    enum { GPS_METHOD = 27, PREFIX = 8 }; /* the prefix names the character set */
+    imf_tiff_tag tag = {GPS_METHOD, IMF_TAG_UNDEFINED, PREFIX + strlen(method)};
+    snprintf((char *)&tag.own, PREFIX, "ASCII");
+    snprintf((char *)&tag.own + PREFIX, sizeof tag.own - PREFIX, "%s", method);
+    if (method[0])
+        imf_directory_add(gps, tag);
+}
+
+static void add_location(imf_tiff_directory *gps, const imf_capture *capture, bool tiff) {
     if (!capture->has_location || !(fabs(capture->latitude_deg) <= 90) ||
         !(fabs(capture->longitude_deg) <= 180))
         return;
@@ -80,6 +89,9 @@ static void add_location(imf_tiff_directory *gps, const imf_capture *capture) {
               capture->latitude_deg);
     add_angle(gps, GPS_EAST_OR_WEST, capture->longitude_deg < 0 ? "W" : "E",
               capture->longitude_deg);
+    /* Validators demand one in a TIFF. */
+    add_location_method(gps,
+                        tiff && !capture->location_method[0] ? "GPS" : capture->location_method);
     if (capture->has_altitude && fabs(capture->altitude_m) <= 1e6) {
         imf_directory_add(gps, (imf_tiff_tag){GPS_BELOW_SEA, IMF_TAG_BYTE, 1,
                                               .own.long8 = capture->altitude_m < 0});
@@ -110,7 +122,6 @@ static void add_capture(imf_tiff_tree *tree, const imf_capture *capture) {
     add_if_recorded(&tree->exif, TAG_F_NUMBER, capture->f_number);
     add_if_recorded(&tree->exif, TAG_FOCAL_LENGTH, capture->focal_length_mm);
     add_sensitivity(&tree->exif, capture->iso);
-    add_location(&tree->gps, capture);
 }
 
 /* The tags that the EXIF standard demands, more of them for JPEG. */
@@ -136,8 +147,10 @@ void imf_exif_add(imf_tiff_tree *tree, const imf_picture_format *format,
     imf_directory_add_text(&tree->main, TAG_SOFTWARE, "imform " IMF_VERSION);
     if (encoding->capture || encoding->format == IMF_FORMAT_JPEG)
         add_required(tree, format, encoding->format == IMF_FORMAT_JPEG);
-    if (encoding->capture)
-        add_capture(tree, encoding->capture);
+    if (!encoding->capture)
+        return;
+    add_capture(tree, encoding->capture);
+    add_location(&tree->gps, encoding->capture, encoding->format == IMF_FORMAT_TIFF);
 }
 
 imf_status imf_exif_build(const imf_picture_format *format, const imf_encoding *encoding,
