@@ -1,21 +1,6 @@
 #include "pipeline/raw/encode.h"
 
-#include <string.h>
-
 #include "io/path.h"
-#include "pipeline/core/jobs.h"
-
-/* The stage's position in the job, or -1. */
-static int position_of(const char *name) {
-    for (int i = 0; imf_job_raw.stages[i]; i++)
-        if (strcmp(imf_job_raw.stages[i]->name, name) == 0)
-            return i;
-    return -1;
-}
-
-static imf_status check_stage(const char *name, imf_error *error) {
-    return position_of(name) >= 0 ? IMF_OK : imf_fail_unknown_stage(&imf_job_raw, name, error);
-}
 
 static const imf_param params[] = {
     {"format", IMF_PARAM_CHOICE, "png|tiff|jpeg",
@@ -28,9 +13,6 @@ static const imf_param params[] = {
      .help = "JPEG's quality. Above 90, colour is kept at full resolution too."},
     {"metadata", IMF_PARAM_CHOICE, "all|no-location|none", "all",
      .help = "How much of the capture's EXIF to copy. The colour profile is always written."},
-    {"stop-after", IMF_PARAM_TEXT, "STAGE", .check = check_stage,
-     .help = "Write this stage's output instead of the finished picture, for inspection. A float "
-             "TIFF keeps values beyond black and white."},
     {0},
 };
 
@@ -98,9 +80,6 @@ imf_status imf_output_kind_read(imf_run *run, const char *file, imf_output_kind 
                         8 * imf_sample_size(FORMATS[format].deepest));
     if (format != IMF_FORMAT_JPEG)
         kind->encoding.compression = chosen_or(options, "compress", FORMATS[format].compression);
-    const char *last = imf_option_text(options, "stop-after");
-    kind->last_stage = last ? imf_job_raw.stages[position_of(last)] : NULL;
-    kind->camera_colour = last && position_of(last) < position_of("color");
     const char *unused = format == IMF_FORMAT_JPEG ? "compress" : "quality";
     if (imf_option_given(options, unused))
         imf_run_warn(run, "--%s has no effect on %s", unused, FORMATS[format].title);

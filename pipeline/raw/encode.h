@@ -14,9 +14,7 @@ typedef struct {
     imf_encoding encoding; /* without a capture, and for one thread */
     imf_sample_type type;
     imf_metadata metadata;
-    const imf_stage *last_stage; /* whose output is written; NULL for the finished picture */
-    bool camera_colour;          /* that stage comes before the colour matrix */
-    const char *extension;       /* for the pictures in an output directory */
+    const char *extension; /* for the pictures in an output directory */
 } imf_output_kind;
 
 /* Whether the name ends as a picture's does, in a format that can be written or not. */

@@ -149,10 +149,9 @@ def test_checkers_accept_the_file_and_find_the_capture(imform, tmp_path, name, o
         assert "Image Width: 702" in tool("tiffinfo", "-D", tmp_path / name)
     tags = tags_of(tmp_path / name)
     verdict = tool("exiftool", "-validate", "-warning", "-a", "-s3", tmp_path / name).splitlines()
-    # For TIFF it knows no Deflate, and wants an optional tag that we have no value for.
-    quirks = ["Missing required TIFF GPS tag 0x001b GPSProcessingMethod"]
-    quirks += ["Invalid value for IFD0 tag 0x0103 Compression"] if options else []
-    assert verdict == ["OK"] or (name.endswith("tif") and set(verdict[1:]) <= set(quirks))
+    deflated = name.endswith("tif") and options  # it knows only the compressions of TIFF 6.0
+    assert verdict[-1:] == ["Invalid value for IFD0 tag 0x0103 Compression" if deflated else "OK"]
+    assert len(verdict) == 1 + bool(deflated)
     expected = {
         "Make": "Acme",
         "Model": "One",
@@ -227,6 +226,14 @@ def test_colour_management_leaves_srgb_as_it_is(imform, tmp_path):
     assert np.abs(np.asarray(shown, int) - colours).max() <= 1
 
 
+@pytest.mark.parametrize("name", ["b.tif", "b.jpg"])
+def test_the_way_that_the_place_was_found_is_kept(imform, tmp_path, name):
+    place = ("-GPSLatitude=1", "-GPSLongitude=2", "-GPSProcessingMethod=MANUAL")
+    tool("exiftool", *place, write_dng(tmp_path / "b.dng", np.ones((16, 16), int)))
+    imform("raw", "b.dng", "-o", name)
+    assert tags_of(tmp_path / name)["GPSProcessingMethod"] == "MANUAL"
+
+
 def test_camera_colour_claims_no_profile(imform, tmp_path):
     imform("raw", "a.dng", "-o", "a.png", "--color", "camera")
     assert profile_of(tmp_path / "a.png") is None
@@ -236,19 +243,18 @@ def test_each_stages_output_can_be_saved(imform, tmp_path, device):
     samples = mosaic(np.full((48, 64, 3), (1100, 2100, 600)))
     write_dng(tmp_path / "b.dng", samples, black=100, white=4100, matrix=XYZ_TO_SRGB)
 
-    def after(stage, name, *options):
-        common = ("--neutral", "--color", "p3", "--device", device, "--overwrite")
-        imform("raw", "b.dng", "-o", name, "--stop-after", stage, *common, *options)
-        assert (profile_of(tmp_path / name) is None) == (stage not in ("color", "sharpen"))
-        return read_picture(tmp_path / name)
+    options = ("--neutral", "--color", "p3", "--device", device, "--save-stage", "all")
+    imform("raw", "b.dng", "-o", "b.png", *options)
 
-    assert np.array_equal(after("decode", "b.png"), samples)
-    linear = (samples - 100) / 4000
-    assert after("linearize", "b.tif", "--depth", 32) == pytest.approx(linear, abs=1e-6)
-    assert after("linearize", "b.png", "--depth", 16) == pytest.approx(linear * 65535, abs=0.51)
+    def after(stage):
+        path = tmp_path / f"b.{stage}.tif"
+        assert (profile_of(path) is None) == (stage not in ("color", "tone"))
+        return read_picture(path)
+
+    assert np.array_equal(after("decode"), samples)
+    assert after("linearize") == pytest.approx((samples - 100) / 4000, abs=1e-6)
     camera = np.array([0.25, 0.5, 0.125])
-    assert after("demosaic", "b.tif", "--depth", 32)[9, 9] == pytest.approx(camera, abs=1e-5)
+    assert after("demosaic")[9, 9] == pytest.approx(camera, abs=1e-5)
     p3 = np.linalg.solve(XYZ_TO_SRGB @ rgb_to_xyz(*SPACES["p3"][:2]), camera)
-    assert after("color", "b.tif", "--depth", 32)[9, 9] == pytest.approx(p3, abs=1e-4)
-    encoded = 255 * (1.055 * p3 ** (1 / 2.4) - 0.055)
-    assert after("sharpen", "b.png")[9, 9] == pytest.approx(encoded, abs=0.6)
+    assert after("color")[9, 9] == pytest.approx(p3, abs=1e-4)
+    assert after("tone")[9, 9] == pytest.approx(1.055 * p3 ** (1 / 2.4) - 0.055, abs=1e-3)

@@ -167,10 +167,8 @@ static imf_status plan(lane *self, picture_job *job, imf_error *error) {
     imf_batch *batch = self->batch;
     imf_run *run = job->task.run;
     update_workload(self, job);
-    imf_develop_settings settings = {.threads = job->work.threads,
-                                     .memory = spare_bytes(job) / 2,
-                                     .output = batch->output.type,
-                                     .last_stage = batch->output.last_stage};
+    imf_develop_settings settings = {
+        .threads = job->work.threads, .memory = spare_bytes(job) / 2, .output = batch->output.type};
     double start_ms = imf_now_ms();
     IMF_TRY(imf_device_choice_place(&batch->devices, &job->task, &job->work, &settings.placement,
                                     &self->gpu, error));
@@ -189,8 +187,6 @@ static imf_status plan(lane *self, picture_job *job, imf_error *error) {
     IMF_TRY(imf_developer_begin(self->developer, &job->task, &job->frame, &settings, &job->format,
                                 error));
     job->spent_ms[IMF_BOUND_KERNELS] += imf_now_ms() - start_ms;
-    if (batch->output.camera_colour)
-        job->format.space = IMF_SPACE_CAMERA;
     job->encoding = imf_output_encoding(&batch->output, &job->frame.info.capture);
     const size_t affordable =
         spare_bytes(job) / 4 / imf_picture_writer_memory(&job->format, &job->encoding);
@@ -286,28 +282,7 @@ static void explain(const lane *self, const picture_job *job) {
                  self->batch->queue.count, job->work.files_at_once, job->work.threads);
 }
 
-/* The active area's samples as they were decoded, whatever --depth says. */
-static imf_status write_samples(const lane *self, picture_job *job, imf_error *error) {
-    const imf_picture *samples = &job->frame.samples;
-    if (self->batch->explains) {
-        imf_text_add(imf_run_result(job->task.run), "decode and encode alone, on the cpu: %s\n",
-                     imf_phrase_bytes((double)job->sample_bytes).text);
-        return IMF_OK;
-    }
-    const imf_picture_format format = {samples->width, samples->height,  samples->channels,
-                                       samples->type,  IMF_SPACE_CAMERA, .linear = true};
-    const imf_encoding encoding =
-        imf_output_encoding(&self->batch->output, &job->frame.info.capture);
-    const char *path = job->task.report->output;
-    const double start_ms = imf_now_ms();
-    IMF_TRY(imf_about(path, imf_picture_write(path, samples, &format, &encoding, error), error));
-    record_encoding(job, start_ms, pixels_of(job));
-    return IMF_OK;
-}
-
 static imf_status develop(lane *self, picture_job *job, imf_error *error) {
-    if (self->batch->output.last_stage == &imf_stage_decode)
-        return write_samples(self, job, error);
     IMF_TRY(plan(self, job, error));
     if (!self->batch->explains)
         return write_picture(self, job, error);
