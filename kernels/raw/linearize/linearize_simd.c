@@ -90,14 +90,15 @@ IMF_INLINE void repair_row(const imf_raw_call *call, int y, int step, bool near_
     const ptrdiff_t two_rows = 2 * call->scratch.stride;
     float *out = imf_planes_at(&call->out, 0, rect.x, y);
     for (int i = 0; i < rect.width; i += IMF_LANES) {
+        const imf_rect lanes = {rect.x + i, y, IMF_LANES, 1};
+        const bool at_edge = near_edge && imf_hot_near_edge(&call->samples, lanes, step);
         const vfloat value = vf_load(in + i);
         vint suspects = imf_hot_suspect(value, vf_load(in + i - step), vf_load(in + i + step),
-                                        vf_load(up + i), vf_load(down + i), near_edge);
+                                        vf_load(up + i), vf_load(down + i), at_edge);
         if (__builtin_expect(vi_any(value > IMF_RIM_LEVEL), 0))
             suspects |= imf_rim_suspect(value, vf_load(in + i - 2), vf_load(in + i + 2),
                                         vf_load(in + i - two_rows), vf_load(in + i + two_rows));
-        const imf_rect lanes = {rect.x + i, y, IMF_LANES, 1};
-        if (near_edge && imf_hot_among_copies(&call->samples, lanes, step))
+        if (at_edge && imf_hot_among_copies(&call->samples, lanes, step))
             suspects = vi_splat(-1);
         vf_store(out + i, value);
         if (__builtin_expect(vi_any(suspects), 0))
