@@ -5,18 +5,21 @@
 #include "io/file_reader.h"
 #include "io/radar/earth.h"
 
-/* Tags and keys of OGC GeoTIFF 1.1, and GDAL's tag for missing values. */
+/* Tags and keys of OGC GeoTIFF 1.1, and GDAL's tags for metadata and missing values. */
 enum {
     IMF_TAG_PIXEL_SCALE = 33550,
     IMF_TAG_TIE_POINT = 33922,
     IMF_TAG_TRANSFORMATION = 34264,
     IMF_TAG_GEO_KEYS = 34735,
     IMF_TAG_GEO_DOUBLES = 34736,
+    IMF_TAG_METADATA = 42112,
     IMF_TAG_NO_DATA = 42113,
     IMF_KEY_MODEL = 1024,
     IMF_KEY_RASTER = 1025,
     IMF_KEY_GEOGRAPHIC = 2048,
-    IMF_KEY_PROJECTED = 3072
+    IMF_KEY_PROJECTED = 3072,
+    IMF_KEY_VERTICAL = 4096,
+    IMF_KEY_VERTICAL_UNIT = 4099
 };
 
 typedef enum { IMF_MAP_NONE, IMF_MAP_LOCAL, IMF_MAP_DEGREES, IMF_MAP_MERCATOR } imf_map_kind;
@@ -46,6 +49,7 @@ imf_status imf_geotiff_write(const char *path, bool replace, const imf_raster *r
 typedef struct {
     size_t width, height;
     imf_map map;
+    unsigned sea_level; /* the EPSG code of heights that are not above the ellipsoid; else 0 */
 } imf_terrain;
 
 typedef struct {
@@ -54,7 +58,7 @@ typedef struct {
 
 /* Refuses a map that is neither geographic nor UTM. */
 imf_status imf_terrain_describe(const imf_file *file, imf_terrain *terrain, imf_error *error);
-/* Reads heights, top row first, with NaN where the file has none. */
+/* Reads heights in metres, top row first, with NaN where the file has none. */
 imf_status imf_terrain_read(const imf_file *file, imf_terrain_window window, float *heights,
                             imf_error *error);
 

@@ -85,7 +85,9 @@ imf_status imf_terrain_describe(const imf_file *file, imf_terrain *terrain, imf_
     uint32_t width = 0, height = 0;
     TIFFGetField(source.tiff, TIFFTAG_IMAGEWIDTH, &width);
     TIFFGetField(source.tiff, TIFFTAG_IMAGELENGTH, &height);
-    *terrain = (imf_terrain){width, height};
+    const unsigned vertical = geo_key(source.tiff, IMF_KEY_VERTICAL);
+    const bool ellipsoidal = vertical == 4979 || (vertical >= 5001 && vertical <= 5033);
+    *terrain = (imf_terrain){width, height, .sea_level = ellipsoidal ? 0 : vertical};
     const imf_status status = read_map(source.tiff, &terrain->map, error);
     imf_tiff_source_close(&source);
     return status;
@@ -154,6 +156,38 @@ static void mark_voids(TIFF *tiff, float *heights, size_t count) {
         heights[i] = heights[i] == (float)missing ? NAN : heights[i];
 }
 
+/* The number in an item of GDAL's metadata, such as <Item role="scale">0.1</Item>. */
+static double metadata_number(const char *metadata, const char *ending, double otherwise) {
+    const char *item = strstr(metadata, ending);
+    double number;
+    return item && imf_read_number(item + strlen(ending), &number) ? number : otherwise;
+}
+
+/* By the EPSG code of the unit or of an American system of heights, or by GDAL's name. */
+static double height_unit(TIFF *tiff, const char *metadata) {
+    const unsigned unit = geo_key(tiff, IMF_KEY_VERTICAL_UNIT);
+    const unsigned system = geo_key(tiff, IMF_KEY_VERTICAL);
+    if (unit == 9003 || system == 6360 || system == 5702 || strstr(metadata, "\"unittype\">US s"))
+        return 1200 / 3937.0;
+    return unit == 9002 || system == 8228 || strstr(metadata, "\"unittype\">f") ? 0.3048 : 1;
+}
+
+/* A scale and an offset are in GDAL's metadata or, with a system of heights, in the map's z. */
+static void convert_to_metres(TIFF *tiff, float *heights, size_t count) {
+    uint32_t length;
+    const char *text = find_tag(tiff, IMF_TAG_METADATA, TIFF_ASCII, 1, &length);
+    const char *metadata = text && text[length - 1] == 0 ? text : "";
+    const double *steps = find_tag(tiff, IMF_TAG_PIXEL_SCALE, TIFF_DOUBLE, 3, &length);
+    const double *tie = find_tag(tiff, IMF_TAG_TIE_POINT, TIFF_DOUBLE, 6, &length);
+    const bool mapped = geo_key(tiff, IMF_KEY_VERTICAL) && steps && tie && steps[2] != 0;
+    const double scale = metadata_number(metadata, "role=\"scale\">", mapped ? steps[2] : 1);
+    const double offset =
+        metadata_number(metadata, "role=\"offset\">", mapped ? tie[5] - tie[2] * scale : 0);
+    const double unit = height_unit(tiff, metadata);
+    for (size_t i = 0; i < count; i++)
+        heights[i] = (float)((heights[i] * scale + offset) * unit);
+}
+
 static imf_status read_window(const imf_tiff_source *source, imf_terrain_window window,
                               float *heights, imf_error *error) {
     imf_array block;
@@ -166,9 +200,10 @@ static imf_status read_window(const imf_tiff_source *source, imf_terrain_window 
              status == IMF_OK && left < window.left + window.width; left += columns)
             status = read_block(source, &block, left, top, buffer, window, heights, error);
     free(buffer);
-    if (status == IMF_OK)
-        mark_voids(source->tiff, heights, window.width * window.height);
-    return status;
+    IMF_TRY(status);
+    mark_voids(source->tiff, heights, window.width * window.height);
+    convert_to_metres(source->tiff, heights, window.width * window.height);
+    return IMF_OK;
 }
 
 imf_status imf_terrain_read(const imf_file *file, imf_terrain_window window, float *heights,

@@ -161,6 +161,21 @@ def test_a_geotiff_gives_the_heights(imform, sar, gdal, tmp_path, options):
     assert "dem.tif: has no height" in done.stderr
 
 
+@pytest.mark.parametrize(("system", "unit"), [("EPSG:4326", 1), ("EPSG:4326+8228", 0.3048)])
+def test_a_geotiff_of_scaled_heights(sar, tmp_path, gdal, system, unit):
+    Image.fromarray(np.full((8, 8), 900, np.uint16)).save(tmp_path / "posts.tif")
+    corners = [SITE[1] - 0.01, SITE[0] + 0.01, SITE[1] + 0.01, SITE[0] - 0.01]
+    place = ["-a_srs", system, "-a_ullr", *map(str, corners)]
+    gdal("gdal_translate", *place, "-a_scale", "0.1", "-a_offset", "200", "posts.tif", "dem.tif")
+    radar = spotlight()
+    echoes = radar.echoes([((4, 9, 290 * unit - SITE[2]), 1)])
+    arguments = [*save(tmp_path, radar, echoes), *GRID, *LOCATED, "--dem", "dem.tif"]
+    formed = sar(*arguments)
+    assert abs(formed.at((4, 9))) > 0.99
+    assert ("above sea level (code 8228)" in formed.warnings) == ("8228" in system)
+    assert "sea level" not in sar(*arguments, "--dem-offset", 0).warnings
+
+
 def test_a_plain_tiff_is_a_picture_of_the_heights(sar, tmp_path, recording):
     heights = np.random.default_rng(6).integers(0, 3, (57, 65)).astype(np.uint8)
     np.save(tmp_path / "dem.npy", heights)

@@ -137,14 +137,22 @@ static imf_status open_map(terrain_map *t, const imf_file *file, const imf_grid 
     return t->posts ? imf_terrain_read(file, t->window, t->posts, error) : IMF_FAIL_MEMORY(error);
 }
 
-static imf_status from_map(imf_radar_scene *scene, const imf_run *run, const imf_file *file,
+static imf_status from_map(imf_radar_scene *scene, imf_task *task, const imf_file *file,
                            imf_error *error) {
     const imf_grid *grid = &scene->layout;
     terrain_map t = {&scene->collection.site,
-                     .offset = imf_option_real(run->options, "dem-offset")};
+                     .offset = imf_option_real(task->run->options, "dem-offset")};
     const imf_status status = open_map(&t, file, grid, error);
+    const imf_warnings warnings = imf_task_warnings(task);
+    if (status == IMF_OK && t.terrain.sea_level &&
+        !imf_option_given(task->run->options, "dem-offset"))
+        imf_warn(
+            &warnings,
+            "the heights of --dem are above sea level (code %u), up to 100 m from the ellipsoid; "
+            "give the geoid's height as --dem-offset",
+            t.terrain.sea_level);
     const size_t rows = status == IMF_OK ? grid->y.count : 0;
-#pragma omp parallel for num_threads(run->threads)
+#pragma omp parallel for num_threads(task->run->threads)
     for (size_t y = 0; y < rows; y++)
         for (size_t x = 0; x < grid->x.count; x++)
             scene->heights[y * grid->x.count + x] =
@@ -153,12 +161,12 @@ static imf_status from_map(imf_radar_scene *scene, const imf_run *run, const imf
     return status;
 }
 
-static imf_status read_heights(imf_radar_scene *scene, const imf_run *run,
-                               const imf_named_file *named, imf_error *error) {
+static imf_status read_heights(imf_radar_scene *scene, imf_task *task, const imf_named_file *named,
+                               imf_error *error) {
     const bool is_map = named->contents == IMF_HOLDS_UNKNOWN;
-    IMF_TRY(is_map ? from_map(scene, run, &named->file, error) : from_array(scene, named, error));
+    IMF_TRY(is_map ? from_map(scene, task, &named->file, error) : from_array(scene, named, error));
     const imf_grid *grid = &scene->layout;
-    const double offset = is_map ? 0 : imf_option_real(run->options, "dem-offset");
+    const double offset = is_map ? 0 : imf_option_real(task->run->options, "dem-offset");
     for (size_t i = 0; i < grid->x.count * grid->y.count; i++) {
         scene->heights[i] += offset;
         if (!(fabs(scene->heights[i]) < 1e9))
@@ -171,8 +179,8 @@ static imf_status read_heights(imf_radar_scene *scene, const imf_run *run,
     return IMF_OK;
 }
 
-imf_status imf_set_heights(imf_radar_scene *scene, const imf_run *run, imf_error *error) {
-    const char *name = imf_option_text(run->options, "dem");
+imf_status imf_set_heights(imf_radar_scene *scene, imf_task *task, imf_error *error) {
+    const char *name = imf_option_text(task->run->options, "dem");
     if (!name)
         return IMF_OK;
     scene->heights = calloc(scene->layout.x.count * scene->layout.y.count, sizeof(double));
@@ -182,7 +190,7 @@ imf_status imf_set_heights(imf_radar_scene *scene, const imf_run *run, imf_error
     imf_named_file named;
     imf_status status = imf_named_file_open(&named, name, &scene->collection.spill, error);
     if (status == IMF_OK)
-        status = read_heights(scene, run, &named, error);
+        status = read_heights(scene, task, &named, error);
     imf_named_file_close(&named);
     return imf_about(name, status, error);
 }

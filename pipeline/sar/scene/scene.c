@@ -99,8 +99,9 @@ static imf_status check_size(const imf_radar_scene *scene, const imform_options 
                     imf_phrase_bytes((double)imf_host_memory()).text);
 }
 
-static imf_status lay_out_grid(imf_radar_scene *scene, const imf_run *run, imf_error *error) {
+static imf_status lay_out_grid(imf_radar_scene *scene, imf_task *task, imf_error *error) {
     static const char *const names[] = {"x", "y", "z"};
+    const imf_run *run = task->run;
     imf_axis_request axes[3] = {0};
     for (int axis = 0; axis < 3; axis++) {
         const char *text = imf_option_text(run->options, names[axis]);
@@ -119,7 +120,7 @@ static imf_status lay_out_grid(imf_radar_scene *scene, const imf_run *run, imf_e
     IMF_TRY(imf_set_beams(scene, run->options, error));
     imf_choose_steps(scene, run->options, axes);
     IMF_TRY(check_size(scene, run->options, error));
-    IMF_TRY(imf_set_heights(scene, run, error));
+    IMF_TRY(imf_set_heights(scene, task, error));
     if (scene->heights)
         scene->centre.at[2] += scene->heights[scene->layout.y.count / 2 * scene->layout.x.count +
                                               scene->layout.x.count / 2];
@@ -152,7 +153,7 @@ imf_status imf_radar_scene_open(imf_radar_scene *scene, imf_task *task, imform_p
     IMF_TRY(imf_collection_open(&scene->collection, task, inputs, error));
     imf_aperture_measure(&scene->aperture, &scene->collection);
     IMF_TRY(imf_option_given(run->options, "voxels") ? lay_out_voxels(scene, task, error)
-                                                     : lay_out_grid(scene, run, error));
+                                                     : lay_out_grid(scene, task, error));
     IMF_TRY(place_points(scene, run->threads, error));
     imf_check_grid(scene, task);
     IMF_TRY(imf_set_windows(scene, run->options, error));

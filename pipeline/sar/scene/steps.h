@@ -17,7 +17,7 @@ imf_status imf_set_beams(imf_radar_scene *scene, const imform_options *options, 
 /* Sets the layout's axes, with the steps that the user left out. */
 void imf_choose_steps(imf_radar_scene *scene, const imform_options *options,
                       const imf_axis_request axes[3]);
-imf_status imf_set_heights(imf_radar_scene *scene, const imf_run *run, imf_error *error);
+imf_status imf_set_heights(imf_radar_scene *scene, imf_task *task, imf_error *error);
 void imf_check_grid(const imf_radar_scene *scene, imf_task *task);
 imf_status imf_set_windows(imf_radar_scene *scene, const imform_options *options, imf_error *error);
 
