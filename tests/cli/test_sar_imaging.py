@@ -237,6 +237,8 @@ def test_an_unweighted_target_has_its_theoretical_response(sar, tmp_path):
         (Radar(line((-1, 0, 0), (1, 0, 0), 150), 5e9, 1e7, 100), (1, 8, 0), []),
         (Radar(line((-1, 0, 0), (1, 0, 0), 150), 5e9, 1e7, 100), (1, -8, 0), ["--look", "right"]),
         (Radar(line((20, -1, 5), (20, 1, 5), 150), 5e9, 5e6, 100), (3, 2, 0), []),
+        (Radar(line((0, 0, -1), (0, 0, 1), 150), 5e9, 1e7, 100), (0, 8, 1), []),
+        (Radar(line((5e5, 4e6, 0), (5e5 + 2, 4e6, 0), 150), 5e9, 1e7, 100), (5e5, 4e6 - 8, 0), []),
         (spotlight(), (10, -6, 0), []),
         (planar_scan(), (0.004, -0.008, 0.25), []),
         (Radar(planar_scan().tx + np.array([0, 0, 0.2]), 77e9, 125e6, 32), (0.004, -0.008, 0), []),
@@ -262,6 +264,28 @@ def test_a_misleading_grid_gets_a_warning(sar, tmp_path, grid, warning):
     radar = spotlight()
     formed = sar(*save(tmp_path, radar, radar.echoes(TARGETS)), *grid)
     assert warning in formed.warnings and len(formed.report["warnings"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "warning"),
+    [
+        ([], "targets have ghosts"),
+        (["--beam", "30"], "the beam is 1.4"),
+        (["--beam", "10"], None),
+        (["--beam", "10", "--z", "-300"], "the whole grid"),
+    ],
+)
+def test_a_long_track_with_few_pulses_needs_a_narrow_beam(imform, tmp_path, options, warning):
+    radar = Radar(line((-80, 0, 0), (80, 0, 0), 400), 1e9, 2e6, 20)
+    said = imform("info", *save(tmp_path, radar, radar.echo((0, 30, 0))), *options).stderr
+    assert warning in said if warning else "aliased" not in said
+
+
+def test_a_fine_grid_far_from_the_origin_has_both_ends(sar, tmp_path):
+    radar = Radar(line((0, 3.4e6 - 1, 0), (0.1, 3.4e6 - 1, 0), 8), 77e9, 1e8, 8)
+    arguments = save(tmp_path, radar, radar.echo((0, 3.4e6, 0)))
+    formed = sar(*arguments, "--x", "0", "--y", "3399999.99948:3400000.00052:0.00013")
+    assert formed.image.shape == (9, 1)
 
 
 @pytest.mark.parametrize(("pulses", "samples"), [(1, 1), (1, 50), (50, 1), (2, 2)])

@@ -9,7 +9,8 @@
 
 /* From `first` towards `last`, which is included if a step lands on it. */
 static inline imf_axis imf_axis_between(double first, double last, double step) {
-    const double steps = floor((last - first) / step + 1e-6);
+    const double rounding = 0x1p-50 * fmax(fabs(first), fabs(last)) / fabs(step);
+    const double steps = floor((last - first) / step + 1e-6 + fmin(rounding, 0.1));
     return (imf_axis){first, step, steps < 0x1p60 ? (size_t)steps + 1 : (size_t)1 << 60};
 }
 

@@ -54,7 +54,13 @@ static void check_ranges(const imf_radar_scene *scene, const survey *s,
     double window[2];
     imf_unambiguous_ranges(&scene->aperture, (s->near + s->far) / 2, window);
     const bool from_antenna = c->range_window == IMF_RANGES_FROM_ZERO;
-    if (s->far > window[1] || (s->near < window[0] && !from_antenna))
+    if (s->near > window[1] && c->kind == IMF_FROM_ARRAYS)
+        imf_warn(warnings,
+                 "the whole grid, at ranges from %.6g to %.6g m, lies beyond the unambiguous range "
+                 "of %.6g to %.6g m, so the picture may be aliased; check --x, --y and --z, "
+                 "--position-unit, --ref-range and the frequency step",
+                 s->near, s->far, window[0], window[1]);
+    else if (s->far > window[1] || (s->near < window[0] && !from_antenna))
         imf_warn(
             warnings,
             "the grid lies at ranges from %.6g to %.6g m, beyond the unambiguous range of %.6g "
@@ -70,21 +76,63 @@ static void check_ranges(const imf_radar_scene *scene, const survey *s,
             s->near, s->far, c->swath[0], c->swath[1]);
 }
 
+/* No pulse sees both ends of a grid that is longer than the beam, so there the beam's edges count.
+ * Gives 0 for any other grid. */
+static double cycles_across_beam(const imf_radar_scene *scene, const survey *s) {
+    const imf_aperture *a = &scene->aperture;
+    if (!scene->collection.beams || a->shape == IMF_APERTURE_SHEET)
+        return 0;
+    const size_t pulse = a->probes[a->probe_count / 2];
+    const imf_beam *beam = &scene->collection.beams[pulse];
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < s->count; i++) {
+        const imf_vector sight =
+            imf_minus(s->points[i], imf_pulse_position(&scene->collection.pulses[pulse]));
+        const double sine = imf_dot(imf_unit(sight), imf_vector_of(beam->axis));
+        low = fmin(low, sine);
+        high = fmax(high, sine);
+    }
+    const double width = beam->high - beam->low;
+    return high - low > width ? width * a->spacing * (a->band[0] + a->band[1]) / IMF_LIGHT_SPEED
+                              : 0;
+}
+
+/* An automatic grid may have ghosts in its near corners, but is made to have none across its
+ * middle. A long track or a file's own image area can spoil that. */
+static double cycles_through_middle(const imf_radar_scene *scene) {
+    const imf_grid *g = &scene->layout;
+    const size_t counts[3] = {g->x.count, g->y.count, g->z.count};
+    const size_t strides[3] = {1, counts[0], counts[0] * counts[1]};
+    const size_t middle = counts[0] / 2 + counts[1] / 2 * strides[1] + counts[2] / 2 * strides[2];
+    double cycles = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const size_t first = middle - counts[axis] / 2 * strides[axis];
+        const size_t last = first + (counts[axis] - 1) * strides[axis];
+        cycles =
+            fmax(cycles, imf_cycles_between(&scene->aperture, imf_grid_point(&scene->grid, first),
+                                            imf_grid_point(&scene->grid, last)));
+    }
+    return cycles;
+}
+
 static void check_ghosts(const imf_radar_scene *scene, const survey *s,
                          const imf_warnings *warnings) {
     const imf_aperture *a = &scene->aperture;
-    if (scene->automatic[0] && scene->automatic[1])
-        return;
-    double cycles = 0;
-    for (size_t i = 0; i < s->count / 2; i++)
+    const bool automatic = scene->automatic[0] && scene->automatic[1];
+    double cycles = automatic ? cycles_through_middle(scene) : 0;
+    for (size_t i = 0; !automatic && i < s->count / 2; i++)
         cycles = fmax(cycles, imf_cycles_between(a, s->points[i], s->points[s->count - 1 - i]));
     if (cycles > 1)
         imf_warn(
             warnings,
-            "with pulses %.3g m apart, the grid is %.2g times too wide along the track, so the "
-            "picture is aliased: targets have ghosts; narrow the grid, or give the antenna's "
-            "--beam",
-            a->spacing, cycles);
+            "with pulses %.3g m apart, the grid is %.3g times too wide along the track, so the "
+            "picture is aliased: targets have ghosts; narrow the grid, or %s --beam",
+            a->spacing, cycles, scene->collection.beams ? "narrow" : "give the antenna's");
+    else if (cycles_across_beam(scene, s) > 1)
+        imf_warn(warnings,
+                 "with pulses %.3g m apart, the beam is %.3g times too wide, so the picture is "
+                 "aliased: targets have ghosts; narrow --beam",
+                 a->spacing, cycles_across_beam(scene, s));
 }
 
 static void check_steps(const imf_radar_scene *scene, const imf_warnings *warnings) {

@@ -113,13 +113,17 @@ static imf_vector side_of(const imf_aperture *a, imf_vector along, const imform_
     return imf_scaled(left, looks_left ? 1 : -1);
 }
 
+/* An upright rail resolves nothing across a level plane, so it gets the upright one towards +y. */
 static box beside_track(const imf_aperture *a, const imform_options *options, double z) {
+    const bool upright = a->shape == IMF_APERTURE_LINE && fabs(a->along.at[2]) > 0.99 &&
+                         !imf_option_given(options, "z") && !imf_option_given(options, "dem");
     imf_vector along = imf_unit((imf_vector){{a->along.at[0], a->along.at[1], 0}});
-    along = imf_length(along) > 0 ? along : imf_axis_direction(0);
+    along = imf_length(along) > 0 && !upright ? along : imf_axis_direction(0);
     const imf_vector side = side_of(a, along, options);
+    along = upright ? imf_axis_direction(2) : along;
     double window[2];
     usable_ranges(a, INFINITY, window);
-    const double height = fabs(a->centre.at[2] - z),
+    const double height = upright ? 0 : fabs(a->centre.at[2] - z),
                  slant_near = fmax(a->mean_reference + window[0], 0);
     const double slant_far = a->mean_reference + window[1] - 0.03 * (window[1] - window[0]);
     const double reach =
@@ -137,13 +141,22 @@ static box beside_track(const imf_aperture *a, const imform_options *options, do
         fmax(sqrt(fmax(reach * reach - sideways * sideways, 0)), (nearest + reach) / 2);
     const double near = fmax(nearest, fmin(fmax(0.3 * height, 0.05 * far), far / 2));
     box extent = {{{0, 0, z}}, {{0, 0, z}}};
-    for (int axis = 0; axis < 2; axis++) {
+    for (int axis = 0; axis < 2 + upright; axis++) {
         const double middle = a->centre.at[axis] + side.at[axis] * (near + far) / 2;
         const double half = fabs(along.at[axis]) * width + fabs(side.at[axis] * (far - near)) / 2;
         extent.low.at[axis] = middle - half;
         extent.high.at[axis] = middle + half;
     }
     return extent;
+}
+
+/* Whether a track that is not referenced to the origin, and has it beyond its unambiguous range,
+ * could still be meant to image it. One in a map's coordinates resolves next to nothing there. */
+static bool may_look_at(const imf_aperture *a, const imform_options *options, imf_vector origin) {
+    const double most_aspect = 20; /* of a resolution cell, across over along the range */
+    const double across = imf_aperture_angle(a, origin) * (a->band[0] + a->band[1]) / 2;
+    return a->collection->range_window == IMF_RANGES_FROM_ZERO && isinf(a->collection->swath[1]) &&
+           !imf_option_given(options, "look") && most_aspect * across >= a->band[1] - a->band[0];
 }
 
 static box choose_box(const imf_radar_scene *scene, const imform_options *options, double z) {
@@ -158,8 +171,7 @@ static box choose_box(const imf_radar_scene *scene, const imform_options *option
     const double distance = imf_distance(a->centre, origin), depth = window[1] - window[0];
     const bool recorded = range > window[0] + 0.1 * depth && range < window[1] - 0.1 * depth;
     const bool far_scene =
-        distance > 2 * fmax(depth, a->length) &&
-        (recorded || (c->range_window == IMF_RANGES_FROM_ZERO && isinf(c->swath[1])));
+        distance > 2 * fmax(depth, a->length) && (recorded || may_look_at(a, options, origin));
     if (a->shape == IMF_APERTURE_SHEET && !far_scene)
         return before_sheet(a, range, z);
     if (far_scene ||
