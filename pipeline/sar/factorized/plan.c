@@ -260,8 +260,10 @@ static const char *unsuited(const imf_factor_request *request, const imf_echoes 
         return "it needs samples over frequency, not ready range profiles";
     if (echoes->beams)
         return "a beam limit gives each pixel its own pulses";
-    if (grid->voxels || grid->z.count > 1)
-        return "it forms images, not volumes or lists of voxels";
+    if (grid->z.count > 1)
+        return "it forms images, not volumes";
+    if (grid->voxels)
+        return "it needs a regular grid, not voxels or a CPHD surface that is curved or skewed";
     if (echoes->pulse_count > MOST_PULSES || imf_grid_points(grid) > UINT32_MAX)
         return "it takes at most 2^26 pulses and 2^32 pixels";
     return echoes->sample_count < 2 ? "it needs at least two samples a pulse" : NULL;
