@@ -238,6 +238,13 @@ static imf_status read_elements(const imf_file *file, const imf_array *array, si
         return IMF_FAIL(error, IMF_ERROR_INPUT, "the array has fewer elements than are needed");
     if (count == 0)
         return IMF_OK;
+    if (array->paired_columns) {
+        imf_array parts = *array;
+        parts.is_complex = false;
+        parts.shape[parts.rank - 1] *= 2;
+        to.step = 1;
+        return read_transposed(file, &parts, 2 * first, 2 * count, to, error);
+    }
     int long_axes = 0;
     for (int axis = 0; axis < array->rank; axis++)
         long_axes += array->shape[axis] > 1;

@@ -24,7 +24,8 @@ enum { IMF_ARRAY_MAX_RANK = 8 };
 typedef struct {
     imf_number_type type; /* of a real element, or of each half of a complex one */
     bool is_complex, big_endian;
-    bool fortran_order; /* the first index changes fastest in the file */
+    bool fortran_order;  /* the first index changes fastest in the file */
+    bool paired_columns; /* in Fortran order, the parts alternate along the last axis */
     int rank;
     size_t shape[IMF_ARRAY_MAX_RANK];
     uint64_t offset;

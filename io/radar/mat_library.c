@@ -107,6 +107,22 @@ static imf_status add_numeric(const session *s, matvar_t *source, imf_mat_variab
     return status == IMF_OK ? imf_mat_add(s->mat, variable, error) : status;
 }
 
+/* matio 1.5.23 cannot read the name of the class as h5py stores it, but HDF5 converts any numbers
+ * to doubles. A cell fails to convert, and an object begins with a mark. */
+static bool takes_doubles(const session *s, matvar_t *source) {
+    const double object_mark = 0xDD000000;
+    int start[IMF_ARRAY_MAX_RANK] = {0}, ones[IMF_ARRAY_MAX_RANK];
+    for (int axis = 0; axis < source->rank; axis++)
+        ones[axis] = 1;
+    double first[2] = {0};
+    mat_complex_split_t halves = {&first[0], &first[1]};
+    void *target = source->isComplex ? (void *)&halves : first;
+    source->class_type = MAT_C_DOUBLE;
+    source->data_type = MAT_T_DOUBLE;
+    return s->Mat_VarReadData(s->file, source, target, start, ones, ones) == 0 &&
+           first[0] != object_mark;
+}
+
 static imf_status add_variable(const session *s, matvar_t *source, const char *owner, int depth,
                                imf_error *error) {
     if (!source || !source->name || !source->dims || source->rank < 1 ||
@@ -122,6 +138,8 @@ static imf_status add_variable(const session *s, matvar_t *source, const char *o
             return IMF_OK;
         variable.array.shape[axis] = source->dims[axis];
     }
+    if (source->class_type == MAT_C_EMPTY && !takes_doubles(s, source))
+        return IMF_OK;
     if (source->class_type >= MAT_C_DOUBLE && source->class_type <= MAT_C_UINT64)
         return add_numeric(s, source, &variable, error);
     if (source->class_type == MAT_C_STRUCT && imf_array_count(&variable.array) == 1)

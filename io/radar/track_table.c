@@ -217,7 +217,22 @@ static imf_status settle_axes(sources *found, const imf_point_request *request, 
     return IMF_OK;
 }
 
+/* The length of the last decimal of the degrees, from the fourth to the eighth; else 0. */
+static double rounding_of_degrees(const imf_points *points) {
+    const double metres_a_degree = 111e3;
+    for (int decimals = 4; decimals <= 8; decimals++) {
+        const double scale = pow(10, decimals);
+        bool whole = true;
+        for (size_t i = 0; whole && i < 2 * points->count; i++)
+            whole = fabs(remainder(points->at[i / 2].at[i % 2] / IMF_DEGREE * scale, 1)) < 1e-4;
+        if (whole)
+            return metres_a_degree / scale;
+    }
+    return 0;
+}
+
 static imf_status convert_to_earth(const imf_table *table, imf_points *points, imf_error *error) {
+    points->rounding = points->count > 2 ? rounding_of_degrees(points) : 0;
     for (size_t i = 0; i < points->count; i++) {
         const double *at = points->at[i].at;
         if (fabs(at[0]) > IMF_PI / 2 || fabs(at[1]) > 2 * IMF_PI)

@@ -18,6 +18,7 @@ typedef struct {
     imf_vector *at; /* metres */
     double *times;  /* seconds, if they were asked for; NULL if there are none */
     size_t count;
+    double rounding;   /* metres, to which the file rounds the points; 0 if negligible or unknown */
     size_t columns;    /* of a scan, if the file is shaped as one; else 0 */
     bool on_earth;     /* the points are in Earth coordinates */
     bool has_receiver; /* the table also has columns for a receiver */

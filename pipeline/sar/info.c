@@ -1,5 +1,6 @@
 #include "pipeline/sar/info.h"
 
+#include "io/radar/grid_record.h"
 #include "pipeline/sar/input/sources.h"
 #include "pipeline/sar/scene/scene.h"
 
@@ -26,6 +27,12 @@ static imf_status list_arrays(const imform_options *options, const imf_named_fil
                     ? imf_find_samples(options, named, &only, error)
                     : imf_named_file_array(named, true, &only, error));
         imf_text_add(text, "  %-13s%s\n", "array", imf_array_describe(&only.array).text);
+    }
+    if (imf_has_grid_record(named->path)) {
+        imf_text_add(text, "  %-13sformed by imform; its grid is in ", "image");
+        imf_text_add_printable(text, imf_grid_record_name(named->path).text);
+        imf_text_add(text, "\n");
+        return IMF_OK;
     }
     imf_text_add(text,
                  "  To read radar samples, add --freq, --fmcw or --range-step, and --positions "

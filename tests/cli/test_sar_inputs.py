@@ -48,6 +48,8 @@ def test_real_samples_read_a_half(sar, tmp_path):
         (PAIRS.astype("<i2"), ["--sample-type", "i16le"]),
         (PAIRS[..., ::-1].astype(">i2"), ["--sample-type", "i16be", "--sample-order", "qi"]),
         (PAIRS.astype(">f4"), ["--sample-type", "f32be"]),
+        (PAIRS.astype("<f8"), ["--sample-type", "f64le"]),
+        (PAIRS.astype(">f8"), ["--sample-type", "f64be"]),
         (PAIRS.astype("i1"), ["--sample-type", "i8"]),
         (
             PAIRS.reshape(-1, 2, 2).swapaxes(1, 2).astype("<f4"),
@@ -60,9 +62,42 @@ def test_bare_samples(sar, tmp_path, recording, numbers, options):
     assert_scaled_targets(sar("dump.bin", *recording[1:], *options, "--samples", 80, "--skip", 7))
 
 
-def test_pairs_in_a_real_array(sar, tmp_path, recording):
-    np.save(tmp_path / "samples.npy", PAIRS.astype(np.int16))
+@pytest.mark.parametrize("shape", [(64, 80, 2), (64, 160), (8, 8, 160), (8, 8, 80, 2)])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_pairs_in_a_real_array(sar, tmp_path, recording, shape, order):
+    np.save(tmp_path / "samples.npy", PAIRS.reshape(shape).astype(np.int16, order=order))
     assert_scaled_targets(sar(*recording, "--sample-order", "iq"))
+
+
+def test_a_layout_that_is_not_read_gets_its_remedy(imform, tmp_path, recording):
+    np.save(tmp_path / "pairs.npy", PAIRS)
+    np.savez(tmp_path / "all.npz", SAMPLES)
+    for name, remedy in (("pairs.npy", "add --sample-order iq"), ("all.npz", "as .npy or .mat")):
+        assert remedy in imform("sar", name, *recording[1:], "--explain", status=1).stderr
+    scan = ["--scan-x", "4", "--position-unit", "mm", "--freq", RADAR.freq, "--explain"]
+    assert "in metres" in imform("sar", "samples.npy", *scan, status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "cause"),
+    [
+        ("", 0, None),
+        ("Re(S21),Im(S21)", 0, None),
+        ("I,Q", 0, None),
+        ("mag,phase", 0, '"mag" and "phase"'),
+        ("", RADAR.f0 + RADAR.df * np.arange(80), "seems to hold frequencies"),
+    ],
+)
+def test_a_calibration_table_holds_real_and_imaginary_parts(
+    imform, sar, tmp_path, recording, header, first, cause
+):
+    columns = np.stack(np.broadcast_arrays(first, np.ones(80)), axis=1)
+    np.savetxt(tmp_path / "gain.csv", columns, delimiter=",", header=header, comments="")
+    arguments = [*recording, "--calibration", "gain.csv"]
+    if cause:
+        assert cause in imform("sar", *arguments, "--explain", status=1).stderr
+    else:
+        sar(*arguments).assert_targets([(place, 1j * value) for place, value in TARGETS])
 
 
 def test_a_directory_is_one_collection_in_natural_order(sar, tmp_path, recording):
@@ -143,6 +178,13 @@ def test_mat_version_7_3(imform, sar, tmp_path, recording):
     file = pointer(matio.Mat_CreateVer(bytes(tmp_path / "new.mat"), None, 0x200))
     assert matio.Mat_VarWrite(file, run, 1) == 0 and matio.Mat_Close(file) == 0
     sar("new.mat:run.iq", *recording[1:]).assert_targets()
+    file = pointer(matio.Mat_CreateVer(bytes(tmp_path / "plain.mat"), None, 0x200))
+    assert matio.Mat_VarWrite(file, field, 0) == 0 and matio.Mat_Close(file) == 0
+    # h5py declares the class's name as padded with zeros, rather than ended by one.
+    plain, declared = (tmp_path / "plain.mat").read_bytes(), b"MATLAB_class\0\0\0\0\x13"
+    assert declared + b"\0" in plain
+    (tmp_path / "h5py.mat").write_bytes(plain.replace(declared + b"\0", declared + b"\1"))
+    sar("h5py.mat", *recording[1:]).assert_targets()
     (tmp_path / "cut.mat").write_bytes((tmp_path / "new.mat").read_bytes()[:3000])
     done = imform("sar", "cut.mat", *recording[1:], "-o", "x.npy", "--quiet", status=1)
     assert len(done.stderr.splitlines()) == 1 and "damaged" in done.stderr and not done.stdout
@@ -240,6 +282,34 @@ def test_a_timed_track_in_latitude_and_longitude(sar, tmp_path, recording):
     arguments = [*recording, "--positions", "gps.csv", "--pulse-times", "1000:0.03125"]
     sar(*arguments, "--origin", "60.2,24.9,35").assert_targets()
     assert "give --origin" in sar(*arguments).warnings
+
+
+def test_a_track_too_coarse_to_focus_gets_a_warning(imform, tmp_path):
+    np.save(tmp_path / "s.npy", SAMPLES)
+    track = line((5e5, 4.2e6, 50), (5e5 + 1, 4.2e6 + 1, 50), 64)
+    degrees = line((60.2, 24.9, 50), (60.200011, 24.900011, 50), 64)
+    for name, values in (("single", track.astype("f4")), ("double", track)):
+        np.save(tmp_path / f"{name}.npy", values)
+    for places in (6, 9):
+        np.savetxt(tmp_path / f"{places}.csv", degrees, f"%.{places}f", header="lat lon height")
+    cases = {"single.npy": "0.25 m", "double.npy": None, "6.csv": "0.11 m", "9.csv": None}
+    for name, rounding in cases.items():
+        said = imform("info", "s.npy", "--freq", RADAR.freq, "--positions", name).stderr
+        assert f"rounded to about {rounding}" in said if rounding else "rounded" not in said
+
+
+def test_a_gap_in_a_timed_track_gets_a_warning(sar, tmp_path, recording):
+    timed = np.column_stack([np.arange(64), RADAR.tx])
+    arguments = [*recording, "--positions", "timed.npy", "--pulse-times", "0:1"]
+    np.save(tmp_path / "timed.npy", np.delete(timed, 30, axis=0))
+    assert "gap" not in sar(*arguments).warnings
+    np.save(tmp_path / "timed.npy", np.delete(timed, range(30, 40), axis=0))
+    assert "gap from 29 to 40 s" in sar(*arguments).warnings
+
+
+def test_info_knows_an_image_from_samples(imform, sar, recording):
+    sar(*recording)
+    assert "its grid is in image.npy.json" in imform("info", "image.npy").stdout
 
 
 def test_bad_samples_are_zeroed_and_counted_once(sar, tmp_path, recording, device):

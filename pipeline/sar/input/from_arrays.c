@@ -2,13 +2,27 @@
 #include "pipeline/core/words.h"
 #include "pipeline/sar/input/sources.h"
 
+static bool is_container(const imf_file *file) {
+    char start[4];
+    imf_error ignored;
+    return imf_file_read(file, 0, start, sizeof start, &ignored) == IMF_OK &&
+           (memcmp(start, "PK\3\4", sizeof start) == 0 ||
+            memcmp(start, "\x89HDF", sizeof start) == 0);
+}
+
 static imf_status describe_bare(const imform_options *options, const imf_file *file,
                                 imf_array *array, imf_error *error) {
     static const imf_array types[] = {{IMF_NUMBER_I16},
                                       {IMF_NUMBER_I16, .big_endian = true},
                                       {IMF_NUMBER_F32},
                                       {IMF_NUMBER_F32, .big_endian = true},
-                                      {IMF_NUMBER_I8}};
+                                      {IMF_NUMBER_I8},
+                                      {IMF_NUMBER_F64},
+                                      {IMF_NUMBER_F64, .big_endian = true}};
+    if (!imf_option_given(options, "sample-type") && is_container(file))
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "is an .npz, ZIP or HDF5 file, which is not read; save its samples as .npy "
+                        "or .mat");
     if (!imf_option_given(options, "sample-type"))
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "is not a CPHD, .mat or .npy file; if it holds bare samples, describe them "
@@ -36,12 +50,17 @@ static imf_status describe_bare(const imform_options *options, const imf_file *f
 /* Reads a real array's last axis as pairs. */
 static imf_status pair_up(imf_array *array, imf_error *error) {
     size_t *last = &array->shape[array->rank - 1];
-    if (array->is_complex || array->fortran_order || *last % 2 != 0)
-        return IMF_FAIL(
-            error, IMF_ERROR_USAGE,
-            "holds %s, but --sample-order pairs up real numbers along an even last axis "
-            "in C order; leave it out",
-            imf_array_describe(array).text);
+    if (array->is_complex || *last % 2 != 0)
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "holds %s, but --sample-order pairs up real numbers along an even last "
+                        "axis; %s",
+                        imf_array_describe(array).text,
+                        array->is_complex ? "leave it out" : "check it and --transpose");
+    if (array->fortran_order && *last == 2) {
+        array->imaginary_offset = array->offset + imf_array_bytes(array) / 2;
+        array->imaginary_type = array->type;
+    }
+    array->paired_columns = array->fortran_order && *last > 2;
     array->is_complex = true;
     *last /= 2;
     array->rank -= *last == 1 && array->rank > 1;

@@ -65,7 +65,9 @@ static imf_status load_pulse_times(const imf_collection *c, const char *text, do
 
 static imf_status fail_count(const imf_collection *c, const imf_points *points, imf_error *error) {
     const imf_array *array = &c->parts[0].array;
+    const bool pairs = !array->is_complex && array->shape[array->rank - 1] == 2;
     const char *remedy = points->times ? "give --pulse-times to interpolate this timed track"
+                         : pairs       ? "if the last axis holds I and Q, add --sample-order iq"
                          : points->count == imf_array_count(array) / array->shape[0]
                              ? "if the samples are [sample, pulse], add --transpose"
                              : "give one position for each pulse";
@@ -94,12 +96,49 @@ static void leave_geodetic(imf_collection *c, imf_task *task, imf_points *points
         points->at[i] = imf_site_frame_from_earth(&c->site, points->at[i]);
 }
 
+/* With --ref-range origin, the reference takes up the same error. */
+static void warn_of_rounding(const imf_collection *c, imf_task *task, const imf_points *points) {
+    const double harmless_radians = 0.3; /* in root mean square: 0.4 dB off a peak */
+    const double wavelength = IMF_LIGHT_SPEED / fmax(c->echoes.carrier, fabs(c->pulses[0].f0));
+    const imf_warnings warnings = imf_task_warnings(task);
+    if (4 * IMF_PI / wavelength * points->rounding / sqrt(12) > harmless_radians &&
+        strcmp(imf_option_text(task->run->options, "ref-range"), "origin") != 0)
+        imf_warn(&warnings,
+                 "the positions are rounded to about %.2g m, and the wavelength is %.2g m, so the "
+                 "picture may be blurred; save them %s",
+                 points->rounding, wavelength,
+                 points->on_earth ? "with nine decimals of a degree" : "as float64");
+}
+
+/* The pulses' times need not be in order. */
+static void warn_of_gap(imf_task *task, const imf_points *track, const double *times,
+                        size_t count) {
+    const double *at = track->times;
+    size_t widest = 0;
+    for (size_t i = 1; i + 1 < track->count; i++)
+        widest = at[i + 1] - at[i] > at[widest + 1] - at[widest] ? i : widest;
+    const double gap = at[widest + 1] - at[widest];
+    const double usual = (at[track->count - 1] - at[0] - gap) / (double)(track->count - 2);
+    size_t inside = 0;
+    for (size_t p = 0; gap > 5 * usual && p < count; p++)
+        inside += times[p] > at[widest] + usual && times[p] < at[widest + 1] - usual;
+    const imf_warnings warnings = imf_task_warnings(task);
+    if (inside > 0)
+        imf_warn(&warnings,
+                 "the track has a gap from %.15g to %.15g s, so the places of %zu pulses are "
+                 "guessed; fill it in, or leave them out with --pulses or --weights",
+                 at[widest], at[widest + 1], inside);
+}
+
 static imf_status adopt_track(imf_collection *c, imf_task *task, imf_points *points,
                               const double *times, imf_antenna antenna, imf_error *error) {
     const size_t count = c->echoes.pulse_count;
     if (points->on_earth)
         leave_geodetic(c, task, points);
     const bool fixed = points->count == 1 && imf_option_given(task->run->options, "rx-positions");
+    warn_of_rounding(c, task, points);
+    if (times && points->times && points->count > 2)
+        warn_of_gap(task, points, times, count);
     if (times && !fixed)
         IMF_TRY(imf_points_interpolate(points, times, count, error));
     if (points->count != count && !fixed)
@@ -155,6 +194,12 @@ static imf_status set_positions(imf_collection *c, imf_task *task, imf_error *er
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "an array of samples needs either --positions FILE, or a regular scan "
                         "(--scan-x, --scan-y, --scan-z, --serpentine)");
+    if (regular && !imf_option_given(options, "rx-positions") &&
+        imf_option_integer(options, "position-unit") != 0)
+        return IMF_FAIL(
+            error, IMF_ERROR_USAGE,
+            "--position-unit is for files; leave it out, and give --scan-x, --scan-y and "
+            "--scan-z in metres");
     if (regular)
         IMF_TRY(set_regular_scan(c, options, error));
     double *times = NULL;

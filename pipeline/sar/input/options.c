@@ -92,7 +92,7 @@ static const imf_param params[] = {
      .help = "How much too far targets appear, because of cables and electronics."},
     {"transpose", IMF_PARAM_FLAG,
      .help = "The samples' axes are in reverse order: [sample, pulse] or [sample, x, y]."},
-    {"sample-type", IMF_PARAM_CHOICE, "i16le|i16be|f32le|f32be|i8",
+    {"sample-type", IMF_PARAM_CHOICE, "i16le|i16be|f32le|f32be|i8|f64le|f64be",
      .help = "The inputs are bare numbers of this type, one pulse after another."},
     {"sample-order", IMF_PARAM_CHOICE, "iq|qi|iiqq|real",
      .help = "How bare numbers, or those along a real array's last axis, make up samples. Bare "

@@ -4,6 +4,16 @@
 
 #include "pipeline/sar/input/stored.h"
 
+/* A coordinate that never changes has the same error throughout, which does no harm. */
+static double float32_rounding(const imf_points *points) {
+    double largest = 0;
+    for (size_t i = 1; i < points->count; i++)
+        for (int axis = 0; axis < 3; axis++)
+            if (points->at[i].at[axis] != points->at[0].at[axis])
+                largest = fmax(largest, fabs(points->at[i].at[axis]));
+    return largest * 0x1p-24;
+}
+
 static imf_status from_numbers(const imf_numbers *numbers, const imf_point_request *request,
                                imf_points *points, imf_error *error) {
     const imf_array *array = &numbers->array;
@@ -27,6 +37,8 @@ static imf_status from_numbers(const imf_numbers *numbers, const imf_point_reque
         if (timed)
             points->times[i] = numbers->values[i * width];
     }
+    if (array->type == IMF_NUMBER_F32)
+        points->rounding = float32_rounding(points);
     return IMF_OK;
 }
 

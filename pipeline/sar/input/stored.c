@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "io/npy.h"
 #include "io/path.h"
@@ -60,8 +61,10 @@ static const imf_mat_variable *obvious_variable(const imf_mat *mat, bool prefer_
 
 static imf_status fail_variable(const imf_named_file *named, imf_error *error) {
     if (named->mat.count == 0)
-        return IMF_FAIL(error, IMF_ERROR_INPUT,
-                        "holds no numeric array, or is damaged; save the data as a plain array");
+        return IMF_FAIL(
+            error, IMF_ERROR_INPUT,
+            "holds no numeric array that can be read, or is damaged; save the data as a "
+            "plain array, with -v7");
     imf_error_set(error, "%s%s; name one as in %s:%s. It holds",
                   named->variable ? "has no array " : "holds several arrays",
                   named->variable ? named->variable : "", imf_path_name(named->path),
@@ -100,6 +103,25 @@ imf_status imf_named_file_load(const imf_named_file *named, const imf_mat_variab
                                   0, numbers->count, numbers->values, error);
 }
 
+/* Two columns may also be magnitude and phase, or frequency and gain, which would pass unnoticed.
+ */
+static imf_status check_parts(const imf_table *table, const double *pairs, imf_error *error) {
+    const char *second = table->header->cells[1];
+    if (table->header->count == 2 && !strcasestr(second, "im") && strcasecmp(second, "q") != 0)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "its columns are \"%s\" and \"%s\"; give the real and the imaginary part, "
+                        "and name them real and imag",
+                        table->header->cells[0], second);
+    bool frequencies = table->rows > 2 && pairs[0] >= 1e6;
+    for (size_t i = 1; frequencies && i < table->rows; i++)
+        frequencies = pairs[2 * i] > pairs[2 * i - 2];
+    if (frequencies && table->header->count == 0)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "its first column seems to hold frequencies; give the real and the "
+                        "imaginary part, and name them real and imag");
+    return IMF_OK;
+}
+
 static imf_status load_columns(const imf_file *file, bool is_complex, imf_numbers *numbers,
                                imf_error *error) {
     imf_table table;
@@ -116,6 +138,8 @@ static imf_status load_columns(const imf_file *file, bool is_complex, imf_number
     }
     for (size_t column = 0; status == IMF_OK && column < table.columns; column++)
         status = imf_table_column(&table, column, numbers->values + column, table.columns, error);
+    if (status == IMF_OK && is_complex)
+        status = check_parts(&table, numbers->values, error);
     imf_table_free(&table);
     return status;
 }
