@@ -15,6 +15,7 @@ struct imform_context {
     bool gpu_started; /* so a later job's `auto` need not count the start again */
     imf_gpu gpu;
     struct imf_worker_pool *workers; /* NULL unless LibRaw is to run in other processes */
+    const struct imform_team *team;  /* NULL unless jobs are shared with other processes */
 
     imf_report report;
     imf_text error, result;

@@ -68,9 +68,14 @@ static double tightest_limit(const char *marker, const char *controller,
     return tightest;
 }
 
-int imf_host_threads(void) {
+int imf_host_thread_share(int on_processors, int on_machine) {
     const double quota = tightest_limit(":cpu,cpuacct:", "cpu,cpuacct", cores_of_cgroup);
-    return (int)fmin(omp_get_max_threads(), ceil(quota));
+    const int own = omp_get_max_threads() / (getenv("OMP_NUM_THREADS") ? 1 : on_processors);
+    return (int)fmax(fmin(own, ceil(quota) / on_machine), 1);
+}
+
+int imf_host_threads(void) {
+    return imf_host_thread_share(1, 1);
 }
 
 size_t imf_host_memory(void) {

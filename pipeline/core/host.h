@@ -6,6 +6,9 @@
 
 /* Threads, within OMP_NUM_THREADS, the affinity mask and the cgroup's CPU quota. */
 int imf_host_threads(void);
+/* The same for one of `on_machine` processes, of which `on_processors` run within this one's
+ * affinity mask. OMP_NUM_THREADS is each one's own. */
+int imf_host_thread_share(int on_processors, int on_machine);
 /* Bytes of memory, within the cgroup's limit. */
 size_t imf_host_memory(void);
 void imf_host_processor_name(char *name, size_t size);

@@ -65,8 +65,10 @@ typedef struct {
     imf_batch_summary summary;
     imf_file_report **files; /* in sorted input order */
     size_t file_count;
-    imf_strings notes; /* about the whole run, such as why `auto` chose as it did */
-    bool incomplete;   /* memory ran out while recording */
+    imf_strings notes;    /* about the whole run, such as why `auto` chose as it did */
+    imf_strings warnings; /* those of the notes that the caller has heard */
+    json_t *ranks;        /* NULL, or an array that describes the processes of a team */
+    bool incomplete;      /* memory ran out while recording */
 } imf_report;
 
 /* These return false, or NULL, if memory runs out. */

@@ -72,6 +72,8 @@ static void write_head(const imf_report *report, imf_text *text) {
                              milliseconds(report->wall_ms), "notes", strings_json(&report->notes));
     if (report->summary.present)
         imf_json_set(&head, "summary", summary_json(report));
+    if (report->ranks)
+        imf_json_set(&head, "ranks", json_incref(report->ranks));
     text->failed |= report->incomplete;
     imf_json_write(text, head);
     if (!text->failed)

@@ -16,6 +16,10 @@ typedef struct {
     pthread_mutex_t lock;
     pthread_t thread;
     bool begun, joinable, recorded;
+    /* In a team: whether the GPU's index is a local rank, which wraps around this machine's GPUs;
+     * and the ranks that share the GPU, which until it has started are all on this machine. */
+    bool by_local_rank;
+    int sharers;
     _Atomic bool finished;
     double start_ms, end_ms;
     imf_status status;
@@ -39,6 +43,7 @@ typedef struct {
     bool fuse;
     size_t memory;           /* the budget in bytes: --memory, else most of the machine's */
     imf_placement placement; /* as asked for, `auto` included */
+    struct imf_team *team;   /* NULL unless other processes share the run */
 
     double start_ms;
     pthread_mutex_t lock; /* guards the report and the callbacks */

@@ -3,12 +3,23 @@
 /* Creating a CUDA context and tearing it down at exit, as measured on an H100. */
 static const double GPU_OVERHEAD_MS = 450;
 
+/* A machine's ranks take its GPUs in turn. */
+static int choose_gpu(imf_gpu_start *start, int index) {
+    int count = 0;
+    if (!start->by_local_rank)
+        return index;
+    if (imf_gpu_count(&count, &start->error) != IMF_OK || count == 0)
+        return 0; /* opening it says why */
+    start->sharers = IMF_DIV_UP(start->sharers - index % count, count);
+    return index % count;
+}
+
 static void *start_gpu(void *argument) {
     IMF_RANGE("gpu-start");
     imf_run *run = argument;
     imf_gpu_start *start = &run->gpu_start;
-    const int index = run->placement.gpu_index;
     start->start_ms = imf_now_ms();
+    const int index = choose_gpu(start, run->placement.gpu_index);
     start->status = imf_gpu_open(index, &run->context->gpu, &start->error);
     if (start->status != IMF_OK)
         imf_error_set(&start->error, "GPU %d is not usable: %s", index, start->error.message);
@@ -103,5 +114,7 @@ bool imf_run_fall_back(imf_run *run, imf_status status, const imf_error *cause,
 
 size_t imf_run_gpu_memory(const imf_run *run, const imf_gpu *gpu) {
     const size_t usable = gpu->free_memory / 8 * 7; /* the rest is for code and FFT plans */
-    return imf_option_given(run->options, "memory") ? IMF_MIN(run->memory, usable) : usable;
+    return imf_option_given(run->options, "memory")
+               ? IMF_MIN(run->memory, usable)
+               : usable / (size_t)IMF_MAX(run->gpu_start.sharers, 1);
 }

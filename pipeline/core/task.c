@@ -34,8 +34,10 @@ static void add_note(imf_run *run, bool warn, const char *format, va_list argume
     pthread_mutex_lock(&run->lock);
     if (!contains(&report->notes, note.message)) {
         report->incomplete |= !imf_strings_add(&report->notes, note.message);
-        if (warn)
+        if (warn) {
+            report->incomplete |= !imf_strings_add(&report->warnings, note.message);
             tell_caller(run, IMFORM_MESSAGE_WARNING, note.message);
+        }
     }
     pthread_mutex_unlock(&run->lock);
 }

@@ -30,4 +30,15 @@ imf_status imf_form_image(imf_task *task, const imf_placement *placement, const 
 /* Accepts a zeroed image. */
 void imf_radar_image_free(imf_radar_image *image);
 
+/* What lets another rank of a team plan a piece of the image just as the leader does. */
+typedef struct {
+    imf_device compress_device, backproject_device;
+    size_t block_memory, gpu_memory;
+    size_t first_point, most_points;
+} imf_piece_order;
+
+/* A follower's part in the leader's imf_form_image; see crew/crew.h. */
+imf_status imf_form_ordered_piece(imf_task *task, const imf_piece_order *order,
+                                  const imf_echoes *echoes, const imf_grid *grid, imf_error *error);
+
 #endif

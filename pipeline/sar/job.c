@@ -6,6 +6,7 @@
 #include "pipeline/core/run_gpu.h"
 #include "pipeline/html/radar_thumbnail.h"
 #include "pipeline/sar/autofocus/autofocus.h"
+#include "pipeline/sar/crew/crew.h"
 #include "pipeline/sar/output/encode.h"
 #include "pipeline/sar/output/targets.h"
 #include "pipeline/verify/verify.h"
@@ -26,6 +27,7 @@ typedef struct {
     imf_radar_scene scene;
     imf_placement placement;
     imf_correction correction;
+    imf_crew crew;
     imf_radar_image image;
     imf_detected detected;
 } radar_job;
@@ -138,6 +140,7 @@ static imf_status run_job(imf_run *run, imform_paths outputs) {
     IMF_TRY(imf_check_radar_outputs(run, outputs, &job.needs, error));
     IMF_TRY(imf_task_add(&job.task, run, run->inputs.items[0],
                          outputs.count ? outputs.items[0] : NULL, error));
+    imf_crew_begin(&job.crew, run, &job.scene, &job.correction);
     imf_status status = prepare(&job, error);
     if (status == IMF_OK)
         status = explaining ? explain(&job, error) : form_and_write(&job, error);
@@ -152,8 +155,10 @@ static imf_status run_job(imf_run *run, imform_paths outputs) {
 imform_status imform_sar(imform_context *context, const imform_options *options,
                          imform_paths inputs, imform_paths outputs) {
     imf_run run;
-    imf_status status = imf_run_begin(&run, context, &imf_job_sar, options, inputs);
+    imf_team team;
+    imf_status status =
+        imf_team_begin(&team, &run, imf_run_begin(&run, context, &imf_job_sar, options, inputs));
     if (status == IMF_OK)
-        status = run_job(&run, outputs);
-    return imf_run_end(&run, status);
+        status = imf_run_follows(&run) ? imf_crew_follow(&run) : run_job(&run, outputs);
+    return imf_team_end(&run, status);
 }

@@ -5,8 +5,9 @@
 #include "io/file_writer.h"
 #include "io/path.h"
 #include "pipeline/core/jobs.h"
-#include "pipeline/raw/batch/lane.h"
+#include "pipeline/raw/batch/sharing.h"
 #include "pipeline/raw/batch/sources.h"
+#include "pipeline/team/team.h"
 
 /* What opening and closing a file adds to its work, as if it had so many more bytes. */
 static const double WEIGHT_OF_ANY_FILE = 65536;
@@ -14,6 +15,7 @@ static const double WEIGHT_OF_ANY_FILE = 65536;
 typedef struct {
     imf_run *run;
     imf_batch batch;
+    const char *one_file; /* the output, if it names a picture and not a directory */
     imf_sources sources;
     imf_file_identity *inputs; /* sorted: all that the run reads */
     size_t input_count;
@@ -26,6 +28,7 @@ static imf_status name_one_file(preparation *self, const char *output, imf_error
     IMF_TRY(imf_output_kind_read(self->run, output, &self->batch.output, error));
     if (!self->batch.explains)
         IMF_TRY(imf_run_check_output(self->run, output, error));
+    self->one_file = output;
     source->output = strdup(output);
     return source->output ? IMF_OK : IMF_FAIL_MEMORY(error);
 }
@@ -141,7 +144,10 @@ static imf_status run_queue(preparation *self, size_t passed_over, imf_error *er
     imf_queue_begin(&batch->queue, self->run, self->files, self->file_count);
     self->run->context->report.summary =
         (imf_batch_summary){.present = !batch->explains, .passed_over = passed_over};
-    imf_batch_run(batch);
+    if (self->run->team && !batch->explains)
+        imf_batch_lead(batch, self->one_file);
+    else
+        imf_batch_run(batch);
     IMF_TRY(imf_queue_end(&batch->queue, error));
     return imf_device_choice_end(&batch->devices, error);
 }
@@ -163,6 +169,10 @@ static imf_status develop_all(imf_run *run, const char *output) {
 imform_status imform_raw(imform_context *context, const imform_options *options,
                          imform_paths inputs, const char *output) {
     imf_run run;
-    const imf_status status = imf_run_begin(&run, context, &imf_job_raw, options, inputs);
-    return imf_run_end(&run, status == IMF_OK ? develop_all(&run, output) : status);
+    imf_team team;
+    imf_status status =
+        imf_team_begin(&team, &run, imf_run_begin(&run, context, &imf_job_raw, options, inputs));
+    if (status == IMF_OK)
+        status = imf_run_follows(&run) ? imf_batch_follow(&run) : develop_all(&run, output);
+    return imf_team_end(&run, status);
 }

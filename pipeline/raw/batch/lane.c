@@ -8,6 +8,7 @@
 #include "pipeline/core/run_gpu.h"
 #include "pipeline/html/thumbnail.h"
 #include "pipeline/raw/batch/host_buffer.h"
+#include "pipeline/raw/batch/sharing.h"
 #include "pipeline/raw/decode.h"
 #include "pipeline/raw/developer.h"
 #include "pipeline/raw/saved_stages.h"
@@ -280,6 +281,9 @@ static void explain(const lane *self, const picture_job *job) {
                  imf_phrase_bytes((double)band.stride * band.height).text, band.height);
     imf_text_add(text, "files: %zu, %d at a time; threads for this one: %d\n",
                  self->batch->queue.count, job->work.files_at_once, job->work.threads);
+    if (self->batch->queue.ranks > 1)
+        imf_text_add(text, "ranks: %d like this one, each taking a file whenever it is free\n",
+                     self->batch->queue.ranks);
 }
 
 static imf_status develop(lane *self, picture_job *job, imf_error *error) {
@@ -323,7 +327,7 @@ static bool take_file(lane *self, imf_queued_file *file) {
         imf_task_finish(&job.task, status, &error);
     if (status == IMF_ERROR_DEVICE || status == IMF_ERROR_USAGE)
         imf_queue_stop(queue, status, &error);
-    imf_queue_retire(queue, file, status == IMF_OK ? job.spent_ms : NULL);
+    imf_batch_retire(self->batch, file, status, status == IMF_OK ? job.spent_ms : NULL);
     if (status == IMF_ERROR_MEMORY || imf_queue_memory_is_wanted(queue))
         drop_buffers(self);
     return status == IMF_OK;
@@ -331,9 +335,9 @@ static bool take_file(lane *self, imf_queued_file *file) {
 
 static void *run_lane(void *argument) {
     lane *self = argument;
-    imf_queue *queue = &self->batch->queue;
-    for (imf_queued_file *file = imf_queue_take(queue); file; file = imf_queue_take(queue))
-        if (take_file(self, file) && self->batch->explains)
+    imf_batch *batch = self->batch;
+    for (imf_queued_file *file = imf_batch_take(batch); file; file = imf_batch_take(batch))
+        if (take_file(self, file) && batch->explains)
             break;
     drop_buffers(self);
     return NULL;

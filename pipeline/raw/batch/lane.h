@@ -13,6 +13,7 @@ typedef struct {
     imf_output_kind output;
     bool resumes;  /* a picture that is there, or that another run makes meanwhile, is skipped */
     bool explains; /* the first file's plan is described, and nothing is written */
+    struct imf_batch_sharing *sharing; /* NULL unless a team shares the batch */
 } imf_batch;
 
 /* Runs the queue's lanes until it is empty or stopped. */

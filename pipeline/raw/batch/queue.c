@@ -3,6 +3,8 @@
 #include <math.h>
 #include <sys/resource.h>
 
+#include "pipeline/team/team.h"
+
 /* Descriptors: a lane's input, output and decoder, and the rest of the process with its GPU. */
 enum { DESCRIPTORS_A_LANE = 6, OTHER_DESCRIPTORS = 40 };
 
@@ -18,10 +20,12 @@ static int count_lanes(const imf_run *run, size_t files) {
 }
 
 void imf_queue_begin(imf_queue *queue, imf_run *run, imf_queued_file *files, size_t count) {
+    const size_t ranks = IMF_CLAMP(count, 1, (size_t)imf_run_ranks(run));
     *queue = (imf_queue){.run = run,
                          .files = files,
                          .count = count,
-                         .lanes = count_lanes(run, count),
+                         .lanes = count_lanes(run, IMF_DIV_UP(count, ranks)),
+                         .ranks = (int)ranks,
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .memory_freed = PTHREAD_COND_INITIALIZER};
     for (size_t i = 0; i < count; i++)
@@ -67,7 +71,7 @@ imf_status imf_queue_advance(imf_queue *queue, imf_queued_file *file, double don
 static void count_picture(imf_queue *queue, const double *spent_ms) {
     imf_batch_summary *summary = &queue->run->context->report.summary;
     const double now_ms = imf_now_ms() - queue->run->start_ms;
-    const size_t first_round = (size_t)queue->lanes;
+    const size_t first_round = (size_t)queue->lanes * (size_t)queue->ranks;
     for (int bound = 0; bound < IMF_BOUND_COUNT; bound++)
         summary->spent_ms[bound] += spent_ms[bound];
     if (++queue->pictures == 1)
@@ -96,10 +100,32 @@ void imf_queue_stop(imf_queue *queue, imf_status status, const imf_error *error)
     pthread_mutex_unlock(&queue->lock);
 }
 
+bool imf_queue_is_stopped(imf_queue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    const bool stopped = queue->status != IMF_OK;
+    pthread_mutex_unlock(&queue->lock);
+    return stopped;
+}
+
+double imf_queue_done_weight(imf_queue *queue) {
+    pthread_mutex_lock(&queue->lock);
+    const double weight = queue->done_weight;
+    pthread_mutex_unlock(&queue->lock);
+    return weight;
+}
+
+void imf_queue_catch_up(imf_queue *queue, size_t taken, double done_weight) {
+    pthread_mutex_lock(&queue->lock);
+    queue->next = IMF_CLAMP(taken, queue->next, queue->count);
+    queue->done_weight = fmax(queue->done_weight, done_weight);
+    pthread_mutex_unlock(&queue->lock);
+}
+
 double imf_queue_files_left(imf_queue *queue, const imf_queued_file *file) {
     pthread_mutex_lock(&queue->lock);
-    const double by_weight = (queue->total_weight - queue->done_weight) / file->weight;
-    const double by_count = (double)(queue->count - queue->next) + queue->lanes;
+    const double by_weight =
+        (queue->total_weight - queue->done_weight) / file->weight / queue->ranks;
+    const double by_count = (double)(queue->count - queue->next) / queue->ranks + queue->lanes;
     pthread_mutex_unlock(&queue->lock);
     return fmax(fmin(by_weight, by_count), 1);
 }

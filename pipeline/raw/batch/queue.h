@@ -17,6 +17,7 @@ typedef struct {
     imf_queued_file *files;
     size_t count;
     int lanes;
+    int ranks; /* processes that work on these files, each with so many lanes */
 
     pthread_mutex_t lock; /* guards all below */
     pthread_cond_t memory_freed;
@@ -43,8 +44,13 @@ imf_status imf_queue_advance(imf_queue *queue, imf_queued_file *file, double don
 void imf_queue_retire(imf_queue *queue, imf_queued_file *file, const double *spent_ms);
 /* The first reason given is kept. */
 void imf_queue_stop(imf_queue *queue, imf_status status, const imf_error *error);
+bool imf_queue_is_stopped(imf_queue *queue);
 
-/* The work that is left, this file's included, in files like this one; at least 1. */
+/* In a team: the leader's progress, and what tells another queue of files taken and work done. */
+double imf_queue_done_weight(imf_queue *queue);
+void imf_queue_catch_up(imf_queue *queue, size_t taken, double done_weight);
+
+/* The work left to this rank, this file's included, in files like this one; at least 1. */
 double imf_queue_files_left(imf_queue *queue, const imf_queued_file *file);
 /* How many files that each need `bytes` are worked on at once. */
 int imf_queue_files_at_once(const imf_queue *queue, size_t bytes);

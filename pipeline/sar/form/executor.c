@@ -4,6 +4,7 @@
 
 #include "pipeline/core/gpu_timer.h"
 #include "pipeline/core/run_gpu.h"
+#include "pipeline/sar/crew/crew.h"
 #include "pipeline/sar/factorized/factorizer.h"
 #include "pipeline/sar/form/engines.h"
 #include "pipeline/sar/form/feed.h"
@@ -108,8 +109,9 @@ static imf_work compress_work(const executor *self, size_t pulses) {
 }
 
 static imf_work backproject_work(const executor *self, size_t pulses) {
-    const double points = (double)imf_grid_points(&self->job.design->backprojection.grid);
-    return (imf_work){"backproject", points * (double)pulses, "bp"};
+    const size_t points = imf_grid_points(&self->job.design->backprojection.grid);
+    return (imf_work){"backproject", (double)(points - self->job.unformed_points) * (double)pulses,
+                      "bp"};
 }
 
 /* Brackets work on either device, for the report. `stream` is NULL for the CPU. */
@@ -140,7 +142,8 @@ static imf_status compress(executor *self, const imf_complex *samples, size_t pu
 static imf_status add_block(executor *self, const imf_pulse_block *block, imf_error *error) {
     const imf_profile_sink *sink = self->job.sink;
     if (self->job.factors)
-        return imf_factorizer_add(&self->factorizer, block, self->first_pulse, error);
+        return imf_factorizer_add(&self->factorizer, block,
+                                  self->job.pulses_before + self->first_pulse, error);
     return sink ? sink->take(sink->owner, block, self->projector.site.stream, error)
                 : imf_projector_add(&self->projector, block, error);
 }
@@ -335,10 +338,34 @@ static imf_status set_up(executor *self, imf_error *error) {
     return self->way.projects_on_gpu ? IMF_OK : init_projector(self, error);
 }
 
+/* Adds up the slices' coverage for the caller, and keeps it from dividing the image. */
+static imf_status hand_over_coverage(executor *self, imf_error *error) {
+    const imf_backprojection *constants = &self->projector.constants;
+    const size_t points = imf_grid_points(&constants->grid), bytes = points * sizeof(double);
+    const double *sums = self->projector.sums.coverage;
+    double *total = self->job.coverage, *slice = NULL;
+    self->projector.sums.coverage = NULL;
+    if (!self->way.projects_on_gpu) {
+        memcpy(total, sums, bytes);
+        return IMF_OK;
+    }
+    IMF_TRY(download(self, total, sums, bytes, error));
+    if (constants->slices > 1)
+        IMF_TRY(imf_hold(&self->holdings, IMF_ON_HOST, &slice, bytes, error));
+    for (int index = 1; slice && index < constants->slices; index++) {
+        IMF_TRY(download(self, slice, sums + (size_t)index * points, bytes, error));
+        for (size_t i = 0; i < points; i++)
+            total[i] += slice[i];
+    }
+    return IMF_OK;
+}
+
 static imf_status finish(executor *self, imf_error *error) {
     IMF_RANGE("backproject");
     const imf_gpu_stream *stream = self->projector.site.stream;
     imf_complex *image = self->projector.sums.image;
+    if (self->job.coverage)
+        IMF_TRY(hand_over_coverage(self, error));
     double start_ms;
     IMF_TRY(begin_work(self, stream, &start_ms, error));
     IMF_TRY(imf_projector_finish(&self->projector, error));
@@ -368,6 +395,8 @@ static void tear_down(executor *self) {
 }
 
 imf_status imf_execute(const imf_execution *execution, imf_error *error) {
+    if (execution->crew)
+        return imf_crew_execute(execution, error);
     const imf_echoes *echoes = execution->design->echoes;
     executor self = {.job = *execution,
                      .way = route_of(execution->design),

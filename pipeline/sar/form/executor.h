@@ -37,6 +37,13 @@ typedef struct {
     imf_complex **gpu_image;               /* if not NULL, takes over the image on the GPU too */
     const imf_profile_sink *sink;          /* if not NULL, no image is formed */
     const struct imf_factor_plan *factors; /* NULL, or the plan that `design` belongs to */
+
+    struct imf_crew *crew; /* NULL, or the ranks that share the work; see crew/crew.h */
+    /* For one rank's share: */
+    size_t unformed_points; /* of the design's grid, which lie in none of its tiles */
+    size_t pulses_before;   /* the pulses of `factors` that come before the design's first */
+    double *coverage;       /* if not NULL, takes the weights under a beam limit, which then do not
+                               divide the image */
 } imf_execution;
 
 imf_status imf_execute(const imf_execution *execution, imf_error *error);

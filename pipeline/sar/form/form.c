@@ -3,6 +3,8 @@
 
 #include "base/memory.h"
 #include "pipeline/core/run_gpu.h"
+#include "pipeline/sar/crew/crew.h"
+#include "pipeline/sar/crew/split.h"
 #include "pipeline/sar/factorized/plan.h"
 #include "pipeline/sar/form/engines.h"
 #include "pipeline/sar/form/executor.h"
@@ -60,12 +62,16 @@ imf_design_request imf_design_request_of(const imf_run *run, const imf_placement
     };
 }
 
+static imf_status take_gpu(formation *self, imf_error *error) {
+    const bool used = self->request.backproject_device == IMF_GPU ||
+                      (self->request.compress_device == IMF_GPU && self->echoes->range_step == 0);
+    return used ? imf_run_gpu(self->task->run, self->task, &self->gpu, error) : IMF_OK;
+}
+
 static imf_status begin(formation *self, imf_task *task, const imf_placement *placement,
                         const imf_echoes *echoes, const imf_grid *grid, imf_error *error) {
     *self = (formation){task, echoes, grid, imf_design_request_of(task->run, placement)};
-    if (self->request.backproject_device == IMF_GPU ||
-        (self->request.compress_device == IMF_GPU && echoes->range_step == 0))
-        IMF_TRY(imf_run_gpu(task->run, task, &self->gpu, error));
+    IMF_TRY(take_gpu(self, error));
     share_out_memory(self);
     return IMF_OK;
 }
@@ -115,6 +121,7 @@ static imf_status explain_direct(const formation *self, const imf_grid *piece, i
     if (status == IMF_OK) {
         imf_design_describe(&design, text);
         describe_memory(self, &design, blocking_of(self, &design), text);
+        imf_split_describe(&design, false, imf_run_ranks(self->task->run), text);
     }
     imf_design_free(&design);
     return status;
@@ -131,6 +138,7 @@ imf_status imf_form_explain(imf_task *task, const imf_placement *placement,
     if (status == IMF_OK && plan.ladder.count > 0) {
         imf_factor_plan_describe(&plan, text);
         describe_memory(&self, &plan.design, plan.ladder.blocking, text);
+        imf_split_describe(&plan.design, true, imf_run_ranks(task->run), text);
     } else if (status == IMF_OK) {
         if (plan.refusal)
             imf_text_add(text, "  method         direct, not factorized: %s\n", plan.refusal);
@@ -175,8 +183,9 @@ static imf_status form_piece(formation *self, const imf_grid *piece, size_t firs
         .gpu = self->gpu,
         .progress_from = (double)first / (double)points,
         .progress_to = (double)(first + count) / (double)points,
-        .image = image->host + first,
-        .gpu_image = count == points ? &image->device : NULL,
+        .image = image ? image->host + first : NULL,
+        .gpu_image = image && count == points ? &image->device : NULL,
+        .crew = imf_crew_for(self->task->run, self->echoes, self->grid),
     };
     imf_factor_plan plan;
     imf_status status = plan_factors(self, piece, &plan, error);
@@ -187,6 +196,37 @@ static imf_status form_piece(formation *self, const imf_grid *piece, size_t firs
         status = imf_factor_plan_execute(&plan, execution, start_ms, error);
     imf_factor_plan_free(&plan);
     return status == IMF_OK && !factorized ? form_directly(self, piece, execution, error) : status;
+}
+
+static imf_status lead_piece(formation *self, const imf_grid *piece, size_t first,
+                             imf_radar_image *image, imf_error *error) {
+    imf_crew *crew = imf_crew_for(self->task->run, self->echoes, self->grid);
+    if (!crew)
+        return form_piece(self, piece, first, image, error);
+    const imf_piece_order order = {self->request.compress_device,
+                                   self->request.backproject_device,
+                                   self->block_memory,
+                                   self->gpu_memory,
+                                   first,
+                                   self->piece_points};
+    imf_crew_order(crew, self->task, &order);
+    return imf_crew_settle(crew, form_piece(self, piece, first, image, error), error);
+}
+
+imf_status imf_form_ordered_piece(imf_task *task, const imf_piece_order *order,
+                                  const imf_echoes *echoes, const imf_grid *grid,
+                                  imf_error *error) {
+    formation self = {task,
+                      echoes,
+                      grid,
+                      imf_design_request_of(task->run, &task->run->placement),
+                      .block_memory = order->block_memory,
+                      .gpu_memory = order->gpu_memory};
+    self.request.compress_device = order->compress_device;
+    self.request.backproject_device = order->backproject_device;
+    IMF_TRY(take_gpu(&self, error));
+    const imf_grid piece = imf_grid_piece(grid, order->first_point, order->most_points);
+    return form_piece(&self, &piece, order->first_point, NULL, error);
 }
 
 imf_status imf_form_image(imf_task *task, const imf_placement *placement, const imf_echoes *echoes,
@@ -205,7 +245,7 @@ imf_status imf_form_image(imf_task *task, const imf_placement *placement, const 
     imf_status status = image->host ? IMF_OK : IMF_FAIL_MEMORY(error);
     for (size_t first = 0; first < points && status == IMF_OK;) {
         const imf_grid piece = imf_grid_piece(grid, first, self.piece_points);
-        status = form_piece(&self, &piece, first, image, error);
+        status = lead_piece(&self, &piece, first, image, error);
         first += imf_grid_points(&piece);
     }
     if (status != IMF_OK)
@@ -226,7 +266,8 @@ void imf_form_estimate(const imf_run *run, const imf_echoes *echoes, const imf_g
     const double samples = pulses * (double)echoes->sample_count;
     const double core_ns = points * pulses * imf_usual_point_ns(IMF_CPU) +
                            (echoes->range_step == 0 ? samples * compress_ns_a_sample : 0);
-    *cpu_ms = core_ns * (run->isa == IMF_ISA_BASELINE ? 2.5 : 1) / run->threads * 1e-6;
+    *cpu_ms =
+        core_ns * (run->isa == IMF_ISA_BASELINE ? 2.5 : 1) / imf_run_machine_threads(run) * 1e-6;
     *gpu_ms =
         gpu_set_up_ms + 1e-6 * (points * pulses * imf_usual_point_ns(IMF_GPU) +
                                 (samples + 4 * points) * sizeof(imf_complex) * copy_ns_a_byte);
