@@ -12,3 +12,5 @@ if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
                         LINKER:--whole-archive,${static_openmp},--no-whole-archive)
   endif()
 endif()
+
+add_subdirectory(mpi)

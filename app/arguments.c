@@ -113,7 +113,7 @@ parse_outcome parse_arguments(const command *chosen, int count, char **words, co
     const bool only_saving = new_preset && call->inputs.count + call->outputs.count == 0;
     if (!only_saving && check_counts(chosen, call) != PARSED_RUN)
         return PARSED_WRONG;
-    if (new_preset && imform_options_save(call->options, new_preset) != IMFORM_OK)
+    if (new_preset && !call->follows && imform_options_save(call->options, new_preset) != IMFORM_OK)
         return wrong_option(call);
     return only_saving ? PARSED_NOTHING_TO_DO : PARSED_RUN;
 }

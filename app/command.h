@@ -12,6 +12,7 @@ typedef struct {
     imform_options *options; /* NULL for a command without options */
     imform_paths inputs, outputs;
     bool differs; /* set by a comparison that is beyond its tolerance */
+    bool follows; /* another process of this launch has read the same line, and speaks for all */
 } invocation;
 
 typedef struct {

@@ -4,6 +4,7 @@
 
 #include "arguments.h"
 #include "help.h"
+#include "launch.h"
 #include "terminal.h"
 
 static const command *const commands[] = {
@@ -95,7 +96,7 @@ static int parse_and_run(const command *chosen, int count, char **words, const c
                          invocation *call) {
     switch (parse_arguments(chosen, count, words, paths, call)) {
     case PARSED_RUN:
-        return run_command(chosen, call);
+        return launch_summon(chosen, call->context) ? run_command(chosen, call) : EXIT_USAGE;
     case PARSED_HELP:
         print_command_help(chosen);
         return EXIT_DONE;
@@ -122,9 +123,7 @@ static int invoke(const command *chosen, int count, char **words) {
     return code;
 }
 
-int main(int argc, char **argv) {
-    if (imform_serve_if_worker(argc, argv))
-        return EXIT_DONE;
+static int dispatch(int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], "--version") == 0) {
         printf("imform %s\n", imform_version());
         return EXIT_DONE;
@@ -151,4 +150,10 @@ int main(int argc, char **argv) {
     else
         print_overview(stderr, commands, COMMAND_COUNT);
     return EXIT_USAGE;
+}
+
+int main(int argc, char **argv) {
+    if (imform_serve_if_worker(argc, argv))
+        return EXIT_DONE;
+    return launch_program(argc, argv, dispatch);
 }
