@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     uint16_t *tables[3]; /* NULL, or for each channel 65536 entries; the first owns them all */
     bool uneven;         /* the following are needed, and the frame is of floats */
+    bool has_white;      /* the file names its white level */
     double white[3];
     double *column_black, *row_black; /* NULL, or what each adds to the black level */
 } imf_dng_levels;

@@ -47,6 +47,8 @@ static imf_status read_sample_format(const imf_tiff_ifd *raw, imf_dng_layout *la
     layout->floating = format == FLOATING;
     layout->big_endian = raw->tiff->big_endian;
     layout->compression = imf_tiff_integer(raw, IMF_TAG_COMPRESSION, IMF_DNG_PLAIN);
+    if (layout->compression == IMF_DNG_OLD_DEFLATE)
+        layout->compression = IMF_DNG_DEFLATE;
     IMF_TRY(check_compression(layout, error));
     if (layout->floating ? bits != 16 && bits != 24 && bits != 32
                          : format != UNSIGNED || bits < 1 || bits > 16)

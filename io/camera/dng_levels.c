@@ -38,6 +38,21 @@ static imf_status read_deltas(const imf_tiff_ifd *raw, int tag, int count, doubl
     return IMF_OK;
 }
 
+/* Some writers give a mosaic a level for each site or for each colour, and no size for them.
+ * Returns the new count. */
+static size_t spread_over_pattern(const imf_raw_info *info, double *levels, size_t count,
+                                  double size[2]) {
+    const int width = info->pattern_width, sites = width * info->pattern_height;
+    if (count != (size_t)sites && (sites == 1 || count != (size_t)info->colours))
+        return count;
+    const double of_colour[4] = {levels[0], levels[1], levels[2], levels[3]};
+    for (int i = 0; i < sites && count != (size_t)sites; i++)
+        levels[i] = of_colour[info->pattern[i / width][i % width]];
+    size[0] = info->pattern_height;
+    size[1] = width;
+    return sites;
+}
+
 static imf_status read_black(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error) {
     imf_raw_info *info = &dng->info;
     double mean = 0, size[2] = {1, 1}, levels[IMF_PATTERN_MAX * IMF_PATTERN_MAX * 3] = {0};
@@ -46,9 +61,9 @@ static imf_status read_black(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *e
     IMF_TRY(
         read_deltas(raw, IMF_TAG_BLACK_BY_ROW, info->height, &dng->levels.row_black, &mean, error));
     imf_tiff_exactly(raw, IMF_TAG_BLACK_SIZE, size, 2);
-    const size_t count = imf_tiff_numbers(raw, IMF_TAG_BLACK, levels, IMF_COUNT(levels));
-    if (count == 4 && !imf_tiff_find(raw, IMF_TAG_BLACK_SIZE) && info->kind == IMF_SENSOR_BAYER)
-        size[0] = size[1] = 2;
+    size_t count = imf_tiff_numbers(raw, IMF_TAG_BLACK, levels, IMF_COUNT(levels));
+    if (size[0] == 1 && size[1] == 1)
+        count = spread_over_pattern(info, levels, count, size);
     if (size[0] < 1 || size[1] < 1 || size[0] > IMF_PATTERN_MAX || size[1] > IMF_PATTERN_MAX)
         return IMF_FAIL_UNSUPPORTED(error, "a pattern of black levels beyond 8 x 8");
     const int channels = dng->layout.channels;
@@ -69,6 +84,7 @@ static void read_white(const imf_tiff_ifd *raw, imf_dng *dng) {
                : imf_tiff_find(raw, IMF_TAG_LINEARIZATION) ? UINT16_MAX
                                                            : (1 << dng->layout.bits) - 1;
     const size_t count = imf_tiff_numbers(raw, IMF_TAG_WHITE, white, dng->layout.channels);
+    dng->levels.has_white = count > 0;
     for (size_t c = IMF_MAX(count, 1); c < 3; c++)
         white[c] = white[0];
     dng->info.white = as_level(fmax(white[0], fmax(white[1], white[2])));

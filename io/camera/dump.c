@@ -37,6 +37,16 @@ static uint64_t bytes_after_offset(const imf_dump_layout *layout, const imf_file
     return file->size - IMF_MIN(layout->offset, file->size);
 }
 
+bool imf_dump_fills(const imf_dump_layout *layout, const imf_file *file) {
+    for (imf_packing packing = 0; packing < (int)IMF_COUNT(packings); packing++) {
+        const uint64_t stride = layout->stride ? layout->stride : row_bytes(packing, layout->width);
+        if ((layout->packing == IMF_PACKING_UNKNOWN || layout->packing == packing) &&
+            stride * layout->height == bytes_after_offset(layout, file))
+            return true;
+    }
+    return false;
+}
+
 static imf_status infer_packing(imf_dump_layout *layout, uint64_t size, imf_error *error) {
     for (size_t i = 0; layout->stride == 0 && i < IMF_COUNT(guessable); i++) {
         if (row_bytes(guessable[i], layout->width) * layout->height == size) {
@@ -70,7 +80,13 @@ imf_status imf_dump_fit(imf_dump_layout *layout, const imf_file *file, const imf
                         size, layout->width, layout->height, imf_packing_name(layout->packing),
                         needed);
     const uint64_t surplus = size - IMF_MIN(size, layout->stride * layout->height);
-    if (surplus > 0 && size % layout->height == 0)
+    const uint64_t frame = layout->stride * layout->height;
+    if (surplus > 0 && size % frame == 0)
+        imf_warn(warnings,
+                 "it has the size of %" PRIu64 " frames, and only one is developed; check --size "
+                 "and --packing, or choose another frame with --offset, in steps of %" PRIu64,
+                 size / frame, frame);
+    else if (surplus > 0 && size % layout->height == 0)
         imf_warn(warnings,
                  "its last %" PRIu64 " bytes are not used; if its rows are padded, give --stride "
                  "%" PRIu64,

@@ -25,6 +25,8 @@ typedef struct {
 const char *imf_packing_name(imf_packing packing);
 int imf_packing_bits(imf_packing packing);
 
+/* Whether the layout, in some packing if it names none, takes up the file exactly. */
+bool imf_dump_fills(const imf_dump_layout *layout, const imf_file *file);
 /* Checks the layout against the file, and fills in the stride, and the packing if the file's size
  * leaves no doubt. */
 imf_status imf_dump_fit(imf_dump_layout *layout, const imf_file *file, const imf_warnings *warnings,

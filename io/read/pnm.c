@@ -34,6 +34,7 @@ typedef struct {
     uint64_t width, height, largest;
     int channels;
     bool is_text;
+    bool ends_in_two; /* a carriage return, and then a line feed that may be a sample */
     size_t size;
 } pnm_header;
 
@@ -49,6 +50,7 @@ static imf_status read_header(const imf_file *file, pnm_header *header, imf_erro
     skip_comment(&bytes);
     sound = sound && is_space(peek(&bytes)) && header->largest >= 1 && header->largest <= 65535;
     header->size = bytes.position + 1;
+    header->ends_in_two = sound && imf_bytes_uint(&bytes, 2) == ('\r' << 8 | '\n');
     free(start);
     if (!sound)
         return IMF_FAIL_DAMAGED(error, "PGM or PPM",
@@ -90,6 +92,7 @@ imf_status imf_read_pnm(const imf_file *file, imf_picture_request request,
     const size_t count =
         imf_size_mul(imf_size_mul(header.width, header.height), (size_t)header.channels);
     const size_t size = imf_size_mul(count, header.is_text ? 1 : imf_sample_size(picture->type));
+    header.size += header.ends_in_two && file->size - header.size > size;
     if (!imf_file_holds(file, header.size, size))
         return IMF_FAIL_DAMAGED(error, "PGM or PPM", "it ends early");
     IMF_TRY(imf_loaded_picture_allocate(loaded, header.width, header.height, error));

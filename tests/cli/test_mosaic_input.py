@@ -89,6 +89,62 @@ def test_a_mosaic_in_a_picture(imform, tmp_path, name):
     assert np.abs(picture - np.array([0.75, 0.5, 0.25]) * 65535).max() <= 1
 
 
+@pytest.mark.parametrize(
+    "level, options, hint",
+    [
+        (np.float32(3000), (), "far above the white level"),
+        (np.float32(0.7), ("--white", 4095), "far below the white level"),
+        (np.int32(3000), (), "give --white"),
+        (np.int16(3000), (), "give --white"),
+        (np.uint16(3000), ("--white", 1023), "far above the white level"),
+    ],
+)
+def test_samples_that_do_not_suit_the_white_level(imform, tmp_path, level, options, hint):
+    tifffile.imwrite(tmp_path / "a.tif", np.full((8, 8), level))
+    assert hint in develop(imform, tmp_path / "a.tif", "--cfa", "mono", *options)[1]
+    assert develop(imform, tmp_path / "a.tif", "--cfa", "mono", "--white", 1.2 * level)[1] == ""
+
+
+@pytest.mark.parametrize("end, first", [(b"\r\n", 1000), (b"\r", 0x0A00)])
+def test_a_pgm_header_with_carriage_returns(imform, tmp_path, end, first):
+    samples = noise((8, 8))
+    samples[0, 0] = first
+    path = tmp_path / "a.pgm"
+    path.write_bytes(end.join([b"P5", b"8 8", b"4095", samples.astype(">u2").tobytes()]))
+    assert np.array_equal(samples_of(imform, path), samples)
+
+
+def test_a_pgm_in_the_wrong_byte_order(imform, tmp_path):
+    (tmp_path / "a.pgm").write_bytes(b"P5 8 8 4095 " + noise((8, 8)).astype("<u2").tobytes())
+    assert "byte order" in develop(imform, tmp_path / "a.pgm", "--cfa", "mono")[1]
+
+
+def test_further_frames_are_not_dropped_in_silence(imform, tmp_path):
+    frames = noise((2, 8, 12), 16).astype("<u2")
+    tifffile.imwrite(tmp_path / "a.tif", frames)
+    assert "several frames" in develop(imform, tmp_path / "a.tif", "--cfa", "mono")[1]
+    frames.tofile(tmp_path / "a.raw")
+    layout = ("--cfa", "mono", "--size", "12x8", "--packing", "u16le")
+    assert "2 frames" in develop(imform, tmp_path / "a.raw", *layout)[1]
+
+
+def test_complex_numbers_are_no_mosaic(imform, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.ones((8, 8), np.complex64))
+    assert "complex" in refusal(imform, tmp_path / "a.tif", "--cfa", "RGGB")
+
+
+@pytest.mark.parametrize("start", [b"\xff\xd8\xff", b"II*\0", b"P5 "])
+def test_a_dump_that_starts_like_a_picture(imform, tmp_path, start):
+    path = tmp_path / "a.dat"
+    path.write_bytes(start.ljust(96, b"x"))
+    assert samples_of(imform, path, "--size", "12x8").astype("u1").tobytes() == path.read_bytes()
+
+
+def test_a_size_that_is_not_used_gets_a_warning(imform, tmp_path):
+    path = write_dng(tmp_path / "a.dng", noise((16, 16)))
+    assert "--resize" in develop(imform, path, "--size", "8x8")[1]
+
+
 @pytest.mark.parametrize("name, named", [("a.png", "colour picture"), ("a.jpg", "JPEG picture")])
 def test_a_finished_picture_is_refused(imform, tmp_path, name, named):
     Image.fromarray(noise((32, 32, 3), 8).astype(np.uint8)).save(tmp_path / name)

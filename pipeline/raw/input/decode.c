@@ -26,12 +26,25 @@ static imf_status open_dump(imf_decoder *d, imf_error *error) {
     return require_pattern(d, "a bare dump", error);
 }
 
+static void warn_of_pages(const imf_decoder *d) {
+    imf_tiff tiff;
+    imf_tiff_ifd first;
+    if (!imf_tiff_begin(&tiff, &d->file, 0))
+        return;
+    imf_tiff_read_ifd(&tiff, tiff.first, &first);
+    imf_tiff_warn_of_frames(&first, &d->warnings);
+}
+
 static imf_status open_picture(imf_decoder *d, imf_error *error) {
     d->source = IMF_SOURCE_PICTURE;
     IMF_TRY(require_pattern(d, "an ordinary picture", error));
     IMF_TRY(imf_picture_load(&d->file, &d->picture, error));
     const imf_picture *picture = &d->picture.picture;
+    if (d->picture.is_complex)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "holds complex numbers, not a mosaic; give a camera's samples");
     IMF_TRY(imf_raw_check_size(picture->width, picture->height, error));
+    warn_of_pages(d);
     imf_raw_info_init(&d->info, picture->width, picture->height);
     d->info.type = picture->type == IMF_F32 ? IMF_F32 : IMF_U16;
     d->info.white = (float)d->picture.full_scale;
@@ -100,10 +113,10 @@ static imf_status open_dng(imf_decoder *d, const char *path, imf_error *error) {
     if (libraw_may_misread(&d->dng.layout))
         imf_warn(&d->warnings, "LibRaw is known to misread tiles like these; check the picture");
     IMF_TRY(open_libraw(d, path, error));
-    if (d->opcodes &&
-        (d->info.width != d->dng.info.width || d->info.height != d->dng.info.height)) {
+    if (d->info.width != d->dng.info.width || d->info.height != d->dng.info.height) {
         d->opcodes = NULL;
-        imf_warn(&d->warnings, "LibRaw crops it differently, so its opcodes are not applied");
+        imf_warn(&d->warnings, "LibRaw crops it differently, so its default crop and opcodes are "
+                               "not applied, and its black levels may be misplaced");
     }
     return IMF_OK;
 }
@@ -125,16 +138,26 @@ static imf_status open_other(imf_decoder *d, const char *path, imf_signature sig
     return picture ? open_picture(d, error) : status;
 }
 
+/* A dump's first samples may look like a signature by chance. */
+static bool is_dump(const imf_decoder *d, const char *path, imf_signature signature) {
+    const bool named_picture =
+        signature == IMF_SIGNATURE_DNG || imf_path_has_extension(path, "png|tif|tiff|pgm");
+    return d->dump.width > 0 && (signature == IMF_SIGNATURE_NONE || d->dump.offset > 0 ||
+                                 imf_path_has_extension(path, "raw|bin") ||
+                                 (!named_picture && imf_dump_fills(&d->dump, &d->file)));
+}
+
 static imf_status open_source(imf_decoder *d, const char *path, imf_error *error) {
     IMF_TRY(imf_file_open(&d->file, path, error));
     if (d->file.size == 0)
         return IMF_FAIL(error, IMF_ERROR_INPUT, "is empty; copy it again from its source");
     const imf_signature signature = imf_signature_of(&d->file);
     d->dump = imf_dump_layout_of(d->run->options);
-    /* A dump's first samples may look like a signature by chance. */
-    if (d->dump.width > 0 && (signature == IMF_SIGNATURE_NONE || d->dump.offset > 0 ||
-                              imf_path_has_extension(path, "raw|bin")))
+    if (is_dump(d, path, signature))
         return open_dump(d, error);
+    if (d->dump.width > 0)
+        imf_warn(&d->warnings,
+                 "it has a header of its own, so --size is not used; --resize scales a picture");
     if (signature == IMF_SIGNATURE_DNG)
         return open_dng(d, path, error);
     if (signature == IMF_SIGNATURE_FOVEON)
@@ -206,8 +229,12 @@ imf_status imf_decoder_read(imf_decoder *d, int threads, imf_raw_frame *frame, i
     frame->opcodes = d->opcodes;
     if (d->info.type == IMF_F32)
         imf_repair_floats(frame, threads, &d->warnings);
-    else if (d->source == IMF_SOURCE_PICTURE || d->source == IMF_SOURCE_DUMP)
-        imf_check_range(frame, imf_option_given(d->run->options, "white"), &d->warnings);
+    const bool white_given = imf_option_given(d->run->options, "white");
+    if (d->source == IMF_SOURCE_PICTURE || d->source == IMF_SOURCE_DUMP ||
+        (d->source == IMF_SOURCE_DNG && !d->dng.levels.has_white && !d->dng.levels.tables[0]))
+        imf_check_range(frame, white_given, &d->warnings);
+    else
+        imf_check_not_blank(frame, &d->warnings);
     return IMF_OK;
 }
 

@@ -30,7 +30,10 @@ imf_status imf_copy_mosaic(const imf_picture *picture, const imf_picture *sample
                            imf_error *error);
 /* Replaces samples that are not finite, and warns of them. */
 void imf_repair_floats(const imf_raw_frame *frame, int threads, const imf_warnings *warnings);
-/* For a picture or a dump: warns if the samples do not suit the white level. */
+/* For a file that may not record its white level: warns if the samples do not suit the white level.
+ */
 void imf_check_range(const imf_raw_frame *frame, bool white_given, const imf_warnings *warnings);
+/* For any other: warns if a few of its rows show that the picture will be all white. */
+void imf_check_not_blank(const imf_raw_frame *frame, const imf_warnings *warnings);
 
 #endif

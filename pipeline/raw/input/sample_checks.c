@@ -58,22 +58,59 @@ void imf_repair_floats(const imf_raw_frame *frame, int threads, const imf_warnin
                  count);
 }
 
-void imf_check_range(const imf_raw_frame *frame, bool white_given, const imf_warnings *warnings) {
-    const imf_picture *samples = &frame->samples;
-    uint16_t highest = 0;
-    for (int y = 0; y < samples->height; y++) {
-        const uint16_t *row = imf_picture_row(samples, y);
-        for (int x = 0; x < samples->width; x++)
-            highest = IMF_MAX(highest, row[x]);
+typedef struct {
+    double highest, mean;
+} extent;
+
+/* Of about `rows` rows, evenly spread. */
+static extent extent_of(const imf_picture *samples, int rows) {
+    const int count = samples->width * samples->channels, step = IMF_DIV_UP(samples->height, rows);
+    extent found = {0};
+    for (int y = 0; y < samples->height; y += step) {
+        const float *floats = imf_picture_row(samples, y);
+        const uint16_t *integers = imf_picture_row(samples, y);
+        for (int i = 0; i < count && samples->type == IMF_F32; i++) {
+            found.highest = IMF_MAX(found.highest, floats[i]);
+            found.mean += floats[i];
+        }
+        uint64_t sum = 0;
+        uint16_t highest = 0;
+        for (int i = 0; i < count && samples->type != IMF_F32; i++) {
+            highest = IMF_MAX(highest, integers[i]);
+            sum += integers[i];
+        }
+        found.highest = IMF_MAX(found.highest, highest);
+        found.mean += (double)sum;
     }
-    if (!white_given && frame->info.white == UINT16_MAX && highest < 1 << 14)
+    const int taken = IMF_DIV_UP(samples->height, step);
+    found.mean /= (double)count * taken;
+    return found;
+}
+
+static bool is_mostly_beyond(extent found, double white) {
+    return found.mean > 1.5 * white;
+}
+
+void imf_check_range(const imf_raw_frame *frame, bool white_given, const imf_warnings *warnings) {
+    const extent found = extent_of(&frame->samples, frame->samples.height);
+    const double white = frame->info.white;
+    const bool floats = frame->samples.type == IMF_F32;
+    if (!white_given && white >= INT16_MAX && 4 * found.highest < white)
         imf_warn(warnings,
-                 "its white level is taken as 65535, but no sample is above %d; if the sensor has "
-                 "fewer than 16 bits, give --white",
-                 highest);
-    if (white_given && highest > 4 * frame->info.white)
-        imf_warn(warnings,
-                 "its samples reach %d, far above the white level; check --white, and the byte "
-                 "order in --packing",
-                 highest);
+                 "its white level is taken as %.0f, but no sample is above %g; if the sensor has "
+                 "fewer bits, give --white",
+                 white, found.highest);
+    else if (floats && white >= UINT8_MAX && found.highest <= 1)
+        imf_warn(warnings, "no sample is above %g, far below the white level, %g; check --white",
+                 found.highest, white);
+    else if (found.highest > 4 * white || is_mostly_beyond(found, white))
+        imf_warn(warnings, "its samples reach %g, far above the white level, %g; check --white%s",
+                 found.highest, white, floats ? "" : ", and the byte order");
+}
+
+void imf_check_not_blank(const imf_raw_frame *frame, const imf_warnings *warnings) {
+    const extent found = extent_of(&frame->samples, 8);
+    if (is_mostly_beyond(found, frame->info.white))
+        imf_warn(warnings, "its samples average %g, far above the white level, %g; check --white",
+                 found.mean, frame->info.white);
 }
