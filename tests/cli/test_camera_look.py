@@ -124,6 +124,13 @@ def test_denoising_removes_noise_and_keeps_edges(studio):
     assert np.abs(errors[2][:, [125, 130]].mean(0)).max() < 0.01  # beside a step of 0.3
 
 
+def test_denoising_leaves_no_dark_specks_in_dim_light(studio):
+    light = np.tile(np.linspace(2, 60, 256), (192, 1))  # electrons
+    electrons = np.random.default_rng(0).poisson(mosaic(light[..., None] / GAINS))
+    picture = studio.measure(electrons * 20, "--denoise", 1, gains=GAINS).mean(2)
+    assert (picture / 65535 < 0.5 * light * 20 / 4095).mean() < 2e-4
+
+
 def test_denoising_leaves_a_clean_picture_alone(studio):
     samples = flat(500)
     samples[11:30, 21:40] = 520

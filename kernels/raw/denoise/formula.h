@@ -19,9 +19,16 @@ IMF_FORMULA void imf_denoise_smooth(const imf_denoise_constants *k, const imf_de
     const int step = 1 << pass->level;
     vfloat centre[4], scale[4], sum[4], weights = vf_splat(1);
     imf_load_pixel(&pass->fine, x, y, centre, count);
+    vfloat left[4], right[4], up[4], down[4];
+    imf_load_pixel(&pass->fine, x - step, y, left, count);
+    imf_load_pixel(&pass->fine, x + step, y, right, count);
+    imf_load_pixel(&pass->fine, x, y - step, up, count);
+    imf_load_pixel(&pass->fine, x, y + step, down, count);
     IMF_UNROLL
     for (int c = 0; c < count; c++) {
-        scale[c] = vf_divide(vf_splat(k->levels[pass->level].edge), imf_variance(k, c, centre[c]));
+        /* By its own value alone, a pixel that noise has darkened would pass for a clean speck. */
+        const vfloat light = vf_max(centre[c], 0.25F * ((left[c] + right[c]) + (up[c] + down[c])));
+        scale[c] = vf_divide(vf_splat(k->levels[pass->level].edge), imf_variance(k, c, light));
         sum[c] = vf_splat(0);
     }
     IMF_UNROLL

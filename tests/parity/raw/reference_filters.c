@@ -67,6 +67,12 @@ static double variance_of(const reference_noise *noise, int plane, double value)
     return gain * gain * (noise->shot * (fmax(value, 0) / gain + 1e-3) + noise->read) + 1e-14;
 }
 
+static double mean_around(const image *fine, int x, int y, int step, int c) {
+    return (reference_at(fine, x - step, y, c) + reference_at(fine, x + step, y, c) +
+            reference_at(fine, x, y - step, c) + reference_at(fine, x, y + step, c)) /
+           4;
+}
+
 static image smoothed(const image *fine, const reference_noise *noise, int step, double edge) {
     const image out = image_create(fine->width, fine->height, fine->channels);
     FOR_EACH_PIXEL(out, x, y) {
@@ -76,8 +82,9 @@ static image smoothed(const image *fine, const reference_noise *noise, int step,
             for (int dx = -step; dx <= step; dx += step) {
                 double distance = 0;
                 for (int c = 0; c < out.channels; c++)
-                    distance += pow(reference_at(fine, x + dx, y + dy, c) - centre[c], 2) /
-                                variance_of(noise, c, centre[c]);
+                    distance +=
+                        pow(reference_at(fine, x + dx, y + dy, c) - centre[c], 2) /
+                        variance_of(noise, c, fmax(centre[c], mean_around(fine, x, y, step, c)));
                 const double weight =
                     (dx ? 1 : 2) * (dy ? 1 : 2) * pow(fmax(1 - edge * distance, 0), 2);
                 weights += weight;
