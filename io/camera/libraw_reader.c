@@ -151,10 +151,16 @@ static imf_status correct_phase_one(imf_libraw *reader, imf_error *error) {
     return IMF_OK;
 }
 
-/* Some cameras write 0 for a dead pixel. It takes the mean of its nearest fellows in colour. */
+/* Some cameras write 0 for a dead pixel. It takes the mean of its nearest fellows in colour.
+ * Rows that are mostly 0 are damage, and stay for all to see. */
 static void fill_dead_pixels(const imf_libraw *reader, const imf_raw_info *info) {
     for (int y = 0; y < info->height; y++) {
         uint16_t *row = reader->first + y * reader->pitch;
+        int dead = 0;
+        for (int x = 0; x < info->width; x++)
+            dead += row[x] == 0;
+        if (dead == 0 || dead > info->width / 2)
+            continue;
         for (int x = 0; x < info->width; x++) {
             if (row[x] != 0)
                 continue;

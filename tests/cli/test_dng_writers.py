@@ -92,3 +92,16 @@ def test_libraw_is_right_or_warns_about_an_odd_active_area(imform):
         imform, "--decoder", "libraw", samples=np.pad(samples, (1, 0)), tags=tags
     )
     assert "black levels" in said or is_right(picture, said, levels=20)
+
+
+def test_rows_of_zeros_get_a_warning(imform):
+    samples = np.tile(SAMPLES, (4, 1))
+    samples[60:] = 0
+    assert "only zeros" in developed(imform, samples=samples, tags={50714: ("H", 1, 64)})[1]
+    assert developed(imform, samples=samples)[1] == ""  # they may be black
+
+
+def test_zeros_in_a_panasonic_file_are_not_taken_for_dead_pixels(imform, real_data):
+    whole = real_data("raw/panasonic_lx7.rw2").read_bytes()
+    (imform.folder / "a.rw2").write_bytes(whole[:-200_000] + bytes(200_000))
+    assert "only zeros" in develop(imform, "a.rw2", "--resize", 100)[1]

@@ -235,6 +235,7 @@ imf_status imf_decoder_read(imf_decoder *d, int threads, imf_raw_frame *frame, i
         imf_check_range(frame, white_given, &d->warnings);
     else
         imf_check_not_blank(frame, &d->warnings);
+    imf_check_for_gaps(frame, &d->warnings);
     return IMF_OK;
 }
 

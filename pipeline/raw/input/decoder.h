@@ -35,5 +35,7 @@ void imf_repair_floats(const imf_raw_frame *frame, int threads, const imf_warnin
 void imf_check_range(const imf_raw_frame *frame, bool white_given, const imf_warnings *warnings);
 /* For any other: warns if a few of its rows show that the picture will be all white. */
 void imf_check_not_blank(const imf_raw_frame *frame, const imf_warnings *warnings);
+/* Warns of rows of zeros, as an interrupted copy leaves them. It looks at every 16th. */
+void imf_check_for_gaps(const imf_raw_frame *frame, const imf_warnings *warnings);
 
 #endif

@@ -114,3 +114,25 @@ void imf_check_not_blank(const imf_raw_frame *frame, const imf_warnings *warning
         imf_warn(warnings, "its samples average %g, far above the white level, %g; check --white",
                  found.mean, frame->info.white);
 }
+
+static bool is_zero(const uint16_t *samples, int count) {
+    return samples[0] == 0 && memcmp(samples, samples + 1, (count - 1) * sizeof *samples) == 0;
+}
+
+void imf_check_for_gaps(const imf_raw_frame *frame, const imf_warnings *warnings) {
+    enum { STEP = 16, LEAST_BLACK = 16 };
+    const imf_rect crop = frame->info.crop;
+    const int channels = frame->samples.channels;
+    if (frame->samples.type != IMF_U16 || frame->info.black[0][0][0] < LEAST_BLACK)
+        return;
+    int seen = 0, empty = 0;
+    for (int y = STEP / 2; y < crop.height - STEP / 2; y += STEP, seen++) {
+        const uint16_t *row = imf_picture_row(&frame->samples, crop.y + y);
+        empty += is_zero(row + (size_t)crop.x * channels, crop.width * channels);
+    }
+    if (empty > 0 && empty < seen)
+        imf_warn(warnings,
+                 "about %d of its rows hold only zeros, far below the black level, so it may be "
+                 "damaged; copy it again from its source",
+                 empty * STEP);
+}
