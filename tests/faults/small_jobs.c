@@ -9,6 +9,7 @@
 #include "io/file_reader.h"
 #include "io/path.h"
 #include "pipeline/core/context.h"
+#include "tests/faults/thread_team.h"
 
 static imform_paths paths_of(const char *const *names) {
     imform_paths paths = {names, 0};
@@ -47,25 +48,62 @@ static imform_status call(imform_context *context, const imform_options *options
     }
 }
 
+typedef struct {
+    const small_job *job;
+    imform_context *context;
+    imform_options *options;
+    job_outcome outcome;
+} caller;
+
+static bool set_up(caller *self, const small_job *job, const char *device) {
+    *self = (caller){job,
+                     imform_context_create(),
+                     imform_options_create(job->job),
+                     {IMFORM_ERROR_MEMORY, {"out of memory"}}};
+    if (self->context && self->options) {
+        self->outcome.status = set_options(self->options, job, device);
+        imf_error_set(&self->outcome.error, "%s", imform_options_error(self->options));
+    }
+    return self->outcome.status == IMFORM_OK;
+}
+
+static void run_caller(void *callers, const imform_team *team) {
+    caller *self = (caller *)callers + (team ? team->rank : 0);
+    imform_context *context = self->context;
+    job_outcome *outcome = &self->outcome;
+    imform_context_use_team(context, team);
+    imform_context_on_message(context, keep_message, outcome);
+    outcome->status = call(context, self->options, self->job);
+    imf_error_set(&outcome->error, "%s %s", outcome->error.message,
+                  imform_context_text(context, IMFORM_TEXT_ERROR));
+    imf_error_set(&outcome->result, "%s", imform_context_text(context, IMFORM_TEXT_RESULT));
+    const imf_strings *notes = &context->report.notes;
+    imf_error_set(&outcome->note, "%s", notes->count ? notes->items[notes->count - 1] : "");
+}
+
+static job_outcome run_team(caller *callers, int ranks) {
+    if (!thread_team_run(ranks, run_caller, callers))
+        return (job_outcome){IMFORM_ERROR_MEMORY, {"no memory for the threads"}};
+    for (int rank = 1; rank < ranks; rank++)
+        if (callers[rank].outcome.status != callers[0].outcome.status)
+            return (job_outcome){IMFORM_ERROR_USAGE, {"the ranks end differently"}};
+    return callers[0].outcome;
+}
+
 job_outcome small_job_run(const small_job *job, const char *device) {
-    job_outcome outcome = {IMFORM_ERROR_MEMORY, {"out of memory"}};
-    imform_context *context = imform_context_create();
-    imform_options *options = imform_options_create(job->job);
-    if (context && options) {
-        outcome.status = set_options(options, job, device);
-        imf_error_set(&outcome.error, "%s", imform_options_error(options));
+    caller callers[MOST_THREAD_RANKS];
+    int count = 0;
+    bool ready = true;
+    while (ready && count < IMF_MAX(job->ranks, 1))
+        ready = set_up(&callers[count++], job, device);
+    if (ready && job->ranks == 0)
+        run_caller(callers, NULL);
+    const job_outcome outcome =
+        ready && job->ranks > 0 ? run_team(callers, count) : callers[count - 1].outcome;
+    for (int i = 0; i < count; i++) {
+        imform_options_destroy(callers[i].options);
+        imform_context_destroy(callers[i].context);
     }
-    if (outcome.status == IMFORM_OK) {
-        imform_context_on_message(context, keep_message, &outcome);
-        outcome.status = call(context, options, job);
-        imf_error_set(&outcome.error, "%s %s", outcome.error.message,
-                      imform_context_text(context, IMFORM_TEXT_ERROR));
-        imf_error_set(&outcome.result, "%s", imform_context_text(context, IMFORM_TEXT_RESULT));
-        const imf_strings *notes = &context->report.notes;
-        imf_error_set(&outcome.note, "%s", notes->count ? notes->items[notes->count - 1] : "");
-    }
-    imform_options_destroy(options);
-    imform_context_destroy(context);
     return outcome;
 }
 
@@ -79,6 +117,7 @@ job_outcome small_job_prepare(const small_job *job) {
 #define SMALL_APERTURE {"scene", "points", "target", "0,0", "pulses", "16", "samples", "16"}
     static const small_job inputs[] = {
         {IMFORM_JOB_SIMULATE_RAW, {0}, {"in/chart.dng"}, {"size", "96x64", "storage", "lossless"}},
+        {IMFORM_JOB_SIMULATE_RAW, {0}, {"other.dng"}, {"size", "64x48"}},
         {IMFORM_JOB_RAW, {"in/chart.dng"}, {"chart.png"}},
         {IMFORM_JOB_RAW, {"in/chart.dng"}, {"chart.tif"}},
         {IMFORM_JOB_RAW, {"in/chart.dng"}, {"chart.jpg"}},

@@ -5,13 +5,15 @@
 #include "imform/imform.h"
 #include "tests/support/testing.h"
 
-/* Names are relative to the test's directory, which holds in/chart.dng, chart.png, chart.tif,
- * chart.jpg, echoes.cphd, and echoes.npy with echoes-positions.csv. Lists end in NULL. */
+/* Names are relative to the test's directory, which holds in/chart.dng, other.dng, chart.png,
+ * chart.tif, chart.jpg, echoes.cphd, and echoes.npy with echoes-positions.csv. Lists end in NULL.
+ */
 typedef struct {
     imform_job job;
     const char *inputs[3];
     const char *outputs[4];   /* under out/ */
     const char *settings[17]; /* names and values in turn */
+    int ranks;                /* of a team of threads that shares the job; 0 for none */
 } small_job;
 
 typedef struct {

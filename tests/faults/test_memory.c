@@ -89,3 +89,27 @@ TEST(memory_runs_out_in_a_comparison_with_a_tiff) {
     fail_each_allocation(
         &(small_job){IMFORM_JOB_COMPARE, {"chart.png", "chart.tif"}, {0}, {"diff", "out/a.png"}});
 }
+
+TEST(memory_runs_out_on_one_rank_of_a_batch) {
+    fail_each_allocation(&(small_job){
+        IMFORM_JOB_RAW, {"in", "other.dng"}, {"out"}, {"report", "out/report.json"}, .ranks = 2});
+}
+
+TEST(memory_runs_out_on_one_rank_of_a_split_by_pulses) {
+    fail_each_allocation(
+        &(small_job){IMFORM_JOB_SAR,
+                     {"echoes.npy"},
+                     {"out/a.npy"},
+                     {"positions", "echoes-positions.csv", "freq", "9.5e9:1e7", "ref-range",
+                      "origin", "x", "-3:3:1", "y", "-3:3:1", "beam", "1"},
+                     .ranks = 3});
+}
+
+TEST(memory_runs_out_on_one_rank_of_a_split_by_blocks) {
+    fail_each_allocation(&(small_job){IMFORM_JOB_SAR,
+                                      {"echoes.npy"},
+                                      {"out/a.npy"},
+                                      {"positions", "echoes-positions.csv", "freq", "9.5e9:1e7",
+                                       "ref-range", "origin", "x", "-3:3:0.1", "y", "-3:3:0.1"},
+                                      .ranks = 2});
+}
