@@ -85,6 +85,8 @@ def test_a_mosaic_in_a_picture(imform, tmp_path, name):
     path = tmp_path / name
     WRITERS[name](path, mosaic(np.full((25, 33, 3), (170, 120, 70), np.uint16), "GBRG"))
     assert "--cfa" in refusal(imform, path)
+    described = imform("info", path).stdout
+    assert "33 x 25" in described and "needs its --cfa" in described
     picture, _ = develop(imform, path, "--cfa", "gbrg", "--black", 20, "--white", 220)
     assert np.abs(picture - np.array([0.75, 0.5, 0.25]) * 65535).max() <= 1
 

@@ -6,6 +6,7 @@
 #include "io/camera/raw_info.h"
 #include "io/camera/signature.h"
 #include "io/path.h"
+#include "pipeline/core/jobs.h"
 #include "pipeline/raw/input/decode_options.h"
 #include "pipeline/raw/input/decoder.h"
 
@@ -37,7 +38,8 @@ static void warn_of_pages(const imf_decoder *d) {
 
 static imf_status open_picture(imf_decoder *d, imf_error *error) {
     d->source = IMF_SOURCE_PICTURE;
-    IMF_TRY(require_pattern(d, "an ordinary picture", error));
+    if (d->run->options->job != &imf_job_info)
+        IMF_TRY(require_pattern(d, "an ordinary picture", error));
     IMF_TRY(imf_picture_load(&d->file, &d->picture, error));
     const imf_picture *picture = &d->picture.picture;
     if (d->picture.is_complex)

@@ -48,7 +48,9 @@ static void describe_format(const imf_decoder *d, imf_text *text) {
     else if (d->source == IMF_SOURCE_LIBRAW)
         imf_text_add(text, "camera raw, read by %s\n", d->libraw.facts.unpacker);
     else if (d->source == IMF_SOURCE_PICTURE)
-        imf_text_add(text, "a mosaic in a picture\n");
+        imf_text_add(text, "a mosaic in a picture%s\n",
+                     imf_option_given(d->run->options, "cfa") ? ""
+                                                              : "; `imform raw` needs its --cfa");
     else
         imf_text_add(text, "bare dump, %s, stride %" PRIu64 ", offset %" PRIu64 "\n",
                      imf_packing_name(d->dump.packing), d->dump.stride, d->dump.offset);
