@@ -27,6 +27,10 @@ void imform_context_destroy(imform_context *context) {
     free(context);
 }
 
+void imform_context_cancel(imform_context *context) {
+    context->cancelled = true;
+}
+
 imform_status imform_context_use_workers(imform_context *context, const char *program) {
     imf_worker_pool_destroy(context->workers);
     context->workers = program ? imf_worker_pool_create(program) : NULL;

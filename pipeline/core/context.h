@@ -12,6 +12,8 @@ struct imform_context {
     imform_progress_fn *on_progress;
     void *progress_user;
 
+    _Atomic bool cancelled; /* by imform_context_cancel */
+
     bool gpu_started; /* so a later job's `auto` need not count the start again */
     imf_gpu gpu;
     struct imf_worker_pool *workers; /* NULL unless LibRaw is to run in other processes */

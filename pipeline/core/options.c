@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "pipeline/core/jobs.h"
+#include "pipeline/core/view.h"
 #include "pipeline/core/words.h"
 
 /* Steps `*index` over a table. Returns the parameter that it lands on, if it is in this table. */
@@ -62,6 +64,8 @@ imform_options *imform_options_create(imform_job which) {
 static void forget_texts(imf_option *option) {
     for (; option->count > 0; option->count--)
         free(option->texts[option->count - 1]);
+    free(option->array.data);
+    option->array = (imform_array){0};
 }
 
 void imform_options_destroy(imform_options *options) {
@@ -98,6 +102,23 @@ static imf_status fail_unknown(const imform_options *options, const char *name, 
                     name, options->job->name);
 }
 
+static imf_status store(imform_options *options, imf_option *option, const char *text,
+                        double number, imf_error *error) {
+    char **texts = realloc(option->texts, (option->count + 1) * sizeof *texts);
+    if (!texts)
+        return IMF_FAIL_MEMORY(error);
+    option->texts = texts;
+    char *copy = strdup(text);
+    if (!copy)
+        return IMF_FAIL_MEMORY(error);
+    if (option->param->type != IMF_PARAM_LIST)
+        forget_texts(option);
+    texts[option->count++] = copy;
+    option->number = number;
+    options->revision++;
+    return IMF_OK;
+}
+
 imf_status imf_option_set(imform_options *options, const char *name, const char *value,
                           imf_error *error) {
     imf_option *option = find(options, name);
@@ -109,18 +130,29 @@ imf_status imf_option_set(imform_options *options, const char *name, const char 
     value = value ? value : "true";
     double number;
     IMF_TRY(imf_param_parse(option->param, value, &number, error));
-    char **texts = realloc(option->texts, (option->count + 1) * sizeof *texts);
-    if (!texts)
-        return IMF_FAIL_MEMORY(error);
-    option->texts = texts;
-    char *copy = strdup(value);
-    if (!copy)
-        return IMF_FAIL_MEMORY(error);
-    if (option->param->type != IMF_PARAM_LIST)
-        forget_texts(option);
-    texts[option->count++] = copy;
-    option->number = number;
-    return IMF_OK;
+    return store(options, option, value, number, error);
+}
+
+static imf_status set_array(imform_options *options, const char *name, const imform_array *array,
+                            imf_error *error) {
+    imf_option *option = find(options, name);
+    if (!option)
+        return fail_unknown(options, name, error);
+    if (option->param->type != IMF_PARAM_FILE || option->param->not_in_presets)
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "--%s takes no array; give it %s", name,
+                        option->param->value ? option->param->value : "true or false");
+    char label[64];
+    snprintf(label, sizeof label, "<%s>", name);
+    IMF_TRY(imf_about(label, imf_view_check(array, error), error));
+    const imform_array copy = imf_view_packed_at(array, imf_buffer_alloc(imf_view_bytes(array), 1));
+    imf_status status = copy.data ? imf_view_read(array, copy.data, error) : IMF_FAIL_MEMORY(error);
+    if (status == IMF_OK)
+        status = store(options, option, label, 0, error);
+    if (status == IMF_OK)
+        option->array = copy;
+    else
+        free(copy.data);
+    return imf_about(label, status, error);
 }
 
 imform_status imf_options_outcome(imform_options *options, imf_status status,
@@ -134,6 +166,12 @@ imform_status imf_options_outcome(imform_options *options, imf_status status,
 imform_status imform_options_set(imform_options *options, const char *name, const char *value) {
     imf_error error;
     return imf_options_outcome(options, imf_option_set(options, name, value, &error), &error);
+}
+
+imform_status imform_options_set_array(imform_options *options, const char *name,
+                                       const imform_array *array) {
+    imf_error error;
+    return imf_options_outcome(options, set_array(options, name, array, &error), &error);
 }
 
 const char *imform_options_error(const imform_options *options) {
@@ -174,4 +212,13 @@ imform_paths imf_option_list(const imform_options *options, const char *name) {
     const imf_option *option = find(options, name);
     return option ? (imform_paths){(const char *const *)option->texts, option->count}
                   : (imform_paths){0};
+}
+
+const imform_array *imf_option_array(const imform_options *options, const char *text) {
+    for (size_t i = 0; i < options->count; i++) {
+        const imf_option *option = &options->entries[i];
+        if (option->array.data && option->texts[0] == text) /* a file might have the same name */
+            return &option->array;
+    }
+    return NULL;
 }

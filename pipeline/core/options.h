@@ -11,12 +11,15 @@ typedef struct {
     char **texts;  /* as given; more than one only for a list */
     size_t count;  /* 0 while it has its default */
     double number; /* of the last text or of the default, as imf_param_parse gives it */
+    /* If it has data, a packed copy on the host that stands for the file; the text is "<name>". */
+    imform_array array;
 } imf_option;
 
 struct imform_options {
     const imf_job *job;
     imf_option *entries;
     size_t count;
+    uint64_t revision; /* counts the changes */
     imf_text error;
 };
 
@@ -37,5 +40,7 @@ double imf_option_real(const imform_options *options, const char *name);
 int64_t imf_option_integer(const imform_options *options, const char *name);
 const char *imf_option_text(const imform_options *options, const char *name);
 imform_paths imf_option_list(const imform_options *options, const char *name);
+/* The array that a text from imf_option_text stands for; NULL if it is a file's name. */
+const imform_array *imf_option_array(const imform_options *options, const char *text);
 
 #endif

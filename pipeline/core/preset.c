@@ -112,6 +112,11 @@ static bool is_saved_preset(const char *path) {
 }
 
 static imf_status save(const imform_options *options, const char *path, imf_error *error) {
+    for (size_t i = 0; i < options->count; i++)
+        if (options->entries[i].array.data)
+            return IMF_FAIL(error, IMF_ERROR_USAGE,
+                            "a preset cannot hold the array in --%s; name a file instead",
+                            options->entries[i].param->name);
     if (imf_path_exists(path) && !is_saved_preset(path))
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "is already there and is not a saved preset; choose another name");

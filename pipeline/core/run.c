@@ -61,9 +61,10 @@ static void read_limits(imf_run *run) {
                       : imf_host_memory() / 4 * 3;
 }
 
-imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *job,
-                         const imform_options *options, imform_paths inputs) {
+static void reset(imf_run *run, imform_context *context, const imform_options *options,
+                  imform_paths inputs) {
     imf_context_clear(context);
+    context->cancelled = false;
     *run = (imf_run){.context = context,
                      .options = options,
                      .inputs = inputs,
@@ -72,15 +73,35 @@ imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *j
                      .store = &run->own_store,
                      .own_store.lock = PTHREAD_MUTEX_INITIALIZER,
                      .gpu_start.lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+static imf_status check_and_place(imf_run *run) {
+    const imform_paths reports = imf_option_list(run->options, "report");
+    for (size_t i = 0; i < reports.count; i++)
+        IMF_TRY(check_not_input(run, reports.items[i], &run->error));
+    const char *spec = imf_option_text(run->options, "device");
+    return imf_placement_parse(&run->placement, run->options->job, spec ? spec : "cpu",
+                               &run->error);
+}
+
+imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *job,
+                         const imform_options *options, imform_paths inputs) {
+    reset(run, context, options, inputs);
     if (!options || options->job != job)
         return IMF_FAIL(&run->error, IMF_ERROR_USAGE,
                         "the options were not created for the job \"%s\"", job->name);
     read_limits(run);
-    const imform_paths reports = imf_option_list(options, "report");
-    for (size_t i = 0; i < reports.count; i++)
-        IMF_TRY(check_not_input(run, reports.items[i], &run->error));
-    const char *spec = imf_option_text(options, "device");
-    return imf_placement_parse(&run->placement, job, spec ? spec : "cpu", &run->error);
+    return check_and_place(run);
+}
+
+imf_status imf_run_begin_again(imf_run *run, imform_paths inputs) {
+    const imf_run before = *run;
+    reset(run, before.context, before.options, inputs);
+    run->threads = before.threads;
+    run->isa = before.isa;
+    run->fuse = before.fuse;
+    run->memory = before.memory;
+    return check_and_place(run);
 }
 
 /* A file's entry at a time, so that a long batch's report is never whole in memory. */
@@ -148,6 +169,8 @@ imform_status imf_run_end(imf_run *run, imf_status status) {
 
 imf_status imf_run_progress(imf_run *run, double fraction, imf_error *error) {
     const imform_context *context = run->context;
+    if (context->cancelled)
+        run->cancelled = true;
     if (context->on_progress) {
         pthread_mutex_lock(&run->lock);
         run->fraction = fraction;

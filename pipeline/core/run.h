@@ -36,7 +36,8 @@ typedef struct {
     imform_context *context;
     const imform_options *options;
     imform_paths inputs;
-    imf_error error; /* for the thread that began the run */
+    const imform_array *input_array; /* NULL, or what the one input's name stands for */
+    imf_error error;                 /* for the thread that began the run */
 
     int threads;
     imf_isa isa;
@@ -57,6 +58,8 @@ typedef struct {
 /* imf_run_end must follow, even if this fails. `options` must have been created for `job`. */
 imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *job,
                          const imform_options *options, imform_paths inputs);
+/* The same for a run that has ended and whose options have not changed. It keeps the limits. */
+imf_status imf_run_begin_again(imf_run *run, imform_paths inputs);
 /* Writes the reports. Returns `status`, or IMFORM_ERROR_INPUT if it is IMF_OK but a file failed. */
 imform_status imf_run_end(imf_run *run, imf_status status);
 

@@ -40,6 +40,14 @@ void imf_run_start_gpu(imf_run *run) {
     pthread_mutex_unlock(&start->lock);
 }
 
+void imf_run_resume_gpu(imf_run *run) {
+    imf_gpu_start *start = &run->gpu_start;
+    if (run->context->gpu_started && run->context->gpu.index == run->placement.gpu_index) {
+        start->begun = start->recorded = true;
+        start->finished = true;
+    }
+}
+
 bool imf_run_gpu_start_finished(const imf_run *run) {
     return run->gpu_start.finished;
 }

@@ -7,6 +7,8 @@
 
 /* Begins the start on a thread of its own, so that it hides behind reading and decoding. */
 void imf_run_start_gpu(imf_run *run);
+/* Takes over the GPU that the context's last run started, if this run names the same. */
+void imf_run_resume_gpu(imf_run *run);
 /* Whether imf_run_gpu would return at once. */
 bool imf_run_gpu_start_finished(const imf_run *run);
 /* Starts the GPU if need be, waits for it, and selects it for the calling thread. The first `task`

@@ -3,6 +3,14 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "pipeline/core/words.h"
+
+bool imf_options_analyse_frames(const imform_options *options) {
+    return imf_word_index("auto", imf_option_text(options, "wb")) == 0 ||
+           imf_word_index("auto", imf_option_text(options, "exposure")) == 0 ||
+           imf_option_real(options, "denoise") != 0;
+}
+
 /* Cells of one size, spread evenly over the default crop. */
 typedef struct {
     imf_rect crop;

@@ -4,6 +4,10 @@
 #define IMF_PIPELINE_RAW_ANALYSIS_H
 
 #include "base/raw_frame.h"
+#include "pipeline/core/options.h"
+
+/* Whether any stage is prepared from the samples themselves, and so anew for each frame. */
+bool imf_options_analyse_frames(const imform_options *options);
 
 /* Of balanced light, in which 1 is the lowest clipping level. */
 typedef struct {

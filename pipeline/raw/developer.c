@@ -67,6 +67,10 @@ imf_status imf_developer_begin(imf_developer *developer, imf_task *task, const i
     return IMF_OK;
 }
 
+void imf_developer_begin_again(imf_developer *developer) {
+    developer->held_part = (imf_rect){0};
+}
+
 static imf_status enter_gpu(imf_developer *developer, imf_error *error) {
     const imf_gpu *gpu;
     IMF_TRY(imf_run_gpu(developer->run, developer->chain.task, &gpu, error));

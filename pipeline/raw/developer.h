@@ -29,8 +29,12 @@ void imf_developer_destroy(imf_developer *developer);
 imf_status imf_developer_begin(imf_developer *developer, imf_task *task, const imf_raw_frame *frame,
                                const imf_develop_settings *settings, imf_picture_format *format,
                                imf_error *error);
-/* Fills `band`, in host memory, with the picture's rows from `first_row` on, and records the times.
- * The pixels do not depend on how the picture is cut into bands. */
+/* Goes on with other samples in the same frame, and keeps all that was prepared for it. Not if
+ * imf_options_analyse_frames. */
+void imf_developer_begin_again(imf_developer *developer);
+/* Fills `band` with the picture's rows from `first_row` on, and records the times. The pixels do
+ * not depend on how the picture is cut into bands. The band may be on the GPU if the last stage is,
+ * and the frame's samples if the first is and nothing analyses them. */
 imf_status imf_developer_rows(imf_developer *developer, int first_row, const imf_picture *band,
                               imf_error *error);
 /* The stages of the frame last begun that have work to do, and their groups. */

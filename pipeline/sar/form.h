@@ -41,4 +41,20 @@ typedef struct {
 imf_status imf_form_ordered_piece(imf_task *task, const imf_piece_order *order,
                                   const imf_echoes *echoes, const imf_grid *grid, imf_error *error);
 
+/* What forming one image from a geometry leaves for the next. */
+typedef struct imf_formation imf_formation;
+
+typedef struct {
+    const imf_complex *gpu_samples; /* see imf_execution */
+    imf_complex *image;
+} imf_radar_frame;
+
+/* Like imf_form_image, into the caller's image. `*kept` starts as NULL. While it is not, the other
+ * arguments but `frame` must stay the same, and so must whether there are gpu_samples. */
+imf_status imf_form_frame(imf_formation **kept, imf_task *task, const imf_placement *placement,
+                          const imf_echoes *echoes, const imf_grid *grid, imf_radar_frame frame,
+                          imf_error *error);
+/* Accepts NULL in `*kept`, and leaves it. */
+void imf_formation_drop(imf_formation **kept);
+
 #endif

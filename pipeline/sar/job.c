@@ -1,13 +1,12 @@
 /* `imform sar`: one collection in, one image out to any number of files. */
+#include "pipeline/sar/job.h"
+
 #include <float.h>
 
 #include "io/file_writer.h"
 #include "pipeline/core/jobs.h"
 #include "pipeline/core/run_gpu.h"
 #include "pipeline/html/radar_thumbnail.h"
-#include "pipeline/sar/autofocus/autofocus.h"
-#include "pipeline/sar/crew/crew.h"
-#include "pipeline/sar/output/encode.h"
 #include "pipeline/sar/output/targets.h"
 #include "pipeline/verify/verify.h"
 
@@ -20,19 +19,7 @@ const imf_job imf_job_sar = {
                &imf_params_report, &imf_params_presets},
 };
 
-typedef struct {
-    imf_task task;
-    imform_paths outputs;
-    imf_output_needs needs;
-    imf_radar_scene scene;
-    imf_placement placement;
-    imf_correction correction;
-    imf_crew crew;
-    imf_radar_image image;
-    imf_detected detected;
-} radar_job;
-
-static imf_status prepare(radar_job *job, imf_error *error) {
+imf_status imf_radar_job_prepare(imf_radar_job *job, imf_error *error) {
     imf_run *run = job->task.run;
     const imf_radar_scene *scene = &job->scene;
     const double start_ms = imf_now_ms();
@@ -56,7 +43,7 @@ static imf_status prepare(radar_job *job, imf_error *error) {
                          error);
 }
 
-static imf_status explain(radar_job *job, imf_error *error) {
+static imf_status explain(imf_radar_job *job, imf_error *error) {
     imf_run *run = job->task.run;
     imf_text *text = imf_run_result(run);
     imf_text_add_printable(text, job->task.report->input);
@@ -75,9 +62,9 @@ static imf_status explain(radar_job *job, imf_error *error) {
                             &job->scene.grid, text, error);
 }
 
-static void warn_if_unsound(radar_job *job) {
+void imf_radar_job_warn_if_unsound(imf_radar_job *job, const imf_complex *image) {
     const size_t count = imf_grid_points(&job->scene.grid);
-    const float *parts = &job->image.host->re;
+    const float *parts = &image->re;
     size_t lit = 0, spoilt = 0;
 #pragma omp parallel for simd reduction(+ : lit, spoilt)                                           \
     num_threads(job->task.run->threads) if (parallel : count > 1 << 20)
@@ -98,12 +85,12 @@ static void warn_if_unsound(radar_job *job) {
                  "lies within the recorded ranges and the beam");
 }
 
-static imf_status form_and_detect(radar_job *job, imf_error *error) {
+static imf_status form_and_detect(imf_radar_job *job, imf_error *error) {
     const imf_radar_scene *scene = &job->scene;
     IMF_TRY(imf_form_image(&job->task, &job->placement, &scene->collection.echoes, &scene->grid,
                            &job->image, error));
     imf_collection_report_samples(&scene->collection, &job->task);
-    warn_if_unsound(job);
+    imf_radar_job_warn_if_unsound(job, job->image.host);
     IMF_TRY(imf_autofocus_run(&job->task, &job->placement, scene, &job->correction, &job->image,
                               error));
     IMF_TRY(imf_verify_sar(&job->task, &job->placement, scene, &job->correction, &job->image,
@@ -115,7 +102,7 @@ static imf_status form_and_detect(radar_job *job, imf_error *error) {
     return IMF_OK;
 }
 
-static imf_status form_and_write(radar_job *job, imf_error *error) {
+static imf_status form_and_write(imf_radar_job *job, imf_error *error) {
     const imf_radar_scene *scene = &job->scene;
     imf_status status = form_and_detect(job, error);
     if (imf_run_fall_back(job->task.run, status, error, &job->placement)) {
@@ -131,24 +118,33 @@ static imf_status form_and_write(radar_job *job, imf_error *error) {
     return imf_measure_targets(&job->task, &job->placement, scene, job->image.host, error);
 }
 
+imf_status imf_radar_job_run(imf_radar_job *job, imf_error *error) {
+    return imf_option_flag(job->task.run->options, "explain") ? explain(job, error)
+                                                              : form_and_write(job, error);
+}
+
+void imf_radar_job_free(imf_radar_job *job) {
+    imf_detected_free(&job->detected);
+    imf_radar_image_free(&job->image);
+    imf_correction_end(&job->correction);
+    imf_radar_scene_close(&job->scene);
+}
+
 static imf_status run_job(imf_run *run, imform_paths outputs) {
     const bool explaining = imf_option_flag(run->options, "explain");
     imf_error *error = &run->error;
     if (run->inputs.count == 0 || (outputs.count == 0 && !explaining))
         return IMF_FAIL(error, IMF_ERROR_USAGE, "name at least one input and one output");
-    radar_job job = {.outputs = outputs};
+    imf_radar_job job = {.outputs = outputs};
     IMF_TRY(imf_check_radar_outputs(run, outputs, &job.needs, error));
     IMF_TRY(imf_task_add(&job.task, run, run->inputs.items[0],
                          outputs.count ? outputs.items[0] : NULL, error));
     imf_crew_begin(&job.crew, run, &job.scene, &job.correction);
-    imf_status status = prepare(&job, error);
+    imf_status status = imf_radar_job_prepare(&job, error);
     if (status == IMF_OK)
-        status = explaining ? explain(&job, error) : form_and_write(&job, error);
+        status = imf_radar_job_run(&job, error);
     imf_task_finish(&job.task, status, error);
-    imf_detected_free(&job.detected);
-    imf_radar_image_free(&job.image);
-    imf_correction_end(&job.correction);
-    imf_radar_scene_close(&job.scene);
+    imf_radar_job_free(&job);
     return status == IMF_ERROR_INPUT ? IMF_OK : status; /* the failed entry makes the run fail */
 }
 

@@ -102,7 +102,7 @@ static imf_status focus_again(const verifier *self, imf_shadow *shadow, double *
     imf_task untimed;
     imf_status status = imf_correction_begin(&correction, &echoes, shadow->run.threads, error);
     if (status == IMF_OK && saved)
-        status = imf_correction_load(&correction, saved, error);
+        status = imf_correction_load(&correction, self->task->run->options, saved, error);
     if (status == IMF_OK)
         status = imf_task_add(&untimed, &shadow->run, self->task->report->input, NULL, error);
     if (status == IMF_OK)

@@ -1,6 +1,7 @@
 /* imform: forms images from camera raw files and radar echoes.
  *
- * The library never prints or exits, and keeps no global state. Use one context a thread. */
+ * The library never prints or exits, and keeps no global state. Use one context a thread. Options
+ * that nobody changes may be shared among threads. */
 #ifndef IMFORM_IMFORM_H
 #define IMFORM_IMFORM_H
 
@@ -23,6 +24,47 @@ typedef enum {
     IMFORM_ERROR_MEMORY = 4,
     IMFORM_CANCELLED = 5
 } imform_status;
+
+/* ---- Arrays in the caller's memory ---- */
+
+typedef enum {
+    IMFORM_UINT8,
+    IMFORM_INT8,
+    IMFORM_UINT16,
+    IMFORM_INT16,
+    IMFORM_UINT32,
+    IMFORM_INT32,
+    IMFORM_UINT64,
+    IMFORM_INT64,
+    IMFORM_FLOAT16,
+    IMFORM_FLOAT32,
+    IMFORM_FLOAT64,
+    IMFORM_COMPLEX64, /* two floats, the real part first */
+    IMFORM_COMPLEX128
+} imform_type;
+
+typedef enum { IMFORM_ON_HOST, IMFORM_ON_GPU } imform_residence;
+
+enum { IMFORM_MAX_RANK = 4 };
+
+/* Numbers in the machine's byte order. Fields that are not needed must be zero. */
+typedef struct {
+    void *data;
+    imform_type type;
+    int rank;
+    size_t shape[IMFORM_MAX_RANK];
+    /* Bytes from one index to the next. All zero means packed, with the last index fastest. */
+    ptrdiff_t strides[IMFORM_MAX_RANK];
+    imform_residence residence;
+    int gpu; /* CUDA's number for the GPU that holds it */
+    /* The cudaStream_t whose queued work must end before the array is touched; NULL for the default
+     * stream. The library's own work has ended when its call returns. */
+    void *stream;
+    void *reserved[2];
+} imform_array;
+
+/* Releases a result that the library allocated, and sets `data` to NULL. */
+IMFORM_API void imform_array_free(imform_array *array);
 
 /* ---- Options: they have the command line's names, without dashes, and its values, as text ---- */
 
@@ -61,6 +103,9 @@ IMFORM_API void imform_options_destroy(imform_options *options);
 /* A flag takes NULL, "true" or "false". An option that may be given several times gains a value. */
 IMFORM_API imform_status imform_options_set(imform_options *options, const char *name,
                                             const char *value);
+/* Gives an option that names a file a copy of this array instead. */
+IMFORM_API imform_status imform_options_set_array(imform_options *options, const char *name,
+                                                  const imform_array *array);
 /* The value set, else the default, else NULL. A flag is "true" or "false". */
 IMFORM_API const char *imform_options_get(const imform_options *options, const char *name);
 /* Takes from a JSON preset those options that are not set yet. */
@@ -91,6 +136,10 @@ IMFORM_API void imform_context_on_message(imform_context *context, imform_messag
                                           void *user);
 IMFORM_API void imform_context_on_progress(imform_context *context, imform_progress_fn *callback,
                                            void *user);
+
+/* Makes the job that is running end with IMFORM_CANCELLED; does nothing if there is none. Any
+ * thread may call it, and so may a signal handler. */
+IMFORM_API void imform_context_cancel(imform_context *context);
 
 /* By default LibRaw runs in the caller's process. After this call it runs in worker processes, so
  * that a crash or a hang in it fails one file only. `program` is the path of the imform program of
@@ -145,6 +194,50 @@ IMFORM_API imform_status imform_simulate(imform_context *context, const imform_o
  * `options` may then be those of IMFORM_JOB_RAW or IMFORM_JOB_SAR. */
 IMFORM_API imform_status imform_bench(imform_context *context, const imform_options *options,
                                       imform_paths inputs);
+
+/* ---- Plans: frame after frame, from and to files or arrays ---- */
+
+/* Keeps what one frame prepared and allocated for the next, as long as the options and the input's
+ * layout stay the same. The results do not depend on what went before. */
+typedef struct imform_plan imform_plan;
+
+/* `options` are those of IMFORM_JOB_RAW or IMFORM_JOB_SAR, and may change between frames. They and
+ * the context must outlive the plan. Returns NULL if either is NULL, or memory runs out. */
+IMFORM_API imform_plan *imform_plan_create(imform_context *context, const imform_options *options);
+IMFORM_API void imform_plan_destroy(imform_plan *plan);
+
+/* Either files or an array: a mosaic [y, x], or samples [pulse, sample] or [y, x, sample]. */
+typedef struct {
+    imform_paths files;
+    const imform_array *array;
+} imform_input;
+
+/* Files, an array, or both. An array with data must have the result's type and shape. One without
+ * gets them, and memory where its `residence` and `gpu` say, which imform_array_free releases. */
+typedef struct {
+    imform_paths files;
+    imform_array *array;
+} imform_output;
+
+/* Develops one picture, or forms one complex radar image. The context has the outcome. */
+IMFORM_API imform_status imform_plan_run(imform_plan *plan, imform_input input,
+                                         imform_output output);
+
+/* Sets `array->data` to packed memory that stays the caller's, and may set `array->stream`. Returns
+ * false if there is none. It is called on the thread that runs the plan. */
+typedef bool imform_allocate_fn(void *user, imform_array *array);
+/* Takes the place of the library's allocation of results. */
+IMFORM_API void imform_plan_on_allocate(imform_plan *plan, imform_allocate_fn *callback,
+                                        void *user);
+
+/* Point i lies at first + i * step, in metres. */
+typedef struct {
+    double first, step;
+    size_t count;
+} imform_axis;
+
+/* Gives x, y and z of the last radar image. Returns false if there is none, or it lists voxels. */
+IMFORM_API bool imform_plan_grid(const imform_plan *plan, imform_axis axes[3]);
 
 #ifdef __cplusplus
 }

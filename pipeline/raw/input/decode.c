@@ -7,11 +7,13 @@
 #include "io/camera/signature.h"
 #include "io/path.h"
 #include "pipeline/core/jobs.h"
+#include "pipeline/core/view.h"
 #include "pipeline/raw/input/decode_options.h"
 #include "pipeline/raw/input/decoder.h"
 
-static imf_status require_pattern(const imf_decoder *d, const char *what, imf_error *error) {
-    if (imf_option_given(d->run->options, "cfa"))
+static imf_status require_pattern(const imform_options *options, const char *what,
+                                  imf_error *error) {
+    if (imf_option_given(options, "cfa"))
         return IMF_OK;
     return IMF_FAIL(error, IMF_ERROR_INPUT,
                     "is %s, which does not tell its colour filters; give --cfa (RGGB, BGGR, GRBG, "
@@ -24,7 +26,7 @@ static imf_status open_dump(imf_decoder *d, imf_error *error) {
     IMF_TRY(imf_dump_fit(&d->dump, &d->file, &d->warnings, error));
     imf_raw_info_init(&d->info, d->dump.width, d->dump.height);
     d->info.white = (float)((1 << imf_packing_bits(d->dump.packing)) - 1);
-    return require_pattern(d, "a bare dump", error);
+    return require_pattern(d->run->options, "a bare dump", error);
 }
 
 static void warn_of_pages(const imf_decoder *d) {
@@ -39,7 +41,7 @@ static void warn_of_pages(const imf_decoder *d) {
 static imf_status open_picture(imf_decoder *d, imf_error *error) {
     d->source = IMF_SOURCE_PICTURE;
     if (d->run->options->job != &imf_job_info)
-        IMF_TRY(require_pattern(d, "an ordinary picture", error));
+        IMF_TRY(require_pattern(d->run->options, "an ordinary picture", error));
     IMF_TRY(imf_picture_load(&d->file, &d->picture, error));
     const imf_picture *picture = &d->picture.picture;
     if (d->picture.is_complex)
@@ -50,6 +52,34 @@ static imf_status open_picture(imf_decoder *d, imf_error *error) {
     imf_raw_info_init(&d->info, picture->width, picture->height);
     d->info.type = picture->type == IMF_F32 ? IMF_F32 : IMF_U16;
     d->info.white = (float)d->picture.full_scale;
+    return IMF_OK;
+}
+
+imf_status imf_mosaic_info(const imform_options *options, const imform_array *mosaic,
+                           imf_raw_info *info, imf_error *error) {
+    const imform_type type = mosaic->type;
+    if (mosaic->rank != 2 ||
+        (type != IMFORM_UINT8 && type != IMFORM_UINT16 && type != IMFORM_FLOAT32))
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "holds %s, but a mosaic is [y, x] of uint8, uint16 or float32; convert it",
+                        imf_view_describe(mosaic).text);
+    IMF_TRY(require_pattern(options, "an array", error));
+    IMF_TRY(imf_raw_check_size((double)mosaic->shape[1], (double)mosaic->shape[0], error));
+    imf_raw_info_init(info, (int)mosaic->shape[1], (int)mosaic->shape[0]);
+    info->type = type == IMFORM_FLOAT32 ? IMF_F32 : IMF_U16;
+    info->white = type == IMFORM_FLOAT32 ? 1 : type == IMFORM_UINT8 ? UINT8_MAX : UINT16_MAX;
+    return imf_apply_overrides(options, info, error);
+}
+
+static imf_status open_array(imf_decoder *d, const imform_array *array, imf_error *error) {
+    d->dump = imf_dump_layout_of(d->run->options);
+    if (d->dump.width > 0 && array->type == IMFORM_UINT8) {
+        d->file = imf_view_file(array);
+        return open_dump(d, error);
+    }
+    d->source = IMF_SOURCE_ARRAY;
+    IMF_TRY(imf_mosaic_info(d->run->options, array, &d->info, error));
+    d->array = imf_view_picture(array);
     return IMF_OK;
 }
 
@@ -172,8 +202,10 @@ static imf_status open_source(imf_decoder *d, const char *path, imf_error *error
     return open_other(d, path, signature, error);
 }
 
-imf_status imf_decoder_open(imf_decoder **decoder, const imf_run *run, const char *path,
-                            const imf_warnings *warnings, imf_raw_info *info, imf_error *error) {
+/* Opens the array if there is one, else the file. */
+static imf_status open_decoder(imf_decoder **decoder, const imf_run *run, const char *path,
+                               const imform_array *array, const imf_warnings *warnings,
+                               imf_raw_info *info, imf_error *error) {
     IMF_RANGE("decode");
     imf_decoder *d = *decoder = calloc(1, sizeof *d);
     if (!d)
@@ -181,7 +213,7 @@ imf_status imf_decoder_open(imf_decoder **decoder, const imf_run *run, const cha
     d->run = run;
     if (warnings)
         d->warnings = *warnings;
-    imf_status status = open_source(d, path, error);
+    imf_status status = array ? open_array(d, array, error) : open_source(d, path, error);
     if (status == IMF_OK)
         status = imf_apply_overrides(run->options, &d->info, error);
     *info = d->info;
@@ -190,6 +222,18 @@ imf_status imf_decoder_open(imf_decoder **decoder, const imf_run *run, const cha
         *decoder = NULL;
     }
     return status;
+}
+
+imf_status imf_decoder_open(imf_decoder **decoder, const imf_run *run, const char *path,
+                            const imf_warnings *warnings, imf_raw_info *info, imf_error *error) {
+    return open_decoder(decoder, run, path, imf_option_array(run->options, path), warnings, info,
+                        error);
+}
+
+imf_status imf_decoder_open_array(imf_decoder **decoder, const imf_run *run,
+                                  const imform_array *array, const imf_warnings *warnings,
+                                  imf_raw_info *info, imf_error *error) {
+    return open_decoder(decoder, run, "", array, warnings, info, error);
 }
 
 static imf_status read_libraw(imf_decoder *d, int threads, const imf_picture *samples,
@@ -208,6 +252,8 @@ static imf_status read_samples(imf_decoder *d, int threads, const imf_picture *s
         return read_libraw(d, threads, samples, error);
     case IMF_SOURCE_PICTURE:
         return imf_copy_mosaic(&d->picture.picture, samples, error);
+    case IMF_SOURCE_ARRAY:
+        return imf_copy_mosaic(&d->array, samples, error);
     default:
         return imf_dump_read(&d->dump, &d->file, samples, error);
     }
@@ -233,6 +279,7 @@ imf_status imf_decoder_read(imf_decoder *d, int threads, imf_raw_frame *frame, i
         imf_repair_floats(frame, threads, &d->warnings);
     const bool white_given = imf_option_given(d->run->options, "white");
     if (d->source == IMF_SOURCE_PICTURE || d->source == IMF_SOURCE_DUMP ||
+        d->source == IMF_SOURCE_ARRAY ||
         (d->source == IMF_SOURCE_DNG && !d->dng.levels.has_white && !d->dng.levels.tables[0]))
         imf_check_range(frame, white_given, &d->warnings);
     else

@@ -8,7 +8,13 @@
 #include "io/picture_reader.h"
 #include "pipeline/raw/decode.h"
 
-typedef enum { IMF_SOURCE_DNG, IMF_SOURCE_LIBRAW, IMF_SOURCE_PICTURE, IMF_SOURCE_DUMP } imf_source;
+typedef enum {
+    IMF_SOURCE_DNG,
+    IMF_SOURCE_LIBRAW,
+    IMF_SOURCE_PICTURE,
+    IMF_SOURCE_DUMP,
+    IMF_SOURCE_ARRAY
+} imf_source;
 
 struct imf_decoder {
     const imf_run *run;
@@ -23,6 +29,7 @@ struct imf_decoder {
     imf_capture capture; /* LibRaw's, with our own reading over it */
     imf_loaded_picture picture;
     imf_dump_layout dump;
+    imf_picture array; /* in the caller's memory */
 };
 
 /* Copies the mosaic out of a picture, which may hold it in three equal channels. */

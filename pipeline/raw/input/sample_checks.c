@@ -91,8 +91,8 @@ static bool is_mostly_beyond(extent found, double white) {
     return found.mean > 1.5 * white;
 }
 
-void imf_check_range(const imf_raw_frame *frame, bool white_given, const imf_warnings *warnings) {
-    const extent found = extent_of(&frame->samples, frame->samples.height);
+static void check_extent(const imf_raw_frame *frame, extent found, bool white_given,
+                         const imf_warnings *warnings) {
     const double white = frame->info.white;
     const bool floats = frame->samples.type == IMF_F32;
     if (!white_given && white >= INT16_MAX && 4 * found.highest < white)
@@ -106,6 +106,16 @@ void imf_check_range(const imf_raw_frame *frame, bool white_given, const imf_war
     else if (found.highest > 4 * white || is_mostly_beyond(found, white))
         imf_warn(warnings, "its samples reach %g, far above the white level, %g; check --white%s",
                  found.highest, white, floats ? "" : ", and the byte order");
+}
+
+void imf_check_range(const imf_raw_frame *frame, bool white_given, const imf_warnings *warnings) {
+    check_extent(frame, extent_of(&frame->samples, frame->samples.height), white_given, warnings);
+}
+
+void imf_check_highest(const imf_raw_frame *frame, double highest, bool on_host, bool white_given,
+                       const imf_warnings *warnings) {
+    const extent found = {highest, on_host ? extent_of(&frame->samples, 8).mean : 0};
+    check_extent(frame, found, white_given, warnings);
 }
 
 void imf_check_not_blank(const imf_raw_frame *frame, const imf_warnings *warnings) {

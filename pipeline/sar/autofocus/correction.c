@@ -81,12 +81,13 @@ static imf_status take_numbers(const imf_correction *self, const imf_numbers *nu
     return IMF_OK;
 }
 
-imf_status imf_correction_load(const imf_correction *self, const char *name, imf_error *error) {
+imf_status imf_correction_load(const imf_correction *self, const imform_options *options,
+                               const char *name, imf_error *error) {
     imf_file spill = {0};
     imf_named_file named;
     imf_mat_variable variable;
     imf_numbers numbers = {0};
-    imf_status status = imf_named_file_open(&named, name, &spill, error);
+    imf_status status = imf_named_file_open(&named, options, name, &spill, error);
     if (status == IMF_OK && named.contents != IMF_HOLDS_NPY && named.contents != IMF_HOLDS_MAT)
         status = IMF_FAIL(error, IMF_ERROR_INPUT,
                           "is neither a .npy nor a MAT file; name one from --save-correction");

@@ -2,6 +2,7 @@
 #ifndef IMF_PIPELINE_SAR_AUTOFOCUS_CORRECTION_H
 #define IMF_PIPELINE_SAR_AUTOFOCUS_CORRECTION_H
 
+#include "pipeline/core/options.h"
 #include "pipeline/sar/echoes.h"
 
 /* One row of a correction's file. */
@@ -28,8 +29,8 @@ void imf_correction_update(const imf_correction *correction);
 void imf_correction_end(imf_correction *correction);
 
 /* The files are float64 .npy, [pulse, 4]. Their messages name the file. */
-imf_status imf_correction_load(const imf_correction *correction, const char *name,
-                               imf_error *error);
+imf_status imf_correction_load(const imf_correction *correction, const imform_options *options,
+                               const char *name, imf_error *error);
 imf_status imf_correction_save(const imf_correction *correction, const char *path, bool replace,
                                imf_error *error);
 

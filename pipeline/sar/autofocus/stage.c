@@ -90,7 +90,7 @@ imf_status imf_autofocus_prepare(const imf_task *task, imf_radar_scene *scene, i
         IMF_TRY(check_focusable(run, scene, error));
     IMF_TRY(check_saving(run, &scene->collection, outputs, error));
     IMF_TRY(imf_correction_begin(correction, &scene->collection.echoes, run->threads, error));
-    return saved ? imf_correction_load(correction, saved, error) : IMF_OK;
+    return saved ? imf_correction_load(correction, run->options, saved, error) : IMF_OK;
 }
 
 double imf_autofocus_formations(const imform_options *options) {

@@ -1,5 +1,6 @@
 #include "pipeline/sar/form/executor.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "pipeline/core/gpu_timer.h"
@@ -82,7 +83,7 @@ typedef struct {
     imf_gpu_event *arrived, *used;
 } landing;
 
-typedef struct {
+typedef struct imf_executor {
     imf_execution job;
     route way;
     imf_holdings holdings;
@@ -227,7 +228,10 @@ static imf_status run_block(executor *self, size_t index, imf_error *error) {
     const size_t first = self->first_pulse = index * self->job.block_pulses;
     const size_t count = IMF_MIN(self->job.block_pulses, echoes->pulse_count - first);
     imf_complex *data;
-    IMF_TRY(imf_feed_take(&self->feed, &data, error));
+    if (self->job.gpu_samples) /* they are only copied from */
+        data = (imf_complex *)self->job.gpu_samples + first * echoes->sample_count;
+    else
+        IMF_TRY(imf_feed_take(&self->feed, &data, error));
     if (self->way.compresses_on_cpu) {
         IMF_TRY(compress(self, data, count, self->host_profiles, error));
         data = self->host_profiles;
@@ -239,7 +243,8 @@ static imf_status run_block(executor *self, size_t index, imf_error *error) {
         block.profiles = data = self->host_profiles ? self->host_profiles : data;
         IMF_TRY(project(self, &block, data, error));
     }
-    imf_feed_release(&self->feed);
+    if (!self->job.gpu_samples)
+        imf_feed_release(&self->feed);
     const double done = (double)(first + count) / (double)echoes->pulse_count;
     return imf_run_progress(
         self->job.task->run,
@@ -252,7 +257,7 @@ static imf_status hold_host_buffers(executor *self, imf_error *error) {
                  blocks = IMF_DIV_UP(self->job.design->echoes->pulse_count, pulses);
     /* Pinning takes longer than one copy from ordinary memory. */
     const imf_residence copied = way->uses_gpu && blocks > 2 ? IMF_PINNED : IMF_ON_HOST;
-    for (size_t i = 0; i < IMF_MIN(blocks, IMF_FEED_SLOTS); i++)
+    for (size_t i = 0; !self->job.gpu_samples && i < IMF_MIN(blocks, IMF_FEED_SLOTS); i++)
         IMF_TRY(imf_hold(&self->holdings, way->compresses_on_cpu ? IMF_ON_HOST : copied,
                          &self->feed.slots[i], pulses * way->samples + PADDING_BYTES, error));
     if (has_host_profiles(way))
@@ -324,7 +329,8 @@ static imf_status set_up(executor *self, imf_error *error) {
     const imf_task *task = self->job.task;
     double start_ms = imf_now_ms();
     IMF_TRY(hold_host_buffers(self, error));
-    imf_feed_start(&self->feed);
+    if (!self->job.gpu_samples)
+        imf_feed_start(&self->feed);
     if (self->way.uses_gpu) {
         IMF_TRY(set_up_gpu(self, error));
         imf_task_record_gpu_start(task, start_ms);
@@ -381,7 +387,9 @@ static imf_status finish(executor *self, imf_error *error) {
     return IMF_OK;
 }
 
-static void tear_down(executor *self) {
+void imf_executor_destroy(imf_executor *self) {
+    if (!self)
+        return;
     imf_feed_stop(&self->feed);
     imf_gpu_stream_destroy(&self->copies);
     imf_gpu_stream_destroy(&self->kernels);
@@ -392,21 +400,45 @@ static void tear_down(executor *self) {
     imf_gpu_timer_free(&self->timer);
     imf_factorizer_free(&self->factorizer);
     imf_holdings_release(&self->holdings);
+    free(self);
+}
+
+static imf_status run_blocks(executor *self, imf_error *error) {
+    const size_t blocks = IMF_DIV_UP(self->feed.echoes->pulse_count, self->job.block_pulses);
+    for (size_t index = 0; index < blocks; index++)
+        IMF_TRY(run_block(self, index, error));
+    imf_feed_stop(&self->feed);
+    return self->job.sink ? imf_gpu_timer_collect(&self->timer, error) : finish(self, error);
 }
 
 imf_status imf_execute(const imf_execution *execution, imf_error *error) {
     if (execution->crew)
         return imf_crew_execute(execution, error);
-    const imf_echoes *echoes = execution->design->echoes;
-    executor self = {.job = *execution,
-                     .way = route_of(execution->design),
-                     .feed = {execution->task, echoes, execution->block_pulses}};
-    imf_status status = set_up(&self, error);
-    const size_t blocks = IMF_DIV_UP(echoes->pulse_count, execution->block_pulses);
-    for (size_t index = 0; index < blocks && status == IMF_OK; index++)
-        status = run_block(&self, index, error);
+    executor *self = malloc(sizeof *self);
+    if (!self)
+        return IMF_FAIL_MEMORY(error);
+    *self =
+        (executor){.job = *execution,
+                   .way = route_of(execution->design),
+                   .feed = {execution->task, execution->design->echoes, execution->block_pulses}};
+    imf_status status = set_up(self, error);
     if (status == IMF_OK)
-        status = execution->sink ? imf_gpu_timer_collect(&self.timer, error) : finish(&self, error);
-    tear_down(&self);
+        status = run_blocks(self, error);
+    if (status == IMF_OK && execution->kept)
+        *execution->kept = self;
+    else
+        imf_executor_destroy(self);
     return status;
+}
+
+imf_status imf_execute_again(imf_executor *self, const imf_complex *gpu_samples, imf_complex *image,
+                             imf_error *error) {
+    self->job.gpu_samples = gpu_samples;
+    self->job.image = image;
+    if (!self->way.projects_on_gpu)
+        self->projector.sums.image = image;
+    if (!gpu_samples)
+        imf_feed_start(&self->feed);
+    IMF_TRY(imf_projector_clear(&self->projector, error));
+    return run_blocks(self, error);
 }

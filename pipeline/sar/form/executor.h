@@ -26,6 +26,8 @@ typedef struct {
     void *owner;
 } imf_profile_sink;
 
+typedef struct imf_executor imf_executor;
+
 typedef struct {
     const imf_task *task;
     const imf_design *design;
@@ -33,10 +35,13 @@ typedef struct {
     size_t block_pulses;
     size_t slice_memory;                   /* bytes of the GPU's that the running sums may take */
     double progress_from, progress_to;     /* this execution's part of the job */
-    imf_complex *image;                    /* on the host */
+    imf_complex *image;                    /* on the host, or on the GPU that backprojects */
     imf_complex **gpu_image;               /* if not NULL, takes over the image on the GPU too */
     const imf_profile_sink *sink;          /* if not NULL, no image is formed */
     const struct imf_factor_plan *factors; /* NULL, or the plan that `design` belongs to */
+    /* NULL, or all the samples on the GPU, in place of echoes->read. The first stage runs there. */
+    const imf_complex *gpu_samples;
+    imf_executor **kept; /* if not NULL, takes over the buffers and streams after a success */
 
     struct imf_crew *crew; /* NULL, or the ranks that share the work; see crew/crew.h */
     /* For one rank's share: */
@@ -47,5 +52,11 @@ typedef struct {
 } imf_execution;
 
 imf_status imf_execute(const imf_execution *execution, imf_error *error);
+/* Repeats a kept execution with other samples, which come the same way as before. All else that it
+ * pointed to must still be there. After a failure it can only be destroyed. */
+imf_status imf_execute_again(imf_executor *executor, const imf_complex *gpu_samples,
+                             imf_complex *image, imf_error *error);
+/* Accepts NULL. */
+void imf_executor_destroy(imf_executor *executor);
 
 #endif

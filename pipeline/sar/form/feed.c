@@ -33,6 +33,8 @@ static void *read_ahead(void *argument) {
 }
 
 void imf_feed_start(imf_feed *feed) {
+    feed->filled = feed->released = 0;
+    feed->stopping = false;
     feed->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     feed->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     feed->threaded = feed->echoes->pulse_count > feed->block_pulses &&

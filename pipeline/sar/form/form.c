@@ -11,7 +11,7 @@
 #include "pipeline/sar/form/pieces.h"
 #include "pipeline/sar/form/survey.h"
 
-typedef struct {
+typedef struct imf_formation {
     imf_task *task;
     const imf_echoes *echoes;
     const imf_grid *grid;
@@ -22,6 +22,11 @@ typedef struct {
     size_t gpu_memory;   /* half for the sums, half for the blocks */
     size_t piece_points;
     bool noted; /* that the factorized method gave way */
+
+    /* Of the piece in hand: */
+    imf_factor_plan factors;
+    imf_design design;
+    imf_executor *executor; /* only if it is kept */
 } formation;
 
 static size_t grid_bytes_a_point(const imf_grid *grid) {
@@ -148,20 +153,15 @@ imf_status imf_form_explain(imf_task *task, const imf_placement *placement,
     return status;
 }
 
-static imf_status form_directly(const formation *self, const imf_grid *piece,
-                                imf_execution execution, imf_error *error) {
+static imf_status form_directly(formation *self, const imf_grid *piece, imf_execution execution,
+                                imf_error *error) {
     const double start_ms = imf_now_ms();
-    imf_design design;
-    imf_status status = imf_design_create(&design, &self->request, self->echoes, piece, error);
-    if (status == IMF_OK) {
-        imf_task_record_cpu(self->task, (imf_work){.name = "plan"}, start_ms);
-        execution.design = &design;
-        execution.block_pulses = blocking_of(self, &design).block_pulses;
-        execution.slice_memory = IMF_MIN(self->gpu_memory / 4, IMF_USEFUL_SLICE_MEMORY);
-        status = imf_execute(&execution, error);
-    }
-    imf_design_free(&design);
-    return status;
+    IMF_TRY(imf_design_create(&self->design, &self->request, self->echoes, piece, error));
+    imf_task_record_cpu(self->task, (imf_work){.name = "plan"}, start_ms);
+    execution.design = &self->design;
+    execution.block_pulses = blocking_of(self, &self->design).block_pulses;
+    execution.slice_memory = IMF_MIN(self->gpu_memory / 4, IMF_USEFUL_SLICE_MEMORY);
+    return imf_execute(&execution, error);
 }
 
 static void report_method(formation *self, const imf_factor_plan *plan) {
@@ -174,35 +174,55 @@ static void report_method(formation *self, const imf_factor_plan *plan) {
         imf_run_note(self->task->run, "--method factorized went direct: %s", plan->refusal);
 }
 
-static imf_status form_piece(formation *self, const imf_grid *piece, size_t first,
-                             imf_radar_image *image, imf_error *error) {
-    const size_t points = imf_grid_points(self->grid), count = imf_grid_points(piece);
+static imf_status plan_and_execute(formation *self, const imf_grid *piece, imf_execution execution,
+                                   imf_error *error) {
     const double start_ms = imf_now_ms();
+    imf_factor_plan *plan = &self->factors;
+    IMF_TRY(plan_factors(self, piece, plan, error));
+    const bool factorized = plan->ladder.count > 0;
+    if (factorized || plan->refusal)
+        report_method(self, plan);
+    if (factorized)
+        return imf_factor_plan_execute(plan, execution, start_ms, error);
+    imf_factor_plan_free(plan);
+    *plan = (imf_factor_plan){.refusal = plan->refusal};
+    return form_directly(self, piece, execution, error);
+}
+
+static void release_piece(formation *self) {
+    imf_executor_destroy(self->executor);
+    self->executor = NULL;
+    imf_design_free(&self->design);
+    imf_factor_plan_free(&self->factors);
+    self->factors = (imf_factor_plan){0};
+}
+
+/* `whole` has the buffers, if any. What it asks to take over, it gets only from a sole piece. */
+static imf_status form_piece(formation *self, const imf_grid *piece, size_t first,
+                             imf_execution whole, imf_error *error) {
+    const size_t points = imf_grid_points(self->grid), count = imf_grid_points(piece);
     const imf_execution execution = {
         .task = self->task,
         .gpu = self->gpu,
         .progress_from = (double)first / (double)points,
         .progress_to = (double)(first + count) / (double)points,
-        .image = image ? image->host + first : NULL,
-        .gpu_image = image && count == points ? &image->device : NULL,
+        .image = whole.image ? whole.image + first : NULL,
+        .gpu_image = count == points ? whole.gpu_image : NULL,
+        .gpu_samples = whole.gpu_samples,
+        .kept = count == points ? whole.kept : NULL,
         .crew = imf_crew_for(self->task->run, self->echoes, self->grid),
     };
-    imf_factor_plan plan;
-    imf_status status = plan_factors(self, piece, &plan, error);
-    const bool factorized = plan.ladder.count > 0;
-    if (status == IMF_OK && (factorized || plan.refusal))
-        report_method(self, &plan);
-    if (status == IMF_OK && factorized)
-        status = imf_factor_plan_execute(&plan, execution, start_ms, error);
-    imf_factor_plan_free(&plan);
-    return status == IMF_OK && !factorized ? form_directly(self, piece, execution, error) : status;
+    const imf_status status = plan_and_execute(self, piece, execution, error);
+    if (!self->executor)
+        release_piece(self);
+    return status;
 }
 
 static imf_status lead_piece(formation *self, const imf_grid *piece, size_t first,
-                             imf_radar_image *image, imf_error *error) {
+                             imf_execution whole, imf_error *error) {
     imf_crew *crew = imf_crew_for(self->task->run, self->echoes, self->grid);
     if (!crew)
-        return form_piece(self, piece, first, image, error);
+        return form_piece(self, piece, first, whole, error);
     const imf_piece_order order = {self->request.compress_device,
                                    self->request.backproject_device,
                                    self->block_memory,
@@ -210,7 +230,7 @@ static imf_status lead_piece(formation *self, const imf_grid *piece, size_t firs
                                    first,
                                    self->piece_points};
     imf_crew_order(crew, self->task, &order);
-    return imf_crew_settle(crew, form_piece(self, piece, first, image, error), error);
+    return imf_crew_settle(crew, form_piece(self, piece, first, whole, error), error);
 }
 
 imf_status imf_form_ordered_piece(imf_task *task, const imf_piece_order *order,
@@ -226,7 +246,24 @@ imf_status imf_form_ordered_piece(imf_task *task, const imf_piece_order *order,
     self.request.backproject_device = order->backproject_device;
     IMF_TRY(take_gpu(&self, error));
     const imf_grid piece = imf_grid_piece(grid, order->first_point, order->most_points);
-    return form_piece(&self, &piece, order->first_point, NULL, error);
+    return form_piece(&self, &piece, order->first_point, (imf_execution){0}, error);
+}
+
+static imf_status form_pieces(formation *self, imf_execution whole, imf_error *error) {
+    const size_t points = imf_grid_points(self->grid);
+    if (self->held_bytes > self->task->run->memory)
+        imf_run_warn(
+            self->task->run,
+            "the image and geometry alone take %s of the host's memory, beyond the budget of %s",
+            imf_phrase_bytes((double)self->held_bytes).text,
+            imf_phrase_bytes((double)self->task->run->memory).text);
+    imf_status status = IMF_OK;
+    for (size_t first = 0; first < points && status == IMF_OK;) {
+        const imf_grid piece = imf_grid_piece(self->grid, first, self->piece_points);
+        status = lead_piece(self, &piece, first, whole, error);
+        first += imf_grid_points(&piece);
+    }
+    return status;
 }
 
 imf_status imf_form_image(imf_task *task, const imf_placement *placement, const imf_echoes *echoes,
@@ -234,23 +271,47 @@ imf_status imf_form_image(imf_task *task, const imf_placement *placement, const 
     formation self;
     *image = (imf_radar_image){0};
     IMF_TRY(begin(&self, task, placement, echoes, grid, error));
-    if (self.held_bytes > task->run->memory)
-        imf_run_warn(
-            task->run,
-            "the image and geometry alone take %s of the host's memory, beyond the budget of %s",
-            imf_phrase_bytes((double)self.held_bytes).text,
-            imf_phrase_bytes((double)task->run->memory).text);
-    const size_t points = imf_grid_points(grid);
-    image->host = imf_buffer_alloc(points, sizeof(imf_complex));
-    imf_status status = image->host ? IMF_OK : IMF_FAIL_MEMORY(error);
-    for (size_t first = 0; first < points && status == IMF_OK;) {
-        const imf_grid piece = imf_grid_piece(grid, first, self.piece_points);
-        status = lead_piece(&self, &piece, first, image, error);
-        first += imf_grid_points(&piece);
-    }
+    image->host = imf_buffer_alloc(imf_grid_points(grid), sizeof(imf_complex));
+    const imf_execution whole = {.image = image->host, .gpu_image = &image->device};
+    const imf_status status =
+        image->host ? form_pieces(&self, whole, error) : IMF_FAIL_MEMORY(error);
     if (status != IMF_OK)
         imf_radar_image_free(image);
     return status;
+}
+
+static imf_status form_again(formation *self, imf_radar_frame frame, imf_error *error) {
+    self->noted = false;
+    if (self->factors.ladder.count > 0 || self->factors.refusal)
+        report_method(self, &self->factors);
+    if (self->gpu)
+        IMF_TRY(imf_run_gpu(self->task->run, self->task, &self->gpu, error));
+    return imf_execute_again(self->executor, frame.gpu_samples, frame.image, error);
+}
+
+imf_status imf_form_frame(imf_formation **kept, imf_task *task, const imf_placement *placement,
+                          const imf_echoes *echoes, const imf_grid *grid, imf_radar_frame frame,
+                          imf_error *error) {
+    const bool again = *kept != NULL;
+    formation *self = *kept = again ? *kept : malloc(sizeof *self);
+    if (!self)
+        return IMF_FAIL_MEMORY(error);
+    imf_status status =
+        again ? form_again(self, frame, error) : begin(self, task, placement, echoes, grid, error);
+    const imf_execution whole = {
+        .image = frame.image, .gpu_samples = frame.gpu_samples, .kept = &self->executor};
+    if (status == IMF_OK && !again)
+        status = form_pieces(self, whole, error);
+    if (status != IMF_OK || !self->executor)
+        imf_formation_drop(kept);
+    return status;
+}
+
+void imf_formation_drop(imf_formation **kept) {
+    if (*kept)
+        release_piece(*kept);
+    free(*kept);
+    *kept = NULL;
 }
 
 void imf_radar_image_free(imf_radar_image *image) {

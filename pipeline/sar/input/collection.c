@@ -79,6 +79,7 @@ static imf_status add_array(imf_collection *c, const imform_options *options,
     size_t first;
     IMF_TRY(imf_find_samples(options, named, &samples, error));
     IMF_TRY(imf_collection_add_part(c, named->path, &samples, &first, error));
+    c->parts[c->part_count - 1].view = named->view;
     const size_t columns = samples.array.rank == 3 ? samples.array.shape[1] : 0;
     c->scan_columns = first == 0 || columns == c->scan_columns ? columns : 0;
     c->scan_rows = c->scan_columns ? c->echoes.pulse_count / c->scan_columns : 0;
@@ -106,11 +107,16 @@ static imf_status add_file(imf_collection *c, imf_task *task, const imf_named_fi
 
 static imf_status add_inputs(imf_collection *c, imf_task *task, imform_paths inputs,
                              imf_error *error) {
+    if (task->run->input_array) {
+        imf_named_file named;
+        imf_named_file_over(&named, inputs.items[0], task->run->input_array);
+        return add_array(c, task->run->options, &named, error);
+    }
     imf_strings files;
     imf_status status = imf_radar_files_list(task->run, inputs, &files, error);
     for (size_t i = 0; status == IMF_OK && i < files.count; i++) {
         imf_named_file named;
-        status = imf_named_file_open(&named, files.items[i], &c->spill, error);
+        status = imf_named_file_open(&named, task->run->options, files.items[i], &c->spill, error);
         if (status == IMF_OK)
             status = add_file(c, task, &named, error);
         imf_named_file_close(&named);
@@ -148,9 +154,11 @@ static imf_status check_options_apply(const imf_collection *c, const imform_opti
     return IMF_OK;
 }
 
-static imf_status apply_weights(imf_collection *c, const char *name, imf_error *error) {
+static imf_status apply_weights(imf_collection *c, const imform_options *options,
+                                imf_error *error) {
+    const char *name = imf_option_text(options, "weights");
     double *weights;
-    IMF_TRY(imf_load_list(name, c->echoes.pulse_count, "pulses", false, &weights, error));
+    IMF_TRY(imf_load_list(options, name, c->echoes.pulse_count, "pulses", false, &weights, error));
     for (size_t p = 0; p < c->echoes.pulse_count; p++)
         c->pulses[p].weight *= weights[p];
     free(weights);
@@ -216,7 +224,7 @@ imf_status imf_collection_open(imf_collection *c, imf_task *task, imform_paths i
         c->band[1] = (double)c->echoes.sample_count - 1;
     }
     if (imf_option_given(options, "weights"))
-        IMF_TRY(apply_weights(c, imf_option_text(options, "weights"), error));
+        IMF_TRY(apply_weights(c, options, error));
     IMF_TRY(imf_prepare_samples(c, options, error));
     if (imf_option_given(options, "pulses"))
         IMF_TRY(select_pulses(c, imf_option_text(options, "pulses"), error));

@@ -25,6 +25,7 @@ typedef struct {
     imf_array array; /* its last axis counts samples */
     bool spilled;
     size_t first_pulse, pulse_count;
+    const imform_array *view; /* NULL, or the memory that stands for the file */
 } imf_part;
 
 /* What is done to samples as they are read, in this order. */
@@ -97,6 +98,10 @@ imf_status imf_collection_check_not_read(const imf_collection *collection, const
 /* Renumbers a scan's pulses to the order in which its file holds them, if that reads faster. It is
  * the last change: rows and columns lose their meaning. */
 imf_status imf_collection_follow_file(imf_collection *collection, imf_error *error);
+/* Whether reading changes finite samples. */
+bool imf_collection_corrects(const imf_collection *collection);
+/* Drops what was learnt from the samples, since others have taken their place. */
+void imf_collection_forget_samples(imf_collection *collection);
 /* Warns of the samples that were read as 0 because they were NaN or infinite. */
 void imf_collection_report_samples(const imf_collection *collection, imf_task *task);
 

@@ -52,11 +52,11 @@ static imf_status set_regular_scan(imf_collection *c, const imform_options *opti
     return IMF_OK;
 }
 
-static imf_status load_pulse_times(const imf_collection *c, const char *text, double **times,
-                                   imf_error *error) {
+static imf_status load_pulse_times(const imf_collection *c, const imform_options *options,
+                                   const char *text, double **times, imf_error *error) {
     double n[2];
     if (imf_parse_numbers(text, ':', n, 2) != 2)
-        return imf_load_list(text, c->echoes.pulse_count, "pulses", false, times, error);
+        return imf_load_list(options, text, c->echoes.pulse_count, "pulses", false, times, error);
     *times = calloc(c->echoes.pulse_count, sizeof **times);
     for (size_t p = 0; *times && p < c->echoes.pulse_count; p++)
         (*times)[p] = n[0] + n[1] * (double)p;
@@ -174,7 +174,7 @@ static imf_status set_tracks(imf_collection *c, imf_task *task, const double *ti
         const imf_point_request request = {
             antenna, units[imf_option_integer(options, "position-unit")], times != NULL, &warnings};
         imf_points points;
-        imf_status status = imf_points_load(names[antenna], &request, &points, error);
+        imf_status status = imf_points_load(options, names[antenna], &request, &points, error);
         if (status == IMF_OK)
             status = adopt_track(c, task, &points, times, antenna, error);
         if (points.has_receiver && !names[IMF_RECEIVER])
@@ -204,19 +204,23 @@ static imf_status set_positions(imf_collection *c, imf_task *task, imf_error *er
         IMF_TRY(set_regular_scan(c, options, error));
     double *times = NULL;
     if (imf_option_given(options, "pulse-times"))
-        IMF_TRY(load_pulse_times(c, imf_option_text(options, "pulse-times"), &times, error));
+        IMF_TRY(
+            load_pulse_times(c, options, imf_option_text(options, "pulse-times"), &times, error));
     const imf_status status = set_tracks(c, task, times, error);
     free(times);
     return status;
 }
 
-static imf_status set_reference(imf_collection *c, const char *choice, imf_error *error) {
+static imf_status set_reference(imf_collection *c, const imform_options *options,
+                                imf_error *error) {
+    const char *choice = imf_option_text(options, "ref-range");
     static const imf_range_window windows[] = {IMF_RANGES_EITHER, IMF_RANGES_FROM_ZERO,
                                                IMF_RANGES_CENTRED};
     c->range_window = windows[1 + imf_word_index("zero|origin", choice)];
     double *ranges = NULL;
     if (c->range_window == IMF_RANGES_EITHER)
-        IMF_TRY(imf_load_list(choice, c->echoes.pulse_count, "pulses", false, &ranges, error));
+        IMF_TRY(
+            imf_load_list(options, choice, c->echoes.pulse_count, "pulses", false, &ranges, error));
     for (size_t p = 0; c->range_window != IMF_RANGES_FROM_ZERO && p < c->echoes.pulse_count; p++) {
         imf_pulse *pulse = &c->pulses[p];
         pulse->ref =
@@ -236,5 +240,5 @@ imf_status imf_set_geometry(imf_collection *c, imf_task *task, imf_error *error)
     if (c->kind != IMF_FROM_ARRAYS)
         return IMF_OK;
     IMF_TRY(set_positions(c, task, error));
-    return set_reference(c, imf_option_text(task->run->options, "ref-range"), error);
+    return set_reference(c, task->run->options, error);
 }

@@ -54,12 +54,12 @@ static imf_status load_array(const imf_named_file *named, const imf_point_reques
     return status;
 }
 
-imf_status imf_points_load(const char *name, const imf_point_request *request, imf_points *points,
-                           imf_error *error) {
+imf_status imf_points_load(const imform_options *options, const char *name,
+                           const imf_point_request *request, imf_points *points, imf_error *error) {
     *points = (imf_points){0};
     imf_file spill = {0};
     imf_named_file named;
-    imf_status status = imf_named_file_open(&named, name, &spill, error);
+    imf_status status = imf_named_file_open(&named, options, name, &spill, error);
     if (status == IMF_OK)
         status = named.contents == IMF_HOLDS_UNKNOWN
                      ? imf_track_table_read(&named.file, request, points, error)

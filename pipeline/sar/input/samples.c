@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "pipeline/core/json.h"
+#include "pipeline/core/view.h"
 #include "pipeline/sar/input/sources.h"
 
 enum { CACHED_BYTES = 256 << 10, MEAN_BLOCK_BYTES = 16 << 20 };
@@ -30,8 +31,8 @@ static imf_status read_part(const imf_collection *c, const imf_part *part, const
 }
 
 static imf_status open_part(const imf_part *part, imf_file *file, imf_error *error) {
-    *file = (imf_file){0};
-    if (!part->path || part->spilled)
+    *file = part->view ? imf_view_file(part->view) : (imf_file){0};
+    if (!part->path || part->spilled || part->view)
         return IMF_OK;
     return imf_about(part->path, imf_file_open(file, part->path, error), error);
 }
@@ -215,7 +216,8 @@ static imf_status use_background(imf_collection *c, const imform_options *option
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "holds %s, but a background has 1 or %zu pulses of %zu samples",
                         imf_array_describe(&found.array).text, c->echoes.pulse_count, length);
-    c->corrections.background = (imf_part){strdup(named->path), found.array, found.spilled};
+    c->corrections.background =
+        (imf_part){strdup(named->path), found.array, found.spilled, .view = named->view};
     return c->corrections.background.path ? IMF_OK : IMF_FAIL_MEMORY(error);
 }
 
@@ -226,17 +228,19 @@ static imf_status load_background(imf_collection *c, const imform_options *optio
     if (!name || c->corrections.subtract_mean)
         return IMF_OK;
     imf_named_file named;
-    imf_status status = imf_named_file_open(&named, name, &c->spill, error);
+    imf_status status = imf_named_file_open(&named, options, name, &c->spill, error);
     if (status == IMF_OK)
         status = use_background(c, options, &named, error);
     imf_named_file_close(&named);
     return imf_about(name, status, error);
 }
 
-static imf_status load_calibration(imf_collection *c, const char *name, imf_error *error) {
+static imf_status load_calibration(imf_collection *c, const imform_options *options,
+                                   imf_error *error) {
+    const char *name = imf_option_text(options, "calibration");
     const size_t length = c->echoes.sample_count;
     double *factors;
-    IMF_TRY(imf_load_list(name, length, "samples in a pulse", true, &factors, error));
+    IMF_TRY(imf_load_list(options, name, length, "samples in a pulse", true, &factors, error));
     c->corrections.calibration = calloc(length, sizeof(imf_complex));
     for (size_t k = 0; c->corrections.calibration && k < length; k++)
         c->corrections.calibration[k] = (imf_complex){factors[2 * k], factors[2 * k + 1]};
@@ -252,7 +256,7 @@ imf_status imf_prepare_samples(imf_collection *c, const imform_options *options,
     if (!c->bad_samples)
         return IMF_FAIL_MEMORY(error);
     if (imf_option_given(options, "calibration"))
-        IMF_TRY(load_calibration(c, imf_option_text(options, "calibration"), error));
+        IMF_TRY(load_calibration(c, options, error));
     return load_background(c, options, error);
 }
 
@@ -292,6 +296,20 @@ imf_status imf_collection_follow_file(imf_collection *c, imf_error *error) {
     flatten_scan(array);
     flatten_scan(background);
     return IMF_OK;
+}
+
+bool imf_collection_corrects(const imf_collection *c) {
+    const imf_corrections *with = &c->corrections;
+    return with->order == IMF_ORDER_QI || with->order == IMF_ORDER_IIQQ || with->background.path ||
+           with->subtract_mean || with->fixed_echo || with->calibration || with->gains;
+}
+
+void imf_collection_forget_samples(imf_collection *c) {
+    memset(c->bad_samples, 0, c->echoes.pulse_count * sizeof *c->bad_samples);
+    if (c->corrections.subtract_mean) {
+        free(c->corrections.fixed_echo);
+        c->corrections.fixed_echo = NULL;
+    }
 }
 
 void imf_collection_report_samples(const imf_collection *c, imf_task *task) {

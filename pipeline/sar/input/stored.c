@@ -8,6 +8,7 @@
 #include "io/path.h"
 #include "io/radar/cphd.h"
 #include "io/radar/table.h"
+#include "pipeline/core/view.h"
 
 enum { MOST_NUMBERS = 1 << 28 };
 
@@ -30,8 +31,18 @@ imf_file_contents imf_file_contents_of(const imf_file *file, const char *path) {
     return imf_path_has_extension(path, "mat") ? IMF_HOLDS_MAT : IMF_HOLDS_UNKNOWN;
 }
 
-imf_status imf_named_file_open(imf_named_file *named, const char *name, imf_file *spill,
-                               imf_error *error) {
+void imf_named_file_over(imf_named_file *named, const char *name, const imform_array *view) {
+    *named = (imf_named_file){.file = imf_view_file(view), .contents = IMF_HOLDS_NPY, .view = view};
+    snprintf(named->path, sizeof named->path, "%s", name);
+}
+
+imf_status imf_named_file_open(imf_named_file *named, const imform_options *options,
+                               const char *name, imf_file *spill, imf_error *error) {
+    const imform_array *view = imf_option_array(options, name);
+    if (view) {
+        imf_named_file_over(named, name, view);
+        return IMF_OK;
+    }
     *named = (imf_named_file){.spill = spill};
     named->variable = imf_split_name(name, named->path);
     IMF_TRY(imf_file_open(&named->file, named->path, error));
@@ -78,6 +89,10 @@ static imf_status fail_variable(const imf_named_file *named, imf_error *error) {
 imf_status imf_named_file_array(const imf_named_file *named, bool prefer_complex,
                                 imf_mat_variable *found, imf_error *error) {
     *found = (imf_mat_variable){0};
+    if (named->view) {
+        found->array = imf_view_layout(named->view);
+        return IMF_OK;
+    }
     if (named->contents != IMF_HOLDS_MAT)
         return imf_npy_read_header(&named->file, &found->array, error);
     const imf_mat_variable *variable = named->variable
@@ -163,12 +178,12 @@ static imf_status load_any(const imf_named_file *named, bool is_complex, imf_num
     return pairs ? IMF_OK : IMF_FAIL_MEMORY(error);
 }
 
-imf_status imf_load_list(const char *name, size_t count, const char *what, bool is_complex,
-                         double **values, imf_error *error) {
+imf_status imf_load_list(const imform_options *options, const char *name, size_t count,
+                         const char *what, bool is_complex, double **values, imf_error *error) {
     imf_file spill = {0};
     imf_named_file named;
     imf_numbers numbers = {0};
-    imf_status status = imf_named_file_open(&named, name, &spill, error);
+    imf_status status = imf_named_file_open(&named, options, name, &spill, error);
     if (status == IMF_OK)
         status = load_any(&named, is_complex, &numbers, error);
     if (status == IMF_OK && numbers.count != count)

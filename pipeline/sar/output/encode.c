@@ -108,14 +108,19 @@ static imf_status set_record(output *out, json_t *record, imf_error *error) {
     return out->record.failed ? IMF_FAIL_MEMORY(error) : IMF_OK;
 }
 
-static imf_status write_array(output *out, const imf_complex *image, imf_error *error) {
-    const imf_grid *grid = &out->scene->layout;
+imf_array imf_radar_image_layout(const imf_radar_scene *scene) {
+    const imf_grid *grid = &scene->layout;
     imf_array array = {IMF_NUMBER_F32, .is_complex = true};
-    if (out->scene->volume)
+    if (scene->volume)
         array.shape[array.rank++] = grid->z.count;
     if (!grid->voxels)
         array.shape[array.rank++] = grid->y.count;
     array.shape[array.rank++] = grid->x.count;
+    return array;
+}
+
+static imf_status write_array(output *out, const imf_complex *image, imf_error *error) {
+    const imf_array array = imf_radar_image_layout(out->scene);
     IMF_TRY(set_record(out, imf_grid_record(out->scene, out->run->options, NULL), error));
     /* The record is whole before the array is written, so that a full disk cannot part them. */
     imf_writer record;

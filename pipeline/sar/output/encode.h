@@ -21,6 +21,9 @@ imf_status imf_write_radar_output(imf_task *task, const char *path, const imf_ra
                                   const imf_complex *image, const imf_detected *detected,
                                   imf_error *error);
 
+/* The complex image as an array: [y, x], [z, y, x] or [voxel]. */
+imf_array imf_radar_image_layout(const imf_radar_scene *scene);
+
 /* The grid, the image's place on Earth and the main settings. `axes` is NULL for the layout's. */
 json_t *imf_grid_record(const imf_radar_scene *scene, const imform_options *options,
                         const imf_axis *axes);

@@ -188,7 +188,8 @@ imf_status imf_set_heights(imf_radar_scene *scene, imf_task *task, imf_error *er
         return IMF_FAIL_MEMORY(error);
     scene->layout.heights = scene->heights;
     imf_named_file named;
-    imf_status status = imf_named_file_open(&named, name, &scene->collection.spill, error);
+    imf_status status =
+        imf_named_file_open(&named, task->run->options, name, &scene->collection.spill, error);
     if (status == IMF_OK)
         status = read_heights(scene, task, &named, error);
     imf_named_file_close(&named);

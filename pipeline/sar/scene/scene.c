@@ -62,7 +62,7 @@ static imf_status lay_out_voxels(imf_radar_scene *scene, imf_task *task, imf_err
     const imf_warnings warnings = imf_task_warnings(task);
     imf_points points;
     imf_status status = imf_points_load(
-        name, &(imf_point_request){.unit = 1, .warnings = &warnings}, &points, error);
+        options, name, &(imf_point_request){.unit = 1, .warnings = &warnings}, &points, error);
     if (status == IMF_OK && points.on_earth)
         status = IMF_FAIL(error, IMF_ERROR_INPUT, "holds latitudes; give voxels as x, y, z");
     scene->voxels = (double *)points.at;

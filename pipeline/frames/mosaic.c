@@ -1,0 +1,99 @@
+#include "pipeline/frames/mosaic.h"
+
+/* Of the array, or if that is NULL of the plan's file. */
+static imf_status decode(imf_mosaic *self, imform_plan *plan, const imform_array *array,
+                         imf_error *error) {
+    const imf_run *run = &plan->run;
+    imf_raw_frame *frame = &self->frame;
+    const double start_ms = imf_now_ms();
+    IMF_TRY(array ? imf_decoder_open_array(&self->decoder, run, array, &self->warnings,
+                                           &frame->info, error)
+                  : imf_decoder_open(&self->decoder, run, run->inputs.items[0], &self->warnings,
+                                     &frame->info, error));
+    imf_picture *samples = &frame->samples;
+    *samples = imf_raw_samples_at(&frame->info, NULL);
+    IMF_TRY(imf_host_buffer_fit(&self->decoded,
+                                imf_size_mul(samples->stride, (size_t)samples->height), 0, error));
+    samples->data = self->decoded.data;
+    IMF_TRY(imf_decoder_read(self->decoder, run->threads, frame, error));
+    const imf_work work = {"decode", (double)samples->width * samples->height, "pixel"};
+    imf_task_record_cpu(&plan->task, work, start_ms);
+    return IMF_OK;
+}
+
+static imf_status decode_array(imf_mosaic *self, imform_plan *plan, imf_error *error) {
+    imform_array array = *plan->input.array;
+    if (imf_view_on_gpu(&array) || !imf_view_is_packed(&array))
+        IMF_TRY(imf_frame_stage_input(plan, &array, error));
+    return decode(self, plan, &array, error);
+}
+
+static imf_number_rows numbers_of(const imf_picture *samples) {
+    return (imf_number_rows){samples->data, samples->type, (size_t)samples->height,
+                             (size_t)samples->width, samples->stride};
+}
+
+static imf_status widen(imf_mosaic *self, const imform_array *view, imf_error *error) {
+    const imf_number_rows bytes = numbers_of(&self->frame.samples);
+    const size_t size = bytes.rows * bytes.length * sizeof *self->widened;
+    imf_gpu_stream stream;
+    IMF_TRY(imf_view_stream(view, &stream, error));
+    if (self->widened_bytes < size) {
+        imf_gpu_free(self->widened);
+        self->widened_bytes = 0;
+        IMF_TRY(imf_gpu_alloc((void **)&self->widened, size, error));
+        self->widened_bytes = size;
+    }
+    IMF_TRY(imf_widen_gpu(&stream, &bytes, self->widened, error));
+    self->frame.samples = imf_raw_samples_at(&self->frame.info, self->widened);
+    return imf_gpu_finish(&stream, error);
+}
+
+/* Integers are held against the white level once; any frame of floats may hold a NaN. */
+static imf_status check_samples(imf_mosaic *self, imform_plan *plan, const imform_array *view,
+                                bool *finite, imf_error *error) {
+    const bool floats = view->type == IMFORM_FLOAT32;
+    union {
+        uint32_t bits;
+        float number;
+    } peak = {0};
+    if (floats || !self->range_checked)
+        IMF_TRY(imf_frame_peak(plan, view, numbers_of(&self->frame.samples), &peak.bits, error));
+    *finite = peak.bits < IMF_PEAK_NOT_FINITE;
+    if (*finite && !self->range_checked) {
+        imf_check_highest(&self->frame, floats ? (double)peak.number : peak.bits,
+                          !imf_view_on_gpu(view), imf_option_given(plan->options, "white"),
+                          &self->warnings);
+        self->range_checked = true;
+    }
+    return IMF_OK;
+}
+
+imf_status imf_mosaic_take(imf_mosaic *self, imform_plan *plan, bool on_host, imf_error *error) {
+    imf_decoder_close(self->decoder);
+    self->decoder = NULL;
+    self->frame.opcodes = NULL;
+    self->warnings = imf_task_warnings(&plan->task);
+    if (!plan->input.array)
+        return decode(self, plan, NULL, error);
+    imform_array view = *plan->input.array;
+    const bool stays_on_gpu = imf_view_on_gpu(&view) && !on_host;
+    const bool bytes = view.type == IMFORM_UINT8;
+    if (bytes && (!stays_on_gpu || imf_option_given(plan->options, "size")))
+        return decode_array(self, plan, error);
+    IMF_TRY(imf_mosaic_info(plan->options, &view, &self->frame.info, error));
+    if (imf_view_on_gpu(&view) ? on_host : imf_view_row_stride(&view) == 0)
+        IMF_TRY(imf_frame_stage_input(plan, &view, error));
+    self->frame.samples = imf_view_picture(&view);
+    bool finite;
+    IMF_TRY(check_samples(self, plan, &view, &finite, error));
+    if (!finite) /* they are repaired in a copy */
+        return decode_array(self, plan, error);
+    return bytes ? widen(self, &view, error) : IMF_OK;
+}
+
+void imf_mosaic_free(imf_mosaic *self) {
+    imf_decoder_close(self->decoder);
+    imf_host_buffer_free(&self->decoded);
+    imf_gpu_free(self->widened);
+}

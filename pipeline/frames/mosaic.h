@@ -1,0 +1,24 @@
+/* A plan's input as a raw frame. A mosaic is used where it lies, if the stages can read it there.
+ */
+#ifndef IMF_PIPELINE_FRAMES_MOSAIC_H
+#define IMF_PIPELINE_FRAMES_MOSAIC_H
+
+#include "pipeline/frames/frames.h"
+#include "pipeline/raw/decode.h"
+
+/* Starts zeroed, and keeps its buffers. */
+typedef struct {
+    imf_raw_frame frame;
+    imf_warnings warnings;
+    imf_decoder *decoder; /* NULL unless the frame was decoded */
+    imf_host_buffer decoded;
+    uint16_t *widened; /* on the GPU */
+    size_t widened_bytes;
+    bool range_checked;
+} imf_mosaic;
+
+/* Fills in `frame`. With `on_host`, its samples are never left on a GPU. */
+imf_status imf_mosaic_take(imf_mosaic *mosaic, imform_plan *plan, bool on_host, imf_error *error);
+void imf_mosaic_free(imf_mosaic *mosaic);
+
+#endif

@@ -1,0 +1,150 @@
+/* imform_plan: each frame is a run of its own, over executors that stay. */
+#include <stdlib.h>
+
+#include "pipeline/core/jobs.h"
+#include "pipeline/frames/frames.h"
+
+imform_plan *imform_plan_create(imform_context *context, const imform_options *options) {
+    imform_plan *plan = context && options ? malloc(sizeof *plan) : NULL;
+    if (plan)
+        *plan = (imform_plan){context, options, .store.lock = PTHREAD_MUTEX_INITIALIZER};
+    return plan;
+}
+
+static void drop_kept(imform_plan *plan) {
+    imf_camera_frames_drop(plan);
+    imf_radar_frames_drop(plan);
+    for (size_t i = 0; i < IMF_COUNT(plan->store.items); i++) {
+        free(plan->store.items[i]);
+        plan->store.items[i] = NULL;
+    }
+    imf_host_buffer_free(&plan->staged_input);
+    imf_host_buffer_free(&plan->staged_output);
+    imf_gpu_free(plan->gpu_peak);
+    plan->gpu_peak = NULL;
+}
+
+void imform_plan_destroy(imform_plan *plan) {
+    if (!plan)
+        return;
+    drop_kept(plan);
+    pthread_mutex_destroy(&plan->store.lock);
+    free(plan);
+}
+
+void imform_plan_on_allocate(imform_plan *plan, imform_allocate_fn *callback, void *user) {
+    plan->allocate = callback;
+    plan->allocate_user = user;
+}
+
+imf_status imf_frame_place(imform_plan *plan, double cpu_ms, double gpu_ms,
+                           imf_placement *placement, imf_error *error) {
+    imf_run *run = &plan->run;
+    IMF_TRY(imf_run_place(run, &plan->task, cpu_ms * plan->frames, gpu_ms * plan->frames, placement,
+                          error));
+    if (imf_run_gpu_start_finished(run) && run->gpu_start.status != IMF_OK)
+        run->gpu_given_up = true;
+    return IMF_OK;
+}
+
+bool imf_same_placement(const imf_placement *a, const imf_placement *b) {
+    return memcmp(a->stages, b->stages, sizeof a->stages) == 0;
+}
+
+/* An array on a GPU decides which GPU is used, and that `auto` uses it. */
+static imf_status follow_arrays(imform_plan *plan, imf_error *error) {
+    imf_placement *placement = &plan->run.placement;
+    bool fixed = strchr(imf_option_text(plan->options, "device"), ':') != NULL;
+    const imform_array *arrays[] = {plan->input.array, plan->output.array};
+    for (size_t i = 0; i < IMF_COUNT(arrays); i++) {
+        if (!imf_view_on_gpu(arrays[i]))
+            continue;
+        if (arrays[i]->gpu < 0 || (fixed && arrays[i]->gpu != placement->gpu_index))
+            return IMF_FAIL(
+                error, IMF_ERROR_USAGE,
+                "an array is on GPU %d, but the job runs on GPU %d; use one GPU for all",
+                arrays[i]->gpu, placement->gpu_index);
+        fixed = true;
+        placement->gpu_index = arrays[i]->gpu;
+        imf_placement_resolve(placement, IMF_GPU);
+    }
+    return IMF_OK;
+}
+
+static imf_status check_request(const imform_plan *plan, imf_error *error) {
+    if ((plan->input.array != NULL) == (plan->input.files.count > 0))
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "give either files or an array as the input");
+    if (!plan->output.array && plan->output.files.count == 0 &&
+        !imf_option_flag(plan->options, "explain"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "give files or an array as the output");
+    return plan->input.array ? imf_about(plan->run.inputs.items[0],
+                                         imf_view_check(plan->input.array, error), error)
+                             : IMF_OK;
+}
+
+static imf_status begin_frame(imform_plan *plan, const imf_job *job) {
+    static const char *const mosaic = "<mosaic>", *const samples = "<samples>";
+    const imform_paths inputs = plan->input.array
+                                    ? (imform_paths){job == &imf_job_sar ? &samples : &mosaic, 1}
+                                    : plan->input.files;
+    imf_run *run = &plan->run;
+    const bool same_options = plan->begun && plan->revision == plan->options->revision;
+    plan->begun = false;
+    IMF_TRY(same_options ? imf_run_begin_again(run, inputs)
+                         : imf_run_begin(run, plan->context, job, plan->options, inputs));
+    IMF_TRY(check_request(plan, &run->error));
+    IMF_TRY(follow_arrays(plan, &run->error));
+    if (!same_options || plan->gpu_index != run->placement.gpu_index)
+        drop_kept(plan);
+    plan->begun = true;
+    plan->revision = plan->options->revision;
+    plan->gpu_index = run->placement.gpu_index;
+    plan->frames++;
+    run->store = &plan->store;
+    run->gpu_given_up = plan->gpu_given_up;
+    if (plan->frames > 1) /* the first frame finds how much of the GPU's memory is free */
+        imf_run_resume_gpu(run);
+    const imform_paths outputs = plan->output.files;
+    return imf_task_add(&plan->task, run, inputs.items[0], outputs.count ? outputs.items[0] : NULL,
+                        &run->error);
+}
+
+static bool has_gpu_array(const imform_plan *plan) {
+    return imf_view_on_gpu(plan->input.array) || imf_view_on_gpu(plan->output.array);
+}
+
+static imf_status run_frame(imform_plan *plan, const imf_job *job, imf_error *error) {
+    const imf_gpu *gpu;
+    if (has_gpu_array(plan))
+        IMF_TRY(imf_run_gpu(&plan->run, &plan->task, &gpu, error));
+    IMF_TRY(imf_view_await(plan->input.array, error));
+    return job == &imf_job_sar ? imf_radar_frame_run(plan, error)
+                               : imf_camera_frame_run(plan, error);
+}
+
+imform_status imform_plan_run(imform_plan *plan, imform_input input, imform_output output) {
+    const bool radar = plan->options->job == &imf_job_sar;
+    const imf_job *job = radar ? &imf_job_sar : &imf_job_raw;
+    imf_run *run = &plan->run;
+    plan->input = input;
+    plan->output = output;
+    plan->allocated = false;
+    imf_status status = begin_frame(plan, job);
+    if (status == IMF_OK) {
+        status = run_frame(plan, job, &run->error);
+        if (!has_gpu_array(plan) && imf_run_fall_back(run, status, &run->error, NULL)) {
+            drop_kept(plan);
+            status = run_frame(plan, job, &run->error);
+        }
+        plan->gpu_given_up = run->gpu_given_up;
+        imf_task_finish(&plan->task, status, &run->error);
+        if (status != IMF_OK)
+            drop_kept(plan);
+        if (status == IMF_ERROR_INPUT)
+            status = IMF_OK; /* the failed entry makes the run fail */
+    }
+    const imform_status outcome = imf_run_end(run, status);
+    if (outcome != IMFORM_OK && plan->allocated)
+        imform_array_free(output.array);
+    return outcome;
+}
