@@ -44,15 +44,28 @@ static void print_option(const imform_option *option) {
     putchar('\n');
 }
 
+static bool opens_group(imform_job job, size_t index, const char *group) {
+    imform_option earlier;
+    for (size_t i = 0; i < index && imform_option_at(job, i, &earlier); i++)
+        if (strcmp(earlier.group, group) == 0)
+            return false;
+    return true;
+}
+
+/* A group's options may come from several tables. */
+static void print_group(imform_job job, const char *group) {
+    printf("\n%s:\n", group);
+    imform_option option;
+    for (size_t i = 0; imform_option_at(job, i, &option); i++)
+        if (strcmp(option.group, group) == 0)
+            print_option(&option);
+}
+
 void print_command_help(const command *chosen) {
     printf("imform %s: %s\n\nusage: imform %s %s\n\n%s", chosen->name, chosen->summary,
            chosen->name, chosen->arguments, chosen->details);
-    const char *group = "";
     imform_option option;
-    for (size_t i = 0; chosen->has_options && imform_option_at(chosen->job, i, &option); i++) {
-        if (strcmp(group, option.group) != 0)
-            printf("\n%s:\n", option.group);
-        group = option.group;
-        print_option(&option);
-    }
+    for (size_t i = 0; chosen->has_options && imform_option_at(chosen->job, i, &option); i++)
+        if (opens_group(chosen->job, i, option.group))
+            print_group(chosen->job, option.group);
 }
