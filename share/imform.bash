@@ -1,0 +1,345 @@
+# Generated from the parameter tables by `./dev reference`; do not edit.
+
+# The words of commands that can follow a word.
+_imform_commands() {
+  case "$1" in
+  '') echo 'raw sar compare info devices simulate bench' ;;
+  'simulate') echo 'raw sar' ;;
+  'bench') echo 'raw sar' ;;
+  *) return 1 ;;
+  esac
+}
+
+# A command's options.
+_imform_options() {
+  case "$1" in
+  'raw') echo '--help -o --output --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --demosaic --denoise --crop --resize --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --stop-after --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'sar') echo '--help -o --output --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'compare') echo '--help --recursive --metrics --max-abs --min-psnr --max-error-db --json --diff --device --threads --isa --overwrite --report --quiet' ;;
+  'info') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --threads --isa' ;;
+  'devices') echo '--help' ;;
+  'simulate raw') echo '--help -o --output --size --cfa --noise --seed --storage --threads --isa --overwrite' ;;
+  'simulate sar') echo '--help -o --output --scene --target --range --frequency --resolution --pulses --samples --threads --isa --overwrite' ;;
+  'bench raw') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --demosaic --denoise --crop --resize --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --stop-after --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'bench sar') echo '--help --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'bench') echo '--help --case --list --repeats --quick --json --device --threads --isa' ;;
+  *) return 1 ;;
+  esac
+}
+
+# An option's keywords, then PATH if it takes one.
+_imform_values() {
+  case "$1 $2" in
+  'raw --cfa') echo '' ;;
+  'raw --black') echo '' ;;
+  'raw --white') echo '' ;;
+  'raw --size') echo '' ;;
+  'raw --packing') echo 'u8 u16le u16be mipi10 mipi12' ;;
+  'raw --stride') echo '' ;;
+  'raw --offset') echo '' ;;
+  'raw --decoder') echo 'auto libraw' ;;
+  'raw --decode-timeout') echo '' ;;
+  'raw --hot-pixels') echo 'repair keep' ;;
+  'raw --highlights') echo 'reconstruct clip' ;;
+  'raw --dark-frame') echo 'PATH' ;;
+  'raw --flat-field') echo 'PATH' ;;
+  'raw --demosaic') echo 'fast balanced best bilinear half' ;;
+  'raw --denoise') echo '' ;;
+  'raw --crop') echo '' ;;
+  'raw --resize') echo '' ;;
+  'raw --exposure') echo 'auto' ;;
+  'raw --wb') echo 'camera auto none' ;;
+  'raw --color') echo 'srgb p3 adobe rec2020 prophoto camera' ;;
+  'raw --matrix') echo '' ;;
+  'raw --xyz-to-camera') echo '' ;;
+  'raw --tone') echo 'standard plain linear' ;;
+  'raw --sharpen') echo '' ;;
+  'raw --sharpen-radius') echo '' ;;
+  'raw --sharpen-threshold') echo '' ;;
+  'raw --format') echo 'png tiff jpeg' ;;
+  'raw --depth') echo '8 16 32' ;;
+  'raw --compress') echo 'none fast small' ;;
+  'raw --quality') echo '' ;;
+  'raw --metadata') echo 'all no-location none' ;;
+  'raw --stop-after') echo '' ;;
+  'raw --orientation') echo 'upright sensor' ;;
+  'raw --lens-corrections') echo 'file none' ;;
+  'raw --save-stage') echo 'all' ;;
+  'raw --device') echo 'auto cpu gpu' ;;
+  'raw --threads') echo '' ;;
+  'raw --isa') echo 'baseline avx2 avx512' ;;
+  'raw --memory') echo '' ;;
+  'raw --report') echo 'PATH' ;;
+  'raw --preset') echo 'PATH' ;;
+  'raw --save-preset') echo 'PATH' ;;
+  'raw --output') echo 'PATH' ;;
+  'sar --channel') echo '' ;;
+  'sar --pulses') echo '' ;;
+  'sar --positions') echo 'PATH' ;;
+  'sar --rx-positions') echo 'PATH' ;;
+  'sar --position-unit') echo 'm cm mm' ;;
+  'sar --pulse-times') echo 'PATH' ;;
+  'sar --origin') echo '' ;;
+  'sar --scan-x') echo '' ;;
+  'sar --scan-y') echo '' ;;
+  'sar --scan-z') echo '' ;;
+  'sar --freq') echo '' ;;
+  'sar --fmcw') echo '' ;;
+  'sar --range-step') echo '' ;;
+  'sar --carrier') echo '' ;;
+  'sar --max-range') echo '' ;;
+  'sar --sign') echo '-1 +1' ;;
+  'sar --ref-range') echo 'zero origin PATH' ;;
+  'sar --range-offset') echo '' ;;
+  'sar --sample-type') echo 'i16le i16be f32le f32be i8' ;;
+  'sar --sample-order') echo 'iq qi iiqq real' ;;
+  'sar --samples') echo '' ;;
+  'sar --skip') echo '' ;;
+  'sar --background') echo 'mean PATH' ;;
+  'sar --calibration') echo 'PATH' ;;
+  'sar --weights') echo 'PATH' ;;
+  'sar --accuracy') echo '' ;;
+  'sar --method') echo 'direct factorized' ;;
+  'sar --arithmetic') echo 'auto float64' ;;
+  'sar --autofocus-model') echo 'auto phase position' ;;
+  'sar --autofocus-rounds') echo '' ;;
+  'sar --save-correction') echo 'PATH' ;;
+  'sar --correction') echo 'PATH' ;;
+  'sar --looks') echo '' ;;
+  'sar --dynamic-range') echo '' ;;
+  'sar --white-db') echo '' ;;
+  'sar --color-map') echo 'gray viridis inferno jet' ;;
+  'sar --x') echo '' ;;
+  'sar --y') echo '' ;;
+  'sar --z') echo '' ;;
+  'sar --pixel') echo '' ;;
+  'sar --look') echo 'left right' ;;
+  'sar --voxels') echo 'PATH' ;;
+  'sar --dem') echo 'PATH' ;;
+  'sar --dem-offset') echo '' ;;
+  'sar --window') echo 'none taylor hann hamming kaiser' ;;
+  'sar --kaiser-beta') echo '' ;;
+  'sar --taper-pulses') echo 'auto yes no' ;;
+  'sar --beam') echo '' ;;
+  'sar --squint') echo '' ;;
+  'sar --point-target') echo 'peak' ;;
+  'sar --device') echo 'auto cpu gpu' ;;
+  'sar --threads') echo '' ;;
+  'sar --isa') echo 'baseline avx2 avx512' ;;
+  'sar --memory') echo '' ;;
+  'sar --report') echo 'PATH' ;;
+  'sar --preset') echo 'PATH' ;;
+  'sar --save-preset') echo 'PATH' ;;
+  'sar --output') echo 'PATH' ;;
+  'compare --metrics') echo 'basic all' ;;
+  'compare --max-abs') echo '' ;;
+  'compare --min-psnr') echo '' ;;
+  'compare --max-error-db') echo '' ;;
+  'compare --diff') echo 'PATH' ;;
+  'compare --device') echo 'auto cpu gpu' ;;
+  'compare --threads') echo '' ;;
+  'compare --isa') echo 'baseline avx2 avx512' ;;
+  'compare --report') echo 'PATH' ;;
+  'info --cfa') echo '' ;;
+  'info --black') echo '' ;;
+  'info --white') echo '' ;;
+  'info --size') echo '' ;;
+  'info --packing') echo 'u8 u16le u16be mipi10 mipi12' ;;
+  'info --stride') echo '' ;;
+  'info --offset') echo '' ;;
+  'info --decoder') echo 'auto libraw' ;;
+  'info --decode-timeout') echo '' ;;
+  'info --channel') echo '' ;;
+  'info --pulses') echo '' ;;
+  'info --positions') echo 'PATH' ;;
+  'info --rx-positions') echo 'PATH' ;;
+  'info --position-unit') echo 'm cm mm' ;;
+  'info --pulse-times') echo 'PATH' ;;
+  'info --origin') echo '' ;;
+  'info --scan-x') echo '' ;;
+  'info --scan-y') echo '' ;;
+  'info --scan-z') echo '' ;;
+  'info --freq') echo '' ;;
+  'info --fmcw') echo '' ;;
+  'info --range-step') echo '' ;;
+  'info --carrier') echo '' ;;
+  'info --max-range') echo '' ;;
+  'info --sign') echo '-1 +1' ;;
+  'info --ref-range') echo 'zero origin PATH' ;;
+  'info --range-offset') echo '' ;;
+  'info --sample-type') echo 'i16le i16be f32le f32be i8' ;;
+  'info --sample-order') echo 'iq qi iiqq real' ;;
+  'info --samples') echo '' ;;
+  'info --skip') echo '' ;;
+  'info --background') echo 'mean PATH' ;;
+  'info --calibration') echo 'PATH' ;;
+  'info --weights') echo 'PATH' ;;
+  'info --x') echo '' ;;
+  'info --y') echo '' ;;
+  'info --z') echo '' ;;
+  'info --pixel') echo '' ;;
+  'info --look') echo 'left right' ;;
+  'info --voxels') echo 'PATH' ;;
+  'info --dem') echo 'PATH' ;;
+  'info --dem-offset') echo '' ;;
+  'info --window') echo 'none taylor hann hamming kaiser' ;;
+  'info --kaiser-beta') echo '' ;;
+  'info --taper-pulses') echo 'auto yes no' ;;
+  'info --beam') echo '' ;;
+  'info --squint') echo '' ;;
+  'info --threads') echo '' ;;
+  'info --isa') echo 'baseline avx2 avx512' ;;
+  'simulate raw --size') echo '' ;;
+  'simulate raw --cfa') echo '' ;;
+  'simulate raw --noise') echo '' ;;
+  'simulate raw --seed') echo '' ;;
+  'simulate raw --storage') echo 'plain packed lossless' ;;
+  'simulate raw --threads') echo '' ;;
+  'simulate raw --isa') echo 'baseline avx2 avx512' ;;
+  'simulate raw --output') echo 'PATH' ;;
+  'simulate sar --scene') echo 'island points' ;;
+  'simulate sar --target') echo '' ;;
+  'simulate sar --range') echo '' ;;
+  'simulate sar --frequency') echo '' ;;
+  'simulate sar --resolution') echo '' ;;
+  'simulate sar --pulses') echo '' ;;
+  'simulate sar --samples') echo '' ;;
+  'simulate sar --threads') echo '' ;;
+  'simulate sar --isa') echo 'baseline avx2 avx512' ;;
+  'simulate sar --output') echo 'PATH' ;;
+  'bench raw --cfa') echo '' ;;
+  'bench raw --black') echo '' ;;
+  'bench raw --white') echo '' ;;
+  'bench raw --size') echo '' ;;
+  'bench raw --packing') echo 'u8 u16le u16be mipi10 mipi12' ;;
+  'bench raw --stride') echo '' ;;
+  'bench raw --offset') echo '' ;;
+  'bench raw --decoder') echo 'auto libraw' ;;
+  'bench raw --decode-timeout') echo '' ;;
+  'bench raw --hot-pixels') echo 'repair keep' ;;
+  'bench raw --highlights') echo 'reconstruct clip' ;;
+  'bench raw --dark-frame') echo 'PATH' ;;
+  'bench raw --flat-field') echo 'PATH' ;;
+  'bench raw --demosaic') echo 'fast balanced best bilinear half' ;;
+  'bench raw --denoise') echo '' ;;
+  'bench raw --crop') echo '' ;;
+  'bench raw --resize') echo '' ;;
+  'bench raw --exposure') echo 'auto' ;;
+  'bench raw --wb') echo 'camera auto none' ;;
+  'bench raw --color') echo 'srgb p3 adobe rec2020 prophoto camera' ;;
+  'bench raw --matrix') echo '' ;;
+  'bench raw --xyz-to-camera') echo '' ;;
+  'bench raw --tone') echo 'standard plain linear' ;;
+  'bench raw --sharpen') echo '' ;;
+  'bench raw --sharpen-radius') echo '' ;;
+  'bench raw --sharpen-threshold') echo '' ;;
+  'bench raw --format') echo 'png tiff jpeg' ;;
+  'bench raw --depth') echo '8 16 32' ;;
+  'bench raw --compress') echo 'none fast small' ;;
+  'bench raw --quality') echo '' ;;
+  'bench raw --metadata') echo 'all no-location none' ;;
+  'bench raw --stop-after') echo '' ;;
+  'bench raw --orientation') echo 'upright sensor' ;;
+  'bench raw --lens-corrections') echo 'file none' ;;
+  'bench raw --save-stage') echo 'all' ;;
+  'bench raw --device') echo 'auto cpu gpu' ;;
+  'bench raw --threads') echo '' ;;
+  'bench raw --isa') echo 'baseline avx2 avx512' ;;
+  'bench raw --memory') echo '' ;;
+  'bench raw --report') echo 'PATH' ;;
+  'bench raw --preset') echo 'PATH' ;;
+  'bench raw --save-preset') echo 'PATH' ;;
+  'bench sar --channel') echo '' ;;
+  'bench sar --pulses') echo '' ;;
+  'bench sar --positions') echo 'PATH' ;;
+  'bench sar --rx-positions') echo 'PATH' ;;
+  'bench sar --position-unit') echo 'm cm mm' ;;
+  'bench sar --pulse-times') echo 'PATH' ;;
+  'bench sar --origin') echo '' ;;
+  'bench sar --scan-x') echo '' ;;
+  'bench sar --scan-y') echo '' ;;
+  'bench sar --scan-z') echo '' ;;
+  'bench sar --freq') echo '' ;;
+  'bench sar --fmcw') echo '' ;;
+  'bench sar --range-step') echo '' ;;
+  'bench sar --carrier') echo '' ;;
+  'bench sar --max-range') echo '' ;;
+  'bench sar --sign') echo '-1 +1' ;;
+  'bench sar --ref-range') echo 'zero origin PATH' ;;
+  'bench sar --range-offset') echo '' ;;
+  'bench sar --sample-type') echo 'i16le i16be f32le f32be i8' ;;
+  'bench sar --sample-order') echo 'iq qi iiqq real' ;;
+  'bench sar --samples') echo '' ;;
+  'bench sar --skip') echo '' ;;
+  'bench sar --background') echo 'mean PATH' ;;
+  'bench sar --calibration') echo 'PATH' ;;
+  'bench sar --weights') echo 'PATH' ;;
+  'bench sar --accuracy') echo '' ;;
+  'bench sar --method') echo 'direct factorized' ;;
+  'bench sar --arithmetic') echo 'auto float64' ;;
+  'bench sar --autofocus-model') echo 'auto phase position' ;;
+  'bench sar --autofocus-rounds') echo '' ;;
+  'bench sar --save-correction') echo 'PATH' ;;
+  'bench sar --correction') echo 'PATH' ;;
+  'bench sar --looks') echo '' ;;
+  'bench sar --dynamic-range') echo '' ;;
+  'bench sar --white-db') echo '' ;;
+  'bench sar --color-map') echo 'gray viridis inferno jet' ;;
+  'bench sar --x') echo '' ;;
+  'bench sar --y') echo '' ;;
+  'bench sar --z') echo '' ;;
+  'bench sar --pixel') echo '' ;;
+  'bench sar --look') echo 'left right' ;;
+  'bench sar --voxels') echo 'PATH' ;;
+  'bench sar --dem') echo 'PATH' ;;
+  'bench sar --dem-offset') echo '' ;;
+  'bench sar --window') echo 'none taylor hann hamming kaiser' ;;
+  'bench sar --kaiser-beta') echo '' ;;
+  'bench sar --taper-pulses') echo 'auto yes no' ;;
+  'bench sar --beam') echo '' ;;
+  'bench sar --squint') echo '' ;;
+  'bench sar --point-target') echo 'peak' ;;
+  'bench sar --device') echo 'auto cpu gpu' ;;
+  'bench sar --threads') echo '' ;;
+  'bench sar --isa') echo 'baseline avx2 avx512' ;;
+  'bench sar --memory') echo '' ;;
+  'bench sar --report') echo 'PATH' ;;
+  'bench sar --preset') echo 'PATH' ;;
+  'bench sar --save-preset') echo 'PATH' ;;
+  'bench --case') echo '' ;;
+  'bench --repeats') echo '' ;;
+  'bench --device') echo 'auto cpu gpu' ;;
+  'bench --threads') echo '' ;;
+  'bench --isa') echo 'baseline avx2 avx512' ;;
+  *) return 1 ;;
+  esac
+}
+
+_imform() {
+  local word=$2 before=$3 command=${COMP_WORDS[1]} words= paths=
+  if ((COMP_CWORD > 2)) && [[ -n $(_imform_options "$command ${COMP_WORDS[2]}") ]]; then
+    command+=" ${COMP_WORDS[2]}"
+  fi
+  # bash splits --name=value into three words.
+  [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD - 2]}
+  [[ $word == = ]] && word=
+
+  if ((COMP_CWORD == 1)); then
+    words="$(_imform_commands '') --help --version"
+  elif [[ $before == --* ]] && words=$(_imform_values "$command" "$before"); then
+    [[ $words == *PATH ]] && paths=yes words=${words%PATH}
+  elif [[ $word == -* ]]; then
+    words=$(_imform_options "$command")
+  else
+    ((COMP_CWORD == 2)) && words=$(_imform_commands "$command")
+    [[ -n $(_imform_options "$command") ]] && paths=yes
+  fi
+
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$word")
+  if [[ -n $paths ]]; then
+    compopt -o filenames 2>/dev/null
+    mapfile -t -O ${#COMPREPLY[@]} COMPREPLY < <(compgen -f -- "$word")
+  fi
+}
+
+complete -F _imform imform
