@@ -97,12 +97,25 @@ IMF_INLINE vfloat vf_abs(vfloat value) {
 IMF_INLINE vfloat vf_sqrt(vfloat value) {
 #ifdef IMF_X86
     return IMF_X86(sqrt_ps)(value);
+#elif defined(__aarch64__)
+    return vsqrtq_f32(value);
 #else
     for (int lane = 0; lane < IMF_LANES; lane++)
         value[lane] = __builtin_sqrtf(value[lane]);
     return value;
 #endif
 }
+
+#ifdef __aarch64__
+/* Exchanges the rows and columns of a square. */
+IMF_INLINE void vf_transpose(vfloat rows[4]) {
+    const float32x4x2_t even = vzipq_f32(rows[0], rows[2]), odd = vzipq_f32(rows[1], rows[3]);
+    rows[0] = vzip1q_f32(even.val[0], odd.val[0]);
+    rows[1] = vzip2q_f32(even.val[0], odd.val[0]);
+    rows[2] = vzip1q_f32(even.val[1], odd.val[1]);
+    rows[3] = vzip2q_f32(even.val[1], odd.val[1]);
+}
+#endif
 
 /* table[index], lane by lane. */
 IMF_INLINE vfloat vf_gather(const float *table, vint index) {

@@ -45,6 +45,8 @@ IMF_INLINE vfloat vf_load_u16(const uint16_t *source) {
 #elif defined(__x86_64__)
     const __m128i packed = _mm_loadl_epi64((const __m128i *)source);
     return vf_from_int((vint)_mm_unpacklo_epi16(packed, _mm_setzero_si128()));
+#elif defined(__aarch64__)
+    return vcvtq_f32_u32(vmovl_u16(vld1_u16(source)));
 #else
     return vf_from_int((vint){source[0], source[1], source[2], source[3]});
 #endif
@@ -56,6 +58,8 @@ IMF_INLINE bool vi_any(vint mask) {
     return _mm512_movepi32_mask((__m512i)mask) != 0;
 #elif defined(IMF_X86)
     return IMF_X86(movemask_ps)((vfloat)mask) != 0;
+#elif defined(__aarch64__)
+    return vmaxvq_u32((uint32x4_t)mask) != 0;
 #else
     return (mask[0] | mask[1] | mask[2] | mask[3]) != 0;
 #endif

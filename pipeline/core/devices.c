@@ -3,11 +3,17 @@
 #include "pipeline/core/context.h"
 #include "pipeline/core/host.h"
 
+#ifdef __aarch64__
+#define BASELINE_IS " (NEON)"
+#else
+#define BASELINE_IS ""
+#endif
+
 static void describe_cpu(imf_text *text) {
     char name[128];
     imf_host_processor_name(name, sizeof name);
-    imf_text_add(text, "cpu    %s: %d threads, vector level %s, %s of memory\n", name,
-                 imf_host_threads(), imf_isa_name(imf_isa_best()),
+    imf_text_add(text, "cpu    %s: %d threads, vector level %s" BASELINE_IS ", %s of memory\n",
+                 name, imf_host_threads(), imf_isa_name(imf_isa_best()),
                  imf_phrase_bytes((double)imf_host_memory()).text);
 }
 

@@ -84,7 +84,9 @@ size_t imf_host_memory(void) {
 }
 
 void imf_host_processor_name(char *name, size_t size) {
-    if (!read_after("/proc/cpuinfo", "model name\t: ", name, size))
+    /* Arm's kernel names no processor, but the device tree names the board. */
+    if (!read_after("/proc/cpuinfo", "model name\t: ", name, size) &&
+        !read_after("/proc/device-tree/model", "", name, size))
         snprintf(name, size, "unnamed processor");
 }
 

@@ -61,6 +61,28 @@ IMF_INLINE void imf_pack_vector(const vfloat rgb[3], imf_sample_type type, char 
 #endif
 }
 
+#elif defined(__aarch64__)
+
+/* Converting and narrowing both saturate, and NaN becomes 0. */
+IMF_INLINE uint16x4_t imf_pack_level(vfloat value, imf_sample_type type) {
+    const float full_scale = type == IMF_U8 ? 255 : 65535;
+    return vqmovn_u32(vcvtnq_u32_f32(value * full_scale));
+}
+
+IMF_INLINE void imf_pack_vector(const vfloat rgb[3], imf_sample_type type, char *out) {
+    const uint16x4_t red = imf_pack_level(rgb[0], type), green = imf_pack_level(rgb[1], type);
+    const uint16x4_t blue = imf_pack_level(rgb[2], type);
+    if (type != IMF_U8) {
+        const uint16x4x3_t levels = {{red, green, blue}};
+        vst3_u16((uint16_t *)out, levels);
+        return;
+    }
+    const uint8x16_t planar =
+        vqmovn_high_u16(vqmovn_u16(vcombine_u16(red, green)), vcombine_u16(blue, blue));
+    const uint8x16_t order = {0, 4, 8, 1, 5, 9, 2, 6, 10, 3, 7, 11};
+    vst1q_u8((uint8_t *)out, vqtbl1q_u8(planar, order));
+}
+
 #else
 
 IMF_INLINE void imf_pack_vector(const vfloat rgb[3], imf_sample_type type, char *out) {

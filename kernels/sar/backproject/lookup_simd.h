@@ -41,6 +41,13 @@ IMF_INLINE void load_two_bins(const imf_complex *profile, const uint32_t *taps, 
     bins[0].im = IMF_X86(shuffle_ps)(first01, first23, 0xDD);
     bins[1].re = IMF_X86(shuffle_ps)(next01, next23, 0x88);
     bins[1].im = IMF_X86(shuffle_ps)(next01, next23, 0xDD);
+#elif defined(__aarch64__)
+    vfloat rows[4];
+    for (int row = 0; row < 4; row++)
+        rows[row] = vf_load(&profile[taps[row]].re);
+    vf_transpose(rows);
+    bins[0] = (vcomplex){rows[0], rows[1]};
+    bins[1] = (vcomplex){rows[2], rows[3]};
 #else
     for (int bin = 0; bin < 2; bin++) {
         const imf_complex a = profile[taps[0] + bin], b = profile[taps[1] + bin];
