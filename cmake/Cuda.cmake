@@ -8,11 +8,25 @@ if(NOT IMFORM_CUDA OR NOT CMAKE_CUDA_COMPILER)
   return()
 endif()
 
+# Kernels take __grid_constant__ parameters.
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE banner)
+if(banner MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_LESS 11.7)
+  message(WARNING "imform: building for the CPU alone, since ${CMAKE_CUDA_COMPILER} is of CUDA "
+                  "${CMAKE_MATCH_1}. Name one of 11.7 or later with -DCMAKE_CUDA_COMPILER.")
+  return()
+endif()
+
 # Machine code for each GPU family that this nvcc knows, so that nothing is compiled at run time,
 # and PTX of the newest for those still to come.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
-  foreach(family 75 80 90 100 120)
+  set(wanted 75 80 90 100 120)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+    # Jetson's GPUs run only their own code: Xavier, Orin, and Thor under both its numbers.
+    list(APPEND wanted 72 87 101 110)
+    list(SORT wanted COMPARE NATURAL)
+  endif()
+  foreach(family ${wanted})
     if(known MATCHES "sm_${family}\n")
       list(APPEND families ${family}-real)
       set(newest ${family})

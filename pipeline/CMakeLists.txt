@@ -1,5 +1,3 @@
-pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(imform_pipeline STATIC ${sources})
 imform_may_include(imform_pipeline base io kernels pipeline)

@@ -13,14 +13,14 @@ _imform_commands() {
 # A command's options.
 _imform_options() {
   case "$1" in
-  'raw') echo '--help -o --output --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --demosaic --denoise --crop --resize --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --stop-after --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'raw') echo '--help -o --output --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --demosaic --denoise --crop --resize --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'sar') echo '--help -o --output --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'compare') echo '--help --recursive --metrics --max-abs --min-psnr --max-error-db --json --diff --device --threads --isa --overwrite --report --quiet' ;;
   'info') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --threads --isa' ;;
   'devices') echo '--help' ;;
   'simulate raw') echo '--help -o --output --size --cfa --noise --seed --storage --threads --isa --overwrite' ;;
   'simulate sar') echo '--help -o --output --scene --target --range --frequency --resolution --pulses --samples --threads --isa --overwrite' ;;
-  'bench raw') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --demosaic --denoise --crop --resize --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --stop-after --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'bench raw') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --demosaic --denoise --crop --resize --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'bench sar') echo '--help --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'bench') echo '--help --case --list --repeats --quick --json --device --threads --isa' ;;
   *) return 1 ;;
@@ -61,7 +61,6 @@ _imform_values() {
   'raw --compress') echo 'none fast small' ;;
   'raw --quality') echo '' ;;
   'raw --metadata') echo 'all no-location none' ;;
-  'raw --stop-after') echo '' ;;
   'raw --orientation') echo 'upright sensor' ;;
   'raw --lens-corrections') echo 'file none' ;;
   'raw --save-stage') echo 'all' ;;
@@ -91,7 +90,7 @@ _imform_values() {
   'sar --sign') echo '-1 +1' ;;
   'sar --ref-range') echo 'zero origin PATH' ;;
   'sar --range-offset') echo '' ;;
-  'sar --sample-type') echo 'i16le i16be f32le f32be i8' ;;
+  'sar --sample-type') echo 'i16le i16be f32le f32be i8 f64le f64be' ;;
   'sar --sample-order') echo 'iq qi iiqq real' ;;
   'sar --samples') echo '' ;;
   'sar --skip') echo '' ;;
@@ -167,7 +166,7 @@ _imform_values() {
   'info --sign') echo '-1 +1' ;;
   'info --ref-range') echo 'zero origin PATH' ;;
   'info --range-offset') echo '' ;;
-  'info --sample-type') echo 'i16le i16be f32le f32be i8' ;;
+  'info --sample-type') echo 'i16le i16be f32le f32be i8 f64le f64be' ;;
   'info --sample-order') echo 'iq qi iiqq real' ;;
   'info --samples') echo '' ;;
   'info --skip') echo '' ;;
@@ -238,7 +237,6 @@ _imform_values() {
   'bench raw --compress') echo 'none fast small' ;;
   'bench raw --quality') echo '' ;;
   'bench raw --metadata') echo 'all no-location none' ;;
-  'bench raw --stop-after') echo '' ;;
   'bench raw --orientation') echo 'upright sensor' ;;
   'bench raw --lens-corrections') echo 'file none' ;;
   'bench raw --save-stage') echo 'all' ;;
@@ -267,7 +265,7 @@ _imform_values() {
   'bench sar --sign') echo '-1 +1' ;;
   'bench sar --ref-range') echo 'zero origin PATH' ;;
   'bench sar --range-offset') echo '' ;;
-  'bench sar --sample-type') echo 'i16le i16be f32le f32be i8' ;;
+  'bench sar --sample-type') echo 'i16le i16be f32le f32be i8 f64le f64be' ;;
   'bench sar --sample-order') echo 'iq qi iiqq real' ;;
   'bench sar --samples') echo '' ;;
   'bench sar --skip') echo '' ;;
@@ -342,4 +340,4 @@ _imform() {
   fi
 }
 
-complete -F _imform imform
+complete -F _imform imform imform-mpi

@@ -1,4 +1,4 @@
-#compdef imform
+#compdef imform imform-mpi
 # Generated from the parameter tables by `./dev reference`; do not edit.
 
 local -a specs commands=(
@@ -52,7 +52,6 @@ _imform_specs() {
     '*--compress=[Lossless compression]:none|fast|small:(none fast small)'
     '*--quality=[JPEG'"'"'s quality]:N: '
     '*--metadata=[How much of the capture'"'"'s EXIF to copy]:all|no-location|none:(all no-location none)'
-    '*--stop-after=[Write this stage'"'"'s output instead of the finished picture, for inspection]:STAGE: '
     '--neutral[For measurement\: --tone plain, clipped highlights, and no hot-pixel repair, denoising, sharpening or baseline exposure]'
     '*--orientation=[Turn the picture upright, or keep the sensor'"'"'s rows and record the turn in a tag]:upright|sensor:(upright sensor)'
     '*--lens-corrections=[Apply the gain maps and the warp that a DNG file asks for, or leave them out]:file|none:(file none)'
@@ -97,7 +96,7 @@ _imform_specs() {
     '*--ref-range=[The range at which an echo'"'"'s phase is 0\: none, that to (0, 0, 0), or one value in metres for each pulse]:zero|origin|FILE:_alternative "values\:value\:(zero origin)" files\:file\:_files'
     '*--range-offset=[How much too far targets appear, because of cables and electronics]:M: '
     '--transpose[The samples'"'"' axes are in reverse order\: \[sample, pulse\] or \[sample, x, y\]]'
-    '*--sample-type=[The inputs are bare numbers of this type, one pulse after another]:i16le|i16be|f32le|f32be|i8:(i16le i16be f32le f32be i8)'
+    '*--sample-type=[The inputs are bare numbers of this type, one pulse after another]:i16le|i16be|f32le|f32be|i8|f64le|f64be:(i16le i16be f32le f32be i8 f64le f64be)'
     '*--sample-order=[How bare numbers, or those along a real array'"'"'s last axis, make up samples]:iq|qi|iiqq|real:(iq qi iiqq real)'
     '*--samples=[The samples in each pulse of a bare file]:N: '
     '*--skip=[The size of a bare file'"'"'s header]:BYTES: '
@@ -198,7 +197,7 @@ _imform_specs() {
     '*--ref-range=[The range at which an echo'"'"'s phase is 0\: none, that to (0, 0, 0), or one value in metres for each pulse]:zero|origin|FILE:_alternative "values\:value\:(zero origin)" files\:file\:_files'
     '*--range-offset=[How much too far targets appear, because of cables and electronics]:M: '
     '--transpose[The samples'"'"' axes are in reverse order\: \[sample, pulse\] or \[sample, x, y\]]'
-    '*--sample-type=[The inputs are bare numbers of this type, one pulse after another]:i16le|i16be|f32le|f32be|i8:(i16le i16be f32le f32be i8)'
+    '*--sample-type=[The inputs are bare numbers of this type, one pulse after another]:i16le|i16be|f32le|f32be|i8|f64le|f64be:(i16le i16be f32le f32be i8 f64le f64be)'
     '*--sample-order=[How bare numbers, or those along a real array'"'"'s last axis, make up samples]:iq|qi|iiqq|real:(iq qi iiqq real)'
     '*--samples=[The samples in each pulse of a bare file]:N: '
     '*--skip=[The size of a bare file'"'"'s header]:BYTES: '
@@ -290,7 +289,6 @@ _imform_specs() {
     '*--compress=[Lossless compression]:none|fast|small:(none fast small)'
     '*--quality=[JPEG'"'"'s quality]:N: '
     '*--metadata=[How much of the capture'"'"'s EXIF to copy]:all|no-location|none:(all no-location none)'
-    '*--stop-after=[Write this stage'"'"'s output instead of the finished picture, for inspection]:STAGE: '
     '--neutral[For measurement\: --tone plain, clipped highlights, and no hot-pixel repair, denoising, sharpening or baseline exposure]'
     '*--orientation=[Turn the picture upright, or keep the sensor'"'"'s rows and record the turn in a tag]:upright|sensor:(upright sensor)'
     '*--lens-corrections=[Apply the gain maps and the warp that a DNG file asks for, or leave them out]:file|none:(file none)'
@@ -333,7 +331,7 @@ _imform_specs() {
     '*--ref-range=[The range at which an echo'"'"'s phase is 0\: none, that to (0, 0, 0), or one value in metres for each pulse]:zero|origin|FILE:_alternative "values\:value\:(zero origin)" files\:file\:_files'
     '*--range-offset=[How much too far targets appear, because of cables and electronics]:M: '
     '--transpose[The samples'"'"' axes are in reverse order\: \[sample, pulse\] or \[sample, x, y\]]'
-    '*--sample-type=[The inputs are bare numbers of this type, one pulse after another]:i16le|i16be|f32le|f32be|i8:(i16le i16be f32le f32be i8)'
+    '*--sample-type=[The inputs are bare numbers of this type, one pulse after another]:i16le|i16be|f32le|f32be|i8|f64le|f64be:(i16le i16be f32le f32be i8 f64le f64be)'
     '*--sample-order=[How bare numbers, or those along a real array'"'"'s last axis, make up samples]:iq|qi|iiqq|real:(iq qi iiqq real)'
     '*--samples=[The samples in each pulse of a bare file]:N: '
     '*--skip=[The size of a bare file'"'"'s header]:BYTES: '

@@ -30,7 +30,7 @@ _imform() {
   fi
 }
 
-complete -F _imform imform
+complete -F _imform imform imform-mpi
 """
 
 

@@ -10,7 +10,10 @@ SYNTAX = (
     "Put `--` before file names that start with a dash. "
     "The timing table, progress and messages go to standard error."
 )
-SEE_ALSO = "The guides are installed in `share/doc/imform`, under the same prefix as this page."
+SEE_ALSO = (
+    "`mpirun -n N imform-mpi raw|sar` takes the same options, and shares a job among N ranks. "
+    "The guides are installed in `share/doc/imform`, under the same prefix as this page."
+)
 
 
 def roff(text: str) -> str:

@@ -58,7 +58,7 @@ def described(program: Program, word: str) -> str:
 
 
 def render(program: Program) -> str:
-    lines = ["#compdef imform", f"# {NOTICE}", "", "local -a specs commands=("]
+    lines = ["#compdef imform imform-mpi", f"# {NOTICE}", "", "local -a specs commands=("]
     lines += [f"  {described(program, word)}" for word in program.first_words]
     lines += [")", "local -A second_words=("]
     lines += [
