@@ -9,7 +9,7 @@
 #include "io/file_reader.h"
 #include "io/path.h"
 #include "pipeline/core/context.h"
-#include "tests/faults/thread_team.h"
+#include "tests/support/thread_team.h"
 
 static imform_paths paths_of(const char *const *names) {
     imform_paths paths = {names, 0};

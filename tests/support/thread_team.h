@@ -1,7 +1,7 @@
 /* A team whose ranks are threads. Its transport is the least forgiving that the library allows: a
  * send waits until it is received. Ranks that would wait for ever abort the program. */
-#ifndef IMF_TESTS_FAULTS_THREAD_TEAM_H
-#define IMF_TESTS_FAULTS_THREAD_TEAM_H
+#ifndef IMF_TESTS_SUPPORT_THREAD_TEAM_H
+#define IMF_TESTS_SUPPORT_THREAD_TEAM_H
 
 #include "imform/team.h"
 

@@ -1,4 +1,4 @@
-#include "tests/faults/thread_team.h"
+#include "tests/support/thread_team.h"
 
 #include <pthread.h>
 #include <stdio.h>
