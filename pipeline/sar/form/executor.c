@@ -55,12 +55,21 @@ static size_t pulses_within(const imf_design *design, size_t host_memory, size_t
                          : pulses;
 }
 
+/* Progress and cancelling come between blocks, so on the CPU one should take under a second. */
+static size_t prompt_pulses(const imf_design *design) {
+    const size_t pairs = ((size_t)1 << 30) * (size_t)design->request.threads;
+    return design->request.backproject_device == IMF_CPU
+               ? pairs / imf_grid_points(&design->backprojection.grid)
+               : SIZE_MAX;
+}
+
 imf_blocking imf_blocking_for(const imf_design *design, size_t host_memory, size_t gpu_memory) {
     /* Larger blocks than this only take longer to pin and leave the caches. Whole runs keep the
      * CPU's sums the same whatever the budget. */
     const size_t useful_bytes = (size_t)32 << 20, run = (size_t)design->budget.run_length;
     size_t pulses =
         IMF_CLAMP(useful_bytes / blocking_of(design, 1).host_bytes, run, (size_t)1 << 16);
+    pulses = IMF_MIN(pulses, IMF_MAX(prompt_pulses(design), run));
     pulses = IMF_MIN(pulses, pulses_within(design, host_memory, gpu_memory, (size_t)1 << 30));
     pulses = pulses >= run ? pulses / run * run : IMF_MAX(pulses, 1);
     return blocking_of(design, IMF_MIN(pulses, design->echoes->pulse_count));
