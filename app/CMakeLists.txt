@@ -14,3 +14,6 @@ if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
 endif()
 
 add_subdirectory(mpi)
+if(SKBUILD)
+  add_subdirectory(python)
+endif()
