@@ -24,7 +24,7 @@ if(NOT CPACK_DEBIAN_PACKAGE_DEPENDS)
   string(REPLACE ".so." "" CPACK_DEBIAN_PACKAGE_DEPENDS ${MATIO_SONAME})
 endif()
 if(TARGET imform-mpi)
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS mpi-default-bin) # mpirun
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", mpi-default-bin") # even one rank needs its daemon
 endif()
 
 include(CPack)

@@ -46,7 +46,7 @@ test_libraw() {
   PKG_CONFIG_PATH=$environment/libraw-alone compile libraw
   ldd "$BUILD-libraw/imform" | grep "libraw_r.* => $environment"
   c_tests libraw --tests-regex unit
-  cli_tests libraw tests/cli/test_{colour_model,decoding_workers,dng_input,mosaic_input}.py \
+  cli_tests libraw tests/cli/test_{colour_model,decoding_workers,dng_*,mosaic_input}.py \
     tests/cli/test_raw_{outputs,safety}.py
 }
 

@@ -9,11 +9,13 @@ trap 'rm -rf "$root"' EXIT
 
 tools/sysroot.sh "$(dpkg-deb --field "$package" Architecture)" "$root" "$package"
 dpkg-deb --extract "$package" "$root"
-mkdir -p "$root/proc" "$root/tmp"
+mkdir -p "$root"/{dev,proc,tmp}
+touch "$root/dev/null"
 
 inside() {
   echo "\$ $*"
-  unshare --map-root-user --pid --fork --mount-proc --root "$root" --wd /tmp "$@"
+  unshare --map-root-user --mount sh -c 'mount --bind /dev/null "$0/dev/null" &&
+    unshare --pid --fork --mount-proc --root "$0" --wd /tmp "$@"' "$root" "$@"
 }
 
 inside imform simulate raw -o chart.dng --size 600x400 >/dev/null
@@ -28,6 +30,11 @@ inside imform sar echoes.cphd -o radar.png -o radar.tif --quiet
 scipy.io.savemat(sys.argv[1], {"samples": numpy.ones((64, 48), complex)})' "$root/tmp/rail.mat"
 inside imform sar rail.mat --scan-x 0.01 --freq 5e9:1e7 -o rail.png --quiet
 
-[[ ! -e $root/usr/bin/imform-mpi ]] || inside imform-mpi --version
+# MPI works only once its packages are configured, so this uses the host's.
+if [[ -e $root/usr/bin/imform-mpi ]]; then
+  mpirun --allow-run-as-root --oversubscribe -n 2 -wdir "$root/tmp" \
+    "$root/usr/bin/imform-mpi" sar echoes.cphd -o shared.tif --quiet
+  inside imform compare shared.tif radar.tif
+fi
 ls "$root"/usr/share/{man/man1/imform.1.gz,zsh/vendor-completions/_imform,doc/imform/copyright}
 echo "The package works with its dependencies alone."
