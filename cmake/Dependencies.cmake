@@ -11,34 +11,27 @@ if(NOT PKG_CONFIG_FOUND)
   list(APPEND missing pkg-config)
 endif()
 
-# Makes PkgConfig::<name> from pairs of a pkg-config module and its Debian package.
-macro(imform_find name)
-  set(pairs ${ARGN})
-  set(modules)
-  while(pairs AND PKG_CONFIG_FOUND)
-    list(POP_FRONT pairs module package)
-    list(APPEND modules ${module})
-    pkg_check_modules(IMFORM_HAS_${package} QUIET ${module})
-    if(NOT IMFORM_HAS_${package}_FOUND)
-      message(STATUS "imform: pkg-config does not find ${module}")
+# Makes PkgConfig::<name>. Each module is looked up alone: in a joint search, one's folder could
+# supply another's library, of a different version than its headers.
+macro(imform_find name module package)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(${name} IMPORTED_TARGET ${module})
+    if(NOT ${name}_FOUND)
       list(APPEND missing ${package})
     endif()
-  endwhile()
-  if(NOT missing)
-    pkg_check_modules(${name} REQUIRED IMPORTED_TARGET ${modules})
   endif()
 endmacro()
 
-imform_find(IO expat libexpat1-dev
-               lcms2 liblcms2-dev
-               libisal libisal-dev
-               libjpeg libjpeg-dev
-               libpng libpng-dev
-               libraw_r>=0.20 libraw-dev
-               libtiff-4 libtiff-dev
-               zlib zlib1g-dev)
+imform_find(EXPAT expat libexpat1-dev)
+imform_find(ISAL libisal libisal-dev)
 imform_find(JANSSON jansson libjansson-dev)
+imform_find(JPEG libjpeg libjpeg-dev)
+imform_find(LCMS lcms2 liblcms2-dev)
+imform_find(LIBRAW libraw_r>=0.20 libraw-dev)
 imform_find(MATIO matio libmatio-dev)
+imform_find(PNG libpng libpng-dev)
+imform_find(TIFF libtiff-4 libtiff-dev)
+imform_find(ZLIB zlib zlib1g-dev)
 
 if(missing)
   list(JOIN missing " " missing)
