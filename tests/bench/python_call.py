@@ -2,8 +2,8 @@
 
     IMFORM_LIBRARY=build/libimform.so PYTHONPATH=app/python python tests/bench/python_call.py
 
-The library's time is the wall time in its report. With PyTorch and a GPU, it also times frames that
-stay on the GPU.
+The library's time is the wall time in its report, so for `develop` the release of its buffers
+counts as added. With PyTorch and a GPU, frames that stay on the GPU are timed too.
 """
 
 import argparse

@@ -123,7 +123,7 @@ def decode(text: bytes) -> str:
 def encode(text: str | bytes | os.PathLike[Any]) -> bytes:
     encoded = os.fsencode(text)
     if b"\0" in encoded:
-        raise ValueError(f"{text!r} holds a null character")
+        raise ValueError("a name holds a null character; if it is data, use numpy.frombuffer")
     return encoded
 
 
