@@ -37,13 +37,14 @@ def holds(path, picture):
             },
             "--crop 2,4,60,50 --resize 30x30 --exposure 0.1",
         ),
+        ({"depth": 16, "black": [[60, 61], [62, 63]]}, "--black 60,61,62,63"),
         ({"depth": 16, "exposure": "auto", "denoise": 1}, "--exposure auto --denoise 1"),
     ],
 )
 def test_an_array_gives_the_commands_picture(command, mosaic, camera, options, words):
     mosaic.tofile("frame.raw")
     command(f"raw frame.raw -o a.tif {CAMERA} {words}")
-    assert holds("a.tif", imform.develop(mosaic, **camera, **options))
+    assert holds("a.tif", imform.develop(mosaic, **camera | options))
 
 
 def test_a_file_gives_the_commands_picture_and_file(command):
@@ -159,11 +160,12 @@ def test_a_forgotten_white_level_is_warned_of(mosaic, camera, dtype, text):
         ({"path_or_array": np.ones((0, 8), "u2")}, imform.InputError, "no data"),
         ({"path_or_array": np.full((8, 8), -1)}, imform.InputError, "from -1"),
         ({"path_or_array": None}, imform.UsageError, "give numbers"),
+        ({"size": (70, 94)}, imform.UsageError, "not --size 70x94"),
         ({"cfa": None}, imform.InputError, "give --cfa"),
         ({"exposur": 1}, imform.UsageError, "did you mean --exposure"),
         ({"sharpen": True}, imform.UsageError, "sharpen takes AMOUNT"),
         ({"wb": {}}, imform.UsageError, "^wb: "),
-        ({"depth": 12}, imform.UsageError, "8|16|32"),
+        ({"depth": 12}, imform.UsageError, r"8\|16\|32"),
         ({"device": "gpu:99"}, imform.DeviceError, "GPU 99"),
         ({"out": np.empty((70, 94, 4), "u1")}, imform.UsageError, r"uint8 \[70, 94, 3\]"),
         ({"out": np.empty((70, 94, 3), "u1", "F")}, imform.UsageError, "contiguous"),

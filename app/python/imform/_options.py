@@ -17,6 +17,7 @@ TEXTS = (str, bytes, os.PathLike)
 
 _REPEATABLE = ("report", "save-stage", "point-target")
 _MOSAICS = ("dark-frame", "flat-field")
+_ROWS = (tuple, list, np.ndarray)
 _NUMBERS = (int, float, np.number, np.bool_)
 
 
@@ -59,7 +60,7 @@ def _parts(name: str, value: Any, form: str) -> Any:
         if form != "A:B" or value.step not in (None, 1):
             raise UsageError(f"{name}: give {form} as a tuple, not as {value}")
         return value.start, value.stop
-    plain = isinstance(value, (tuple, list)) and not form.startswith("M11")
+    plain = isinstance(value, (tuple, list)) and not any(isinstance(item, _ROWS) for item in value)
     parts = value if plain else _flattened(value)
     usual = 2 if form == "F0:DF" else 3 if "A:B:STEP" in form else None
     if usual and len(parts) > usual:

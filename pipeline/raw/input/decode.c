@@ -66,6 +66,11 @@ imf_status imf_mosaic_info(const imform_options *options, const imform_array *mo
     IMF_TRY(require_pattern(options, "an array", error));
     IMF_TRY(imf_raw_check_size((double)mosaic->shape[1], (double)mosaic->shape[0], error));
     imf_raw_info_init(info, (int)mosaic->shape[1], (int)mosaic->shape[0]);
+    const imf_dump_layout dump = imf_dump_layout_of(options);
+    if (dump.width > 0 && (dump.width != info->width || dump.height != info->height))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "holds %s, which is not --size %s; leave that out, or scale with --resize",
+                        imf_view_describe(mosaic).text, imf_option_text(options, "size"));
     info->type = type == IMFORM_FLOAT32 ? IMF_F32 : IMF_U16;
     info->white = type == IMFORM_FLOAT32 ? 1 : type == IMFORM_UINT8 ? UINT8_MAX : UINT16_MAX;
     return imf_apply_overrides(options, info, error);
