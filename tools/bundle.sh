@@ -35,7 +35,7 @@ for library in $({ echo "$matio"; needed_by "${programs[@]/#/$build/}" "$matio";
     echo "No licence notice was found for $library; add it before passing the bundle on." >&2
 done
 
-for program in "${programs[@]}"; do
+for program in "${programs[@]}" libimform.so; do # the last is for tests/python
   install -s "$build/$program" "$bundle/"
   # An RPATH, unlike a RUNPATH, also finds what the libraries themselves need.
   patchelf --force-rpath --set-rpath '$ORIGIN/lib' "$bundle/$program"

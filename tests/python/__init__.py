@@ -1,0 +1,1 @@
+"""A package, so that `conftest` still means that of tests/cli."""
