@@ -143,10 +143,20 @@ static imf_status outcome_of_files(const imf_report *report, imf_error *error) {
     return IMF_FAIL(error, IMF_ERROR_INPUT, "%zu of %zu files failed", failed, report->file_count);
 }
 
+/* A plan comes with no table, under which they would otherwise stand. */
+static void add_notes_to_plan(imform_context *context) {
+    for (size_t i = 0; i < context->report.notes.count; i++) {
+        imf_text_add_printable(&context->result, context->report.notes.items[i]);
+        imf_text_add(&context->result, "\n");
+    }
+}
+
 imform_status imf_run_end(imf_run *run, imf_status status) {
     imform_context *context = run->context;
     imf_run_join_gpu_start(run);
     context->report.wall_ms = imf_now_ms() - run->start_ms;
+    if (status == IMF_OK && imf_option_flag(run->options, "explain"))
+        add_notes_to_plan(context);
     if (status == IMF_OK && (context->result.failed || context->report.incomplete))
         status = IMF_FAIL_MEMORY(&run->error);
     if (status == IMF_OK)

@@ -158,7 +158,7 @@ def test_auto_does_long_work_without_a_gpu_and_says_why(imform, tmp_path):
     link_copies(tmp_path / "in", 400)
     hidden = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
     done = imform("raw", "in", "--explain", "--threads", 1, env=hidden)
-    assert "GPU 0 is not usable" in done.stderr and " gpu " not in done.stdout
+    assert "GPU 0 is not usable" in done.stdout and " gpu " not in done.stdout
 
 
 def test_the_summary_tells_the_bound_and_the_steady_state(imform, tmp_path):

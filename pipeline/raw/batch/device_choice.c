@@ -27,7 +27,9 @@ void imf_device_choice_weigh(imf_device_choice *choice, const imf_workload *work
 static bool auto_takes_gpu(imf_device_choice *choice, const imf_task *task,
                            const imf_workload *work, const imf_gpu **gpu) {
     const double saving_ms = work->core_ms / work->threads - work->gpu_ms;
-    const bool ready = imf_run_gpu_start_finished(choice->run);
+    /* A plan is for the whole batch, not for the files that come up while the GPU starts. */
+    const bool ready =
+        imf_run_gpu_start_finished(choice->run) || imf_option_flag(choice->run->options, "explain");
     /* On average, half of the start is still to come. */
     if (!choice->gpu_wanted || choice->run->gpu_given_up ||
         saving_ms <= (ready ? 0 : choice->overhead_ms / 2))
