@@ -65,6 +65,8 @@ typedef struct {
     const imf_complex *bins;
     float weight;
     int32_t centre_tap, wrap_mask;
+    const imf_look *edge; /* NULL, or the pulse whose beam's edge may cross the tile */
+    uint32_t zero_tap;
 } profile_view;
 
 /* Adding this rounds a float32 below 2^22 to a whole number, which its low bits then hold. */
@@ -80,6 +82,25 @@ IMF_INLINE void store_place(place_batch *places, int vector, profile_view profil
     memcpy(places->taps + vector * IMF_LANES, &taps, sizeof taps);
     vf_store(places->fractions + vector * IMF_LANES, position - (rounded - ROUNDER));
     vf_store(places->turns + vector * IMF_LANES, turns - (turns + ROUNDER - ROUNDER));
+}
+
+/* Takes the points outside the beam out of a batch. Signed squares spare the square root. */
+static void clip_to_beam(tile_work *work, profile_view profile, int first_vector, int vectors) {
+    const imf_look look = *profile.edge;
+    const double *tx = look.pulse.tx, *rx = look.pulse.rx, *axis = look.beam.axis;
+    const double low = look.beam.low - IMF_EDGE_COSINE, high = look.beam.high + IMF_EDGE_COSINE;
+    const int first = first_vector * IMF_LANES;
+    for (int i = 0; i < vectors * IMF_LANES; i++) {
+        const double x = work->positions[0][first + i] - (tx[0] + rx[0]) / 2;
+        const double y = work->positions[1][first + i] - (tx[1] + rx[1]) / 2;
+        const double z = work->positions[2][first + i] - (tx[2] + rx[2]) / 2;
+        const double along = axis[0] * x + axis[1] * y + axis[2] * z;
+        const double square = along * fabs(along), whole = x * x + y * y + z * z;
+        const double seen =
+            (square >= low * fabs(low) * whole) & (square <= high * fabs(high) * whole);
+        work->places.taps[i] = (int)seen ? work->places.taps[i] : profile.zero_tap;
+        work->coverage[first + i] += seen * look.pulse.weight;
+    }
 }
 
 IMF_INLINE void add_plane_by(tile_work *work, const imf_pair *pair, profile_view profile,
@@ -101,6 +122,8 @@ IMF_INLINE void add_plane_by(tile_work *work, const imf_pair *pair, profile_view
                             ? model.phase[0] + bins * model.phase[1]
                             : phase[0] + j * (phase[1] + j * (phase[2] + j * model.phase[9])));
         }
+        if (profile.edge)
+            clip_to_beam(work, profile, column / IMF_LANES * rows, rows);
         add_places(work->constants, &work->places, rows, profile.bins, profile.weight, sums);
     }
 }
@@ -133,6 +156,8 @@ IMF_INLINE void add_points_by(tile_work *work, const imf_pair *pair, profile_vie
                                                  : model.position + length * model.position_slope,
                         model.phase + length * slope);
         }
+        if (profile.edge)
+            clip_to_beam(work, profile, first, count);
         add_places(work->constants, &work->places, count, profile.bins, profile.weight,
                    work->sums + first);
     }
@@ -210,13 +235,22 @@ static bool add_pulse(tile_work *work, const imf_pulse_block *block, size_t puls
     const imf_look look = imf_look_of(constants, block, pulse);
     imf_pair pair = {IMF_PAIR_UNSEEN};
     imf_pair_find(constants, constants->model, work->tile, &look, &pair);
+    const bool edge = pair.kind == IMF_PAIR_EXACT && block->beams &&
+                      imf_pair_find_unclipped(constants, work->tile, look, &pair);
+    const uint32_t zero_tap = (uint32_t)((block->count - pulse) * constants->stride);
+    if (edge && !work->has_positions)
+        find_positions(work);
     if (pair.kind == IMF_PAIR_EXACT)
-        add_exact(work, &look, bins, (uint32_t)((block->count - pulse) * constants->stride));
-    else if (pair.kind != IMF_PAIR_UNSEEN)
+        add_exact(work, &look, bins, zero_tap);
+    else if (pair.kind != IMF_PAIR_UNSEEN && !edge)
         work->covered += look.pulse.weight;
     if (pair.kind == IMF_PAIR_FAST) {
-        const profile_view profile = {bins, (float)look.pulse.weight, pair.centre_tap,
-                                      constants->periodic ? constants->bins - 1 : -1};
+        const profile_view profile = {bins,
+                                      (float)look.pulse.weight,
+                                      pair.centre_tap,
+                                      constants->periodic ? constants->bins - 1 : -1,
+                                      edge ? &look : NULL,
+                                      zero_tap};
         if (pulse + 1 < block->count)
             prefetch_next(work, &pair, profile);
         add_fast(work, &pair, profile);

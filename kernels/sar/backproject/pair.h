@@ -186,4 +186,15 @@ IMF_INLINE void imf_pair_find(const imf_backprojection *constants, imf_range_mod
         pair->kind = IMF_PAIR_EXACT;
 }
 
+/* Makes an exact pair fast, and says so, if only an edge of the beam stood in the way. The caller
+ * must then leave out the points beyond that edge. */
+IMF_INLINE bool imf_pair_find_unclipped(const imf_backprojection *constants, const imf_tile *tile,
+                                        imf_look look, imf_pair *pair) {
+    look.beam.low = -2;
+    look.beam.high = 2;
+    imf_pair_find(constants, constants->model, tile, &look, pair);
+    pair->kind = pair->kind == IMF_PAIR_FAST ? IMF_PAIR_FAST : IMF_PAIR_EXACT;
+    return pair->kind == IMF_PAIR_FAST;
+}
+
 #endif

@@ -23,6 +23,8 @@ static const costs COSTS[] = {
 };
 /* One pass of a warp's 16-byte loads through the GPU's shared memory, for each point. */
 static const double SHARED_PASS_NS = 0.48e-3;
+/* On the CPU, for each point of a tile that an edge of the beam may cross. */
+static const double CLIP_NS = 0.7;
 
 double imf_usual_point_ns(imf_device device) {
     return COSTS[device].point[IMF_MODEL_PLANE] + COSTS[device].lookup[IMF_LOOKUP_CUBIC] / 2;
@@ -93,6 +95,10 @@ double imf_survey(const imf_design *design, const imf_tile_sample *sample, doubl
             look.beam = (imf_beam){.low = -2, .high = 2};
             imf_pair_find(constants, constants->model, tile, &look, &pair);
         }
+        if (pair.kind == IMF_PAIR_EXACT && all.beams &&
+            design->request.backproject_device == IMF_CPU &&
+            imf_pair_find_unclipped(constants, tile, look, &pair))
+            ns += points_of(tile) * CLIP_NS;
         ns += pair_ns(design, tile, &pair);
         exact += pair.kind == IMF_PAIR_EXACT;
         working += pair.kind >= IMF_PAIR_FAST;
