@@ -54,7 +54,7 @@ IMF_FORMULA vfloat vf_divide(vfloat a, vfloat b) {
     return __fmul_rn(a, reciprocal);
 }
 
-/* a * b + c. Spelt out where nvcc might otherwise pair the operations differently in a fused
+/* a * b + c. Spelt out where a compiler might otherwise pair the operations differently in a fused
  * and an unfused kernel, which would change the last bit. */
 IMF_FORMULA vfloat vf_fma(float a, vfloat b, vfloat c) {
     return fmaf(a, b, c);
@@ -87,12 +87,16 @@ IMF_FORMULA vfloat vf_divide(vfloat a, vfloat b) {
     return a / b;
 }
 
-IMF_FORMULA vfloat vf_fma(float a, vfloat b, vfloat c) {
+IMF_FORMULA vfloat vf_mad(vfloat a, vfloat b, vfloat c) {
+#ifdef __FMA__
+    return IMF_X86(fmadd_ps)(a, b, c);
+#else
     return a * b + c;
+#endif
 }
 
-IMF_FORMULA vfloat vf_mad(vfloat a, vfloat b, vfloat c) {
-    return a * b + c;
+IMF_FORMULA vfloat vf_fma(float a, vfloat b, vfloat c) {
+    return vf_mad(vf_splat(a), b, c);
 }
 
 #endif
