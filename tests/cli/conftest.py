@@ -5,6 +5,7 @@ recordings; the tests that need one are reported as skipped without it.
 """
 
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -16,6 +17,9 @@ from look import Studio
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("IMFORM", ROOT / "build" / "imform")).resolve()
 DATA = os.environ.get("IMFORM_TEST_DATA")
+
+# A shell's background job ignores Ctrl-C, and the programs under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <malloc.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -36,7 +35,7 @@ static const char *const spared[] = {"libgomp", "libomp",   "libstdc++",
                                      "libtiff", "liblcms2", "libraw"};
 
 EARLY static bool fails(const void *caller) {
-    if (countdown < 0 || atomic_fetch_sub(&countdown, 1) != 0)
+    if (countdown < 0 || countdown-- != 0)
         return false;
     Dl_info place;
     victim = dladdr(caller, &place) ? place.dli_fname : "unknown code";

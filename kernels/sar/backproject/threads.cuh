@@ -42,7 +42,7 @@ template <imf_range_model KIND> struct plane_thread {
     __device__ plane_thread(const imf_backprojection &constants, const imf_tile &tile) {
         const int centre = tile.size[0] / 2;
         i = (float)(min(column(), tile.size[0] - 1) - centre);
-        shift = (float)(first_row() - ROW_STEP / 2);
+        shift = (float)first_row() - ROW_STEP / 2.0f;
         first_index = (unsigned)point(constants, tile, 0).index;
         index_step = ROW_STEP * (unsigned)constants.grid.x.count;
         real_points =
