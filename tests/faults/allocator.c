@@ -2,7 +2,9 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <link.h>
 #include <malloc.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,6 +22,7 @@ enum { COUNTED = 1 };
 /* These run before a sanitizer has started. */
 #define EARLY __attribute__((no_sanitize("address", "undefined")))
 #define REPLACEMENT __attribute__((visibility("default"))) EARLY
+#define CALLER __builtin_return_address(0)
 
 __typeof__(malloc) REAL(malloc);
 __typeof__(calloc) REAL(calloc);
@@ -46,40 +49,63 @@ EARLY static bool fails(const void *caller) {
     return true;
 }
 
-EARLY static void *counted(void *block) {
-    balance += block != NULL;
+/* clang's OpenMP runtime keeps pools that grow with the number of threads that have met in it. */
+static uintptr_t libomp_start, libomp_size;
+
+static int note_if_libomp(struct dl_phdr_info *library, size_t size, void *user) {
+    (void)size, (void)user;
+    for (int i = 0; strstr(library->dlpi_name, "/libomp") && i < library->dlpi_phnum; i++) {
+        if (library->dlpi_phdr[i].p_flags & PF_X) {
+            libomp_start = library->dlpi_addr + library->dlpi_phdr[i].p_vaddr;
+            libomp_size = library->dlpi_phdr[i].p_memsz;
+            return 1;
+        }
+    }
+    return 0;
+}
+
+__attribute__((constructor)) static void find_libomp(void) {
+    dl_iterate_phdr(note_if_libomp, NULL);
+}
+
+EARLY static bool counts(const void *block, const void *caller) {
+    return block && (uintptr_t)caller - libomp_start >= libomp_size;
+}
+
+EARLY static void *counted(void *block, const void *caller) {
+    balance += counts(block, caller);
     return block;
 }
 
 REPLACEMENT void *malloc(size_t size) {
-    return fails(__builtin_return_address(0)) ? NULL : counted(REAL(malloc)(size));
+    return fails(CALLER) ? NULL : counted(REAL(malloc)(size), CALLER);
 }
 
 REPLACEMENT void *calloc(size_t count, size_t size) {
-    return fails(__builtin_return_address(0)) ? NULL : counted(REAL(calloc)(count, size));
+    return fails(CALLER) ? NULL : counted(REAL(calloc)(count, size), CALLER);
 }
 
 REPLACEMENT void *realloc(void *block, size_t size) {
-    if (fails(__builtin_return_address(0)))
+    if (fails(CALLER))
         return NULL;
-    return block ? REAL(realloc)(block, size) : counted(REAL(malloc)(size));
+    return block ? REAL(realloc)(block, size) : counted(REAL(malloc)(size), CALLER);
 }
 
 REPLACEMENT void *memalign(size_t alignment, size_t size) {
-    return fails(__builtin_return_address(0)) ? NULL : counted(REAL(memalign)(alignment, size));
+    return fails(CALLER) ? NULL : counted(REAL(memalign)(alignment, size), CALLER);
 }
 
 REPLACEMENT void *aligned_alloc(size_t alignment, size_t size) {
-    return fails(__builtin_return_address(0)) ? NULL : counted(REAL(memalign)(alignment, size));
+    return fails(CALLER) ? NULL : counted(REAL(memalign)(alignment, size), CALLER);
 }
 
 REPLACEMENT int posix_memalign(void **block, size_t alignment, size_t size) {
-    *block = fails(__builtin_return_address(0)) ? NULL : counted(REAL(memalign)(alignment, size));
+    *block = fails(CALLER) ? NULL : counted(REAL(memalign)(alignment, size), CALLER);
     return *block ? 0 : ENOMEM;
 }
 
 REPLACEMENT void free(void *block) {
-    balance -= block != NULL;
+    balance -= counts(block, CALLER);
     REAL(free)(block);
 }
 
