@@ -66,8 +66,10 @@ TEST(memory_runs_out_for_the_best_tiff) {
 }
 
 TEST(memory_runs_out_for_a_cphd_file) {
-    fail_each_allocation(
-        &(small_job){IMFORM_JOB_SAR, {"echoes.cphd"}, {"out/a.npy", "out/a.png", "out/a.tif"}});
+    fail_each_allocation(&(small_job){IMFORM_JOB_SAR,
+                                      {"echoes.cphd"},
+                                      {"out/a.npy", "out/a.png", "out/a.tif"},
+                                      {"x", "-3:3:1", "y", "-3:3:1"}});
 }
 
 TEST(memory_runs_out_for_an_array_and_a_table) {
