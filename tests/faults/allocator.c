@@ -38,7 +38,10 @@ static const char *const spared[] = {"libgomp", "libomp",   "libstdc++",
                                      "libtiff", "liblcms2", "libraw"};
 
 EARLY static bool fails(const void *caller) {
-    if (countdown < 0 || countdown-- != 0)
+    if (countdown < 0)
+        return false;
+    const long left = countdown--;
+    if (left != 0)
         return false;
     Dl_info place;
     victim = dladdr(caller, &place) ? place.dli_fname : "unknown code";
