@@ -62,6 +62,7 @@ static size_t store(const uint8_t *source, size_t size, bool last, uint8_t *targ
 static size_t with_isal(const piece *input) {
     struct isal_zstream *stream = &input->memory->isal.stream;
     isal_deflate_stateless_init(stream);
+    stream->hist_bits = 0; /* the whole window; ISA-L 2.30 leaves this unset */
     stream->level = 1;
     stream->level_buf = input->memory->isal.tables;
     stream->level_buf_size = sizeof input->memory->isal.tables;

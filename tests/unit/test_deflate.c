@@ -85,3 +85,21 @@ TEST(deflate_fast_suits_its_content) {
     assert_in_range(check_deflate(IMF_COMPRESS_FAST, REPEATS, 200000), 0, 20000); /* else 200000 */
     assert_in_range(check_deflate(IMF_COMPRESS_FAST, ZEROS, 200000), 0, 1000);
 }
+
+TEST(deflate_does_not_depend_on_what_its_memory_held) {
+    enum { SIZE = 20000 };
+    const size_t words = imf_deflate_memory(IMF_COMPRESS_FAST, SIZE) / sizeof(uint16_t) + 1;
+    uint16_t *memory = allocate(words, sizeof *memory);
+    uint8_t *bytes = make_bytes(REPEATS, SIZE), *clean = allocate(2, imf_deflate_bound(SIZE));
+    uint8_t *again = clean + imf_deflate_bound(SIZE);
+    const size_t size = imf_deflate(IMF_COMPRESS_FAST, bytes, SIZE, true, memory, clean);
+    for (uint16_t leftover = 1; leftover <= 16; leftover++) {
+        for (size_t i = 0; i < words; i++)
+            memory[i] = leftover;
+        assert_int_equal(imf_deflate(IMF_COMPRESS_FAST, bytes, SIZE, true, memory, again), size);
+        assert_memory_equal(again, clean, size);
+    }
+    free(memory);
+    free(bytes);
+    free(clean);
+}
