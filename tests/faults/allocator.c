@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <link.h>
 #include <malloc.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,8 +38,19 @@ static const char *_Atomic victim;
 static const char *const spared[] = {"libgomp", "libomp",   "libstdc++",
                                      "libtiff", "liblcms2", "libraw"};
 
+/* A sanitizer asks for the stack of each new thread, and ends the process if that fails. */
+static _Thread_local bool asking_for_stack;
+__typeof__(pthread_getattr_np) __real_pthread_getattr_np, __wrap_pthread_getattr_np;
+
+EARLY int __wrap_pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes) {
+    asking_for_stack = true;
+    const int status = __real_pthread_getattr_np(thread, attributes);
+    asking_for_stack = false;
+    return status;
+}
+
 EARLY static bool fails(const void *caller) {
-    if (countdown < 0)
+    if (countdown < 0 || asking_for_stack)
         return false;
     const long left = countdown--;
     if (left != 0)

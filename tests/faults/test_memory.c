@@ -73,11 +73,11 @@ TEST(memory_runs_out_for_a_cphd_file) {
 }
 
 TEST(memory_runs_out_for_an_array_and_a_table) {
-    fail_each_allocation(&(small_job){
-        IMFORM_JOB_SAR,
-        {"echoes.npy"},
-        {"out/a.npy"},
-        {"positions", "echoes-positions.csv", "freq", "9.5e9:1e7", "ref-range", "origin"}});
+    fail_each_allocation(&(small_job){IMFORM_JOB_SAR,
+                                      {"echoes.npy"},
+                                      {"out/a.npy"},
+                                      {"positions", "echoes-positions.csv", "freq", "9.5e9:1e7",
+                                       "ref-range", "origin", "x", "-3:3:1", "y", "-3:3:1"}});
 }
 
 TEST(memory_runs_out_in_a_comparison) {
