@@ -6,7 +6,11 @@ import signal
 import time
 
 import numpy as np
+import pytest
 from dng import write_dng
+
+# A limit on the size of files. The sanitized build's OpenMP runtime cannot start under it.
+NO_ROOM = pytest.param(0, marks=pytest.mark.unsanitized)
 
 
 def scene(width, height, seed=0):

@@ -1,8 +1,10 @@
 import json
 
 import numpy as np
+import pytest
 
 
+@pytest.mark.unsanitized
 def test_radar_cases_state_their_error_beside_their_rate(imform, device):
     arguments = ["--quick", "--repeats", 1, "--threads", 1, "--device", device, "--case", "sar"]
     cases = {

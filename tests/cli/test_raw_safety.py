@@ -7,7 +7,16 @@ import signal
 import subprocess
 
 import pytest
-from batches import contents_of, files_in, freeze_when, read_report, scene, statuses, write_raws
+from batches import (
+    NO_ROOM,
+    contents_of,
+    files_in,
+    freeze_when,
+    read_report,
+    scene,
+    statuses,
+    write_raws,
+)
 from pictures import write_pgm
 from PIL import Image
 
@@ -71,7 +80,7 @@ def test_two_runs_into_one_folder_both_succeed(imform, tmp_path, whole, caught_w
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.tif", "a.jpg"])
-@pytest.mark.parametrize("share", [0, 0.5, 1])
+@pytest.mark.parametrize("share", [NO_ROOM, 0.5, 1])
 def test_a_write_that_finds_no_room_keeps_the_old_picture(imform, tmp_path, name, share):
     write_raws(tmp_path, "a.dng", size=(500, 400))
     imform("raw", "a.dng", "-o", name)

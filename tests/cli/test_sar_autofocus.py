@@ -103,6 +103,7 @@ def test_an_error_without_a_ramp_leaves_the_targets_in_place(sar, tmp_path):
     sar(*save(tmp_path, RADAR, samples), *GRID, "--autofocus").assert_targets(tolerance=0.03)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("seed", [10, 20])
 def test_a_drifting_drone_reaches_the_theoretical_width(sar, tmp_path, device, seed):
     wrong = 2 * C / DRONE.f0 * np.stack([drift(384, seed + axis) for axis in range(3)], 1)
@@ -154,6 +155,7 @@ def test_a_blank_image_and_a_single_point_survive(sar, tmp_path):
     sar(*arguments, "--x", "0:0:1", "--y", "0:0:1", "--autofocus").assert_targets(TARGETS[:1])
 
 
+@pytest.mark.unsanitized
 def test_a_circle(sar, tmp_path):
     angle = np.linspace(0, 2 * np.pi, 512, endpoint=False)
     track = np.stack([50 * np.cos(angle), 50 * np.sin(angle), np.full(512, 30)], 1)
@@ -237,6 +239,7 @@ def test_other_grids(sar, tmp_path, shape):
     assert_recovered(sar(*save(tmp_path, RADAR, samples), *grid, "--autofocus"), clean)
 
 
+@pytest.mark.unsanitized
 def test_threads_and_memory_change_nothing(sar, blurred, device):
     arguments = [*blurred, "--autofocus", "--device", device]
     one = sar(*arguments, "--threads", 1)

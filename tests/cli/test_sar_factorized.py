@@ -33,7 +33,12 @@ def notes(folder):
 
 @pytest.mark.parametrize(
     ("kind", "accuracy", "hills"),
-    [("straight", 50, 0), ("wobbling", 40, 0), ("circular", 30, 0), ("wobbling", 40, 3)],
+    [
+        pytest.param("straight", 50, 0, marks=pytest.mark.unsanitized),
+        pytest.param("wobbling", 40, 0, marks=pytest.mark.unsanitized),
+        pytest.param("circular", 30, 0, marks=pytest.mark.unsanitized),
+        ("wobbling", 40, 3),
+    ],
 )
 def test_it_gives_the_direct_image(sar, tmp_path, kind, accuracy, hills):
     radar = radar_on(track(kind))
@@ -61,6 +66,7 @@ def test_a_large_image_matches_the_defining_sum_on_either_device(sar, tmp_path, 
     assert error_db(formed.image[every, every], reference) < -45
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("kind", ["straight", "wobbling"])
 @pytest.mark.parametrize("beside", [55, 70, 110, 190])
 def test_a_bright_target_beside_the_grid_leaves_no_ghost(sar, tmp_path, kind, beside):
@@ -91,6 +97,7 @@ def test_a_small_budget_gives_the_same_image_in_blocks(imform, sar, tmp_path):
     assert error_db(sar(*arguments, "--memory", "8M").image, sar(*arguments).image) < -45
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     ("options", "reason"),
     [

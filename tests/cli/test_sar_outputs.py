@@ -197,6 +197,7 @@ def write_guide_recordings(folder):
     np.stack([beat.real, beat.imag], axis=-1).astype("<i2").tofile(folder / "scan.bin")
 
 
+@pytest.mark.unsanitized
 def test_the_guide_runs(imform, tmp_path):
     write_guide_recordings(tmp_path)
     guide = (Path(__file__).parents[2] / "docs" / "radar.md").read_text().replace("\\\n", "")

@@ -5,13 +5,13 @@ import resource
 import numpy as np
 import pytest
 import scipy.io
-from batches import contents_of, files_in
+from batches import NO_ROOM, contents_of, files_in
 
 GRID = ("--x", "-4:4:0.1", "--y", "-4:4:0.1")
 
 
 @pytest.mark.parametrize("name", ["out/a.npy", "out/a.png", "out/a.tif"])
-@pytest.mark.parametrize("share", [0, 1])
+@pytest.mark.parametrize("share", [NO_ROOM, 1])
 def test_a_full_disk_keeps_the_old_image(imform, tmp_path, point_target, name, share):
     command = ("sar", *point_target, *GRID, "-o", name, "--overwrite")
     imform(*command)
