@@ -3,6 +3,11 @@ set(IMFORM_ISAS baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   list(APPEND IMFORM_ISAS avx2 avx512)
 endif()
+set(IMFORM_ISA_LIMIT 3 CACHE STRING "How many of baseline, AVX2 and AVX-512 to build")
+mark_as_advanced(IMFORM_ISA_LIMIT) # the sanitized builds save time with it
+list(SUBLIST IMFORM_ISAS 0 ${IMFORM_ISA_LIMIT} IMFORM_ISAS)
+list(LENGTH IMFORM_ISAS built_isas)
+add_compile_definitions(IMF_BUILT_ISAS=${built_isas})
 set(IMFORM_FLAGS_avx2 -mavx2 -mfma -mbmi -mbmi2)
 set(IMFORM_FLAGS_avx512 ${IMFORM_FLAGS_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl
                         -mprefer-vector-width=512)

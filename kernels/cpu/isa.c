@@ -1,6 +1,6 @@
 #include "kernels/cpu/isa.h"
 
-imf_isa imf_isa_best(void) {
+static imf_isa best_of_processor(void) {
 #ifdef __x86_64__
     /* The same features as the flags in cmake/Simd.cmake. */
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
@@ -13,6 +13,11 @@ imf_isa imf_isa_best(void) {
 #else
     return IMF_ISA_BASELINE;
 #endif
+}
+
+imf_isa imf_isa_best(void) {
+    const imf_isa supported = best_of_processor();
+    return supported < IMF_BUILT_ISAS ? supported : IMF_BUILT_ISAS - 1;
 }
 
 const char *imf_isa_name(imf_isa isa) {

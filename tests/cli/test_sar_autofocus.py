@@ -168,6 +168,7 @@ def test_a_circle(sar, tmp_path):
         assert_recovered(found, clean)
 
 
+@pytest.mark.unsanitized
 def test_a_strip_under_a_beam(sar, tmp_path):
     radar = Radar(line((-20, -60, 30), (20, -60, 30), 700), 5.6e9, 5e6, 64, ref=np.full(700, 67.0))
     samples = 0
@@ -195,6 +196,7 @@ def test_invalid_pulses_may_hold_anything(sar, tmp_path):
     assert_recovered(found, clean)
 
 
+@pytest.mark.unsanitized
 def test_an_uneven_bistatic_track(sar, tmp_path):
     steps = np.linspace(0, 1, 160)
     tx = RADAR.tx[0] + (steps + 0.04 * np.sin(9 * steps))[:, None] * (RADAR.tx[-1] - RADAR.tx[0])
@@ -299,6 +301,7 @@ def test_a_planar_scan_is_refused(imform, tmp_path):
     assert "planar scan" in imform("sar", *scan, "--autofocus", "-o", "out.npy", status=2).stderr
 
 
+@pytest.mark.unsanitized
 def test_the_benchmark_states_cost_and_recovery(imform, device):
     options = ["--quick", "--repeats", 1, "--device", device, "--case", "sar/autofocus/*-1024"]
     cases = json.loads(imform("bench", "--json", *options).stdout)["cases"]
