@@ -23,8 +23,8 @@ imf_status imf_backproject_gpu(const imf_backprojection *constants, const imf_pu
     return absent(error);
 }
 
-imf_status imf_backproject_gpu_capacity(const imf_backprojection *constants, const imf_gpu *gpu,
-                                        int *tiles, imf_error *error) {
+imf_status imf_backproject_gpu_capacity(const imf_backprojection *constants, bool beams,
+                                        const imf_gpu *gpu, int *tiles, imf_error *error) {
     return absent(error);
 }
 

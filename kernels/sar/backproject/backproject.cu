@@ -20,6 +20,7 @@ template <typename OWNER, imf_lookup LOOKUP> struct shared_state {
     unsigned origins[PAIRS];                             /* see table_origin */
     unsigned fast[WARPS], exact[WARPS], covering[WARPS]; /* a bit for each pulse */
     int widest[WARPS];                                   /* the most bins of a fast pair */
+    bool clipped[OWNER::CLIPS ? PAIRS : 1]; /* an edge of the beam may cross this fast pair */
 };
 
 /* Returns the number of fast pairs among `count` pulses from `first` on. */
@@ -29,14 +30,18 @@ static __device__ __noinline__ int find_pairs(const arguments &job, const imf_ti
     const int own = (int)threadIdx.x, warp = own / 32;
     imf_pair pair = {IMF_PAIR_UNSEEN};
     float weight = 0;
+    bool clipped = false;
     if (own < count) {
         const imf_look look = imf_look_of(&job.constants, &job.block, first + own);
         imf_pair_find(&job.constants, OWNER::MODEL, &tile, &look, &pair);
+        clipped = OWNER::CLIPS && pair.kind == IMF_PAIR_EXACT &&
+                  imf_pair_find_unclipped(&job.constants, &tile, look, &pair);
         weight = (float)look.pulse.weight;
     }
     const unsigned fast = __ballot_sync(~0u, pair.kind == IMF_PAIR_FAST);
     const unsigned exact = __ballot_sync(~0u, pair.kind == IMF_PAIR_EXACT);
-    const unsigned empty = __ballot_sync(~0u, pair.kind == IMF_PAIR_EMPTY);
+    const unsigned covering =
+        __ballot_sync(~0u, pair.kind == IMF_PAIR_EMPTY || (pair.kind == IMF_PAIR_FAST && !clipped));
     int widest = pair.kind == IMF_PAIR_FAST ? pair.count : 1;
     for (int apart = 16; apart > 0; apart /= 2)
         widest = max(widest, __shfl_xor_sync(~0u, widest, apart));
@@ -44,7 +49,7 @@ static __device__ __noinline__ int find_pairs(const arguments &job, const imf_ti
     if (own % 32 == 0 && warp < WARPS) {
         shared.fast[warp] = fast;
         shared.exact[warp] = exact;
-        shared.covering[warp] = fast | empty;
+        shared.covering[warp] = covering;
         shared.widest[warp] = widest;
     }
     __syncthreads();
@@ -58,14 +63,41 @@ static __device__ __noinline__ int find_pairs(const arguments &job, const imf_ti
         const int wrap_mask = job.constants.periodic ? job.constants.bins - 1 : -1;
         shared.windows[place] = {first + own, (pair.centre_tap + pair.lowest) & wrap_mask,
                                  (short)pair.lowest, (short)pair.count, weight};
+        if (OWNER::CLIPS)
+            shared.clipped[place] = clipped;
     }
     return total;
 }
 
+/* What a thread has summed for its points in one run of pulses. */
+template <typename OWNER> struct run_sums {
+    float2 image[OWNER::POINTS];
+    float coverage[OWNER::POINTS]; /* by clipped pairs */
+};
+
 template <typename OWNER, imf_lookup LOOKUP>
-static __device__ __forceinline__ void add_fast_pairs(const arguments &job, const OWNER &owner,
-                                                      shared_state<OWNER, LOOKUP> &shared,
-                                                      int pairs, float2 (&sums)[OWNER::POINTS]) {
+static __device__ __forceinline__ void
+add_fast_pair(const arguments &job, const imf_tile &tile, const OWNER &owner,
+              const shared_state<OWNER, LOOKUP> &shared, int pair, run_sums<OWNER> &sums) {
+    const typename OWNER::model_type model = shared.models[pair];
+    if constexpr (OWNER::CLIPS) {
+        if (shared.clipped[pair]) {
+            const bin_window &window = shared.windows[pair];
+            const imf_look look = imf_look_of(&job.constants, &job.block, window.pulse);
+            const unsigned seen = OWNER::seen_by(job.constants, tile, look);
+            if (seen != 0)
+                owner.template add_clipped<LOOKUP>(sums.image, sums.coverage, model,
+                                                   shared.origins[pair], seen, window.weight);
+            return;
+        }
+    }
+    owner.template add<LOOKUP>(sums.image, model, shared.origins[pair]);
+}
+
+template <typename OWNER, imf_lookup LOOKUP>
+static __device__ __forceinline__ void
+add_fast_pairs(const arguments &job, const imf_tile &tile, const OWNER &owner,
+               shared_state<OWNER, LOOKUP> &shared, int pairs, run_sums<OWNER> &sums) {
     int room = 1;
     for (int warp = 0; warp < WARPS; warp++)
         room = max(room, shared.widest[warp]);
@@ -90,11 +122,8 @@ static __device__ __forceinline__ void add_fast_pairs(const arguments &job, cons
             prefetch_window<LANES>(shared.windows[i], job.constants, job.block.profiles);
         __syncthreads();
 #pragma unroll OWNER::UNROLL
-
-        for (int i = 0; i < count; i++) {
-            const typename OWNER::model_type model = shared.models[first + i];
-            owner.template add<LOOKUP>(sums, model, shared.origins[first + i]);
-        }
+        for (int i = 0; i < count; i++)
+            add_fast_pair(job, tile, owner, shared, first + i, sums);
     }
 }
 
@@ -115,7 +144,8 @@ static __device__ __forceinline__ void for_each_pulse(const unsigned (&bits)[WAR
             visit(first + warp * 32 + __ffs((int)left) - 1);
 }
 
-/* Adds the exact pairs, and the coverage of all, straight to the running sums. */
+/* Adds the exact pairs, and the coverage of all but the clipped ones, straight to the running sums.
+ */
 template <typename OWNER, imf_lookup LOOKUP>
 static __device__ __noinline__ void add_other_pairs(const arguments &job, const imf_tile &tile,
                                                     int first,
@@ -154,12 +184,15 @@ static __device__ __noinline__ void add_other_pairs(const arguments &job, const 
 /* No other thread has these points, so the atomic addition only spares the wait for a load. */
 template <typename OWNER>
 static __device__ __forceinline__ void add_to_image(const imf_sums &sums, const OWNER &owner,
-                                                    const float2 (&own)[OWNER::POINTS]) {
+                                                    const run_sums<OWNER> &run) {
+    const float2 *own = run.image;
 #pragma unroll
     for (int which = 0; which < OWNER::POINTS; which++) {
         const unsigned index = owner.index(which);
         if (index == IMF_NO_POINT)
             continue;
+        if (OWNER::CLIPS && run.coverage[which] != 0)
+            sums.coverage[index] += run.coverage[which];
         if (sums.residue) {
             imf_sums_add(&sums, index, own[which].x, own[which].y);
         } else {
@@ -188,8 +221,8 @@ static __global__ void __launch_bounds__(OWNER::THREADS, OWNER::BLOCKS)
             /* Held in registers across the calls, it would be spilled inside the inner loop too. */
             asm volatile("" : : "l"(&parked) : "memory");
             const OWNER owner = parked;
-            float2 sums[OWNER::POINTS] = {};
-            add_fast_pairs(job, owner, shared, fast, sums);
+            run_sums<OWNER> sums = {};
+            add_fast_pairs(job, tile, owner, shared, fast, sums);
             add_to_image(sums_of_slice(job), owner, sums);
         }
         if (fast < count || job.sums.coverage)
@@ -200,24 +233,27 @@ static __global__ void __launch_bounds__(OWNER::THREADS, OWNER::BLOCKS)
 typedef void (*kernel_pointer)(arguments);
 
 template <typename OWNER> static kernel_pointer kernel_with(imf_lookup lookup) {
-
     return lookup == IMF_LOOKUP_LINEAR  ? backproject_kernel<OWNER, IMF_LOOKUP_LINEAR>
            : lookup == IMF_LOOKUP_CUBIC ? backproject_kernel<OWNER, IMF_LOOKUP_CUBIC>
                                         : backproject_kernel<OWNER, IMF_LOOKUP_PACKED>;
 }
 
-static kernel_pointer kernel_for(const imf_backprojection *constants) {
+template <typename OWNER> static kernel_pointer kernel_with(imf_lookup lookup, bool beams) {
+    return beams ? kernel_with<clipping_thread<OWNER>>(lookup) : kernel_with<OWNER>(lookup);
+}
+
+static kernel_pointer kernel_for(const imf_backprojection *constants, bool beams) {
     switch (constants->model) {
     case IMF_MODEL_PLANE:
-        return kernel_with<plane_thread<IMF_MODEL_PLANE>>(constants->lookup);
+        return kernel_with<plane_thread<IMF_MODEL_PLANE>>(constants->lookup, beams);
     case IMF_MODEL_FINE_PLANE:
-        return kernel_with<plane_thread<IMF_MODEL_FINE_PLANE>>(constants->lookup);
+        return kernel_with<plane_thread<IMF_MODEL_FINE_PLANE>>(constants->lookup, beams);
     case IMF_MODEL_SERIES:
-        return kernel_with<points_thread<IMF_MODEL_SERIES>>(constants->lookup);
+        return kernel_with<points_thread<IMF_MODEL_SERIES>>(constants->lookup, beams);
     case IMF_MODEL_ROOT:
-        return kernel_with<points_thread<IMF_MODEL_ROOT>>(constants->lookup);
+        return kernel_with<points_thread<IMF_MODEL_ROOT>>(constants->lookup, beams);
     case IMF_MODEL_LEGS:
-        return kernel_with<points_thread<IMF_MODEL_LEGS>>(constants->lookup);
+        return kernel_with<points_thread<IMF_MODEL_LEGS>>(constants->lookup, beams);
     default: /* it has no use for the table */
         return backproject_kernel<points_thread<IMF_MODEL_EXACT>, IMF_LOOKUP_LINEAR>;
     }
@@ -228,11 +264,11 @@ static unsigned threads_for(const imf_backprojection *constants) {
                                                 : points_thread<IMF_MODEL_EXACT>::THREADS;
 }
 
-imf_status imf_backproject_gpu_capacity(const imf_backprojection *constants, const imf_gpu *gpu,
-                                        int *tiles, imf_error *error) {
+imf_status imf_backproject_gpu_capacity(const imf_backprojection *constants, bool beams,
+                                        const imf_gpu *gpu, int *tiles, imf_error *error) {
     int each = 0;
     IMF_TRY(imf_cuda_check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
-                               &each, kernel_for(constants), threads_for(constants), 0),
+                               &each, kernel_for(constants, beams), threads_for(constants), 0),
                            "loading a kernel", error));
     *tiles = each * gpu->multiprocessors;
     return IMF_OK;
@@ -242,7 +278,8 @@ imf_status imf_backproject_gpu(const imf_backprojection *constants, const imf_pu
                                const imf_sums *sums, const imf_gpu_stream *stream,
                                imf_error *error) {
     const dim3 grid((unsigned)constants->tile_count, (unsigned)constants->slices);
-    return imf_gpu_launch(stream, kernel_for(constants), {grid, threads_for(constants)}, error,
+    return imf_gpu_launch(stream, kernel_for(constants, block->beams != NULL),
+                          {grid, threads_for(constants)}, error,
                           arguments{*constants, *block, *sums});
 }
 

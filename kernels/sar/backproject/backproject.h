@@ -2,7 +2,7 @@
  *
  * For each pair of a tile and a pulse, the range of the tile's centre is found in float64, and a
  * float32 model gives the ranges inside the tile. A pair whose error bound is beyond the budget, or
- * which an edge of the beam or of the profile crosses, is computed in float64 point by point. So
+ * which an end of the profile crosses, is computed in float64 point by point. So
  * the accuracy holds whatever model and tiles are chosen; the choice only sets the speed. */
 #ifndef IMF_KERNELS_SAR_BACKPROJECT_H
 #define IMF_KERNELS_SAR_BACKPROJECT_H
@@ -102,9 +102,9 @@ void imf_backproject_cpu(const imf_backprojection *constants, const imf_pulse_bl
 imf_status imf_backproject_gpu(const imf_backprojection *constants, const imf_pulse_block *block,
                                const imf_sums *sums, const imf_gpu_stream *stream,
                                imf_error *error);
-/* How many tiles the GPU works on at once. */
-imf_status imf_backproject_gpu_capacity(const imf_backprojection *constants, const imf_gpu *gpu,
-                                        int *tiles, imf_error *error);
+/* How many tiles the GPU works on at once, with a beam limit or without. */
+imf_status imf_backproject_gpu_capacity(const imf_backprojection *constants, bool beams,
+                                        const imf_gpu *gpu, int *tiles, imf_error *error);
 
 /* Leaves the image in the first slice of sums->image: the slices added in order, times `scale`,
  * over the coverage if there is one. */

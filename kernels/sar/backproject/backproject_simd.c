@@ -84,20 +84,14 @@ IMF_INLINE void store_place(place_batch *places, int vector, profile_view profil
     vf_store(places->turns + vector * IMF_LANES, turns - (turns + ROUNDER - ROUNDER));
 }
 
-/* Takes the points outside the beam out of a batch. Signed squares spare the square root. */
+/* Takes the points outside the beam out of a batch. */
 static void clip_to_beam(tile_work *work, profile_view profile, int first_vector, int vectors) {
     const imf_look look = *profile.edge;
-    const double *tx = look.pulse.tx, *rx = look.pulse.rx, *axis = look.beam.axis;
-    const double low = look.beam.low - IMF_EDGE_COSINE, high = look.beam.high + IMF_EDGE_COSINE;
     const int first = first_vector * IMF_LANES;
     for (int i = 0; i < vectors * IMF_LANES; i++) {
-        const double x = work->positions[0][first + i] - (tx[0] + rx[0]) / 2;
-        const double y = work->positions[1][first + i] - (tx[1] + rx[1]) / 2;
-        const double z = work->positions[2][first + i] - (tx[2] + rx[2]) / 2;
-        const double along = axis[0] * x + axis[1] * y + axis[2] * z;
-        const double square = along * fabs(along), whole = x * x + y * y + z * z;
         const double seen =
-            (square >= low * fabs(low) * whole) & (square <= high * fabs(high) * whole);
+            imf_beam_sees(&look, work->positions[0][first + i], work->positions[1][first + i],
+                          work->positions[2][first + i]);
         work->places.taps[i] = (int)seen ? work->places.taps[i] : profile.zero_tap;
         work->coverage[first + i] += seen * look.pulse.weight;
     }

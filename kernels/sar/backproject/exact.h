@@ -64,6 +64,18 @@ IMF_INLINE imf_bearing imf_bearing_of(const imf_look *look, double x, double y, 
     return bearing;
 }
 
+/* 1 inside the beam, else 0, as a double so that it vectorises. Signed squares spare a root. */
+IMF_INLINE double imf_beam_sees(const imf_look *look, double x, double y, double z) {
+    const double *tx = look->pulse.tx, *rx = look->pulse.rx, *axis = look->beam.axis;
+    const double low = look->beam.low - IMF_EDGE_COSINE, high = look->beam.high + IMF_EDGE_COSINE;
+    x -= (tx[0] + rx[0]) / 2;
+    y -= (tx[1] + rx[1]) / 2;
+    z -= (tx[2] + rx[2]) / 2;
+    const double along = axis[0] * x + axis[1] * y + axis[2] * z;
+    const double square = along * fabs(along), whole = x * x + y * y + z * z;
+    return (square >= low * fabs(low) * whole) & (square <= high * fabs(high) * whole);
+}
+
 /* Bins before the one at or below a position that its interpolation reads. */
 IMF_INLINE int imf_taps_before(imf_lookup lookup) {
     return lookup == IMF_LOOKUP_LINEAR ? 0 : 1;

@@ -15,6 +15,7 @@ template <imf_range_model KIND> struct plane_thread {
     static constexpr int THREADS = 256, ROW_STEP = THREADS / IMF_PLANE_WIDTH;
     static constexpr int POINTS = IMF_PLANE_GPU_ROWS / ROW_STEP, UNROLL = 1;
     static constexpr int ENTRIES = IMF_PLANE_GPU_BINS, BLOCKS = 3, FILL_LANES = 32;
+    static constexpr bool CLIPS = false;
     float i, shift; /* its pixels are at j = shift - 30, shift - 26, ... shift + 30 */
     unsigned first_index, index_step;
     int real_points;
@@ -103,6 +104,7 @@ template <imf_range_model KIND> struct points_thread {
     static constexpr imf_range_model MODEL = KIND;
     static constexpr int THREADS = 128, POINTS = IMF_TILE_POINTS / THREADS, UNROLL = 2;
     static constexpr int ENTRIES = IMF_TILE_GPU_BINS, BLOCKS = 5, FILL_LANES = 16;
+    static constexpr bool CLIPS = false;
     float4 offsets[POINTS]; /* x, y, z and n of models.h */
     unsigned indices[POINTS];
 
@@ -156,6 +158,43 @@ template <imf_range_model KIND> struct points_thread {
                 KIND == IMF_MODEL_SERIES ? length : model.position + length * model.position_slope,
                 model.phase + length * slope);
         }
+    }
+};
+
+/* The same thread under a beam limit, where it needs more registers. */
+template <typename OWNER> struct clipping_thread : OWNER {
+    using OWNER::OWNER;
+    static constexpr int BLOCKS = OWNER::BLOCKS * 2 / 3, UNROLL = 1;
+    static constexpr bool CLIPS = true;
+
+    /* Adds a pulse, and its weight, to those points alone that are inside its beam. */
+    template <imf_lookup LOOKUP>
+    __device__ __forceinline__ void
+    add_clipped(float2 (&sums)[OWNER::POINTS], float (&coverage)[OWNER::POINTS],
+                const typename OWNER::model_type &model, unsigned origin, unsigned seen,
+                float weight) const {
+        float2 terms[OWNER::POINTS] = {};
+        this->template add<LOOKUP>(terms, model, origin);
+#pragma unroll
+        for (int which = 0; which < OWNER::POINTS; which++) {
+            if (seen >> which & 1) {
+                sums[which].x += terms[which].x;
+                sums[which].y += terms[which].y;
+                coverage[which] += weight;
+            }
+        }
+    }
+
+    /* A bit for each point that is inside the beam. */
+    static __device__ __forceinline__ unsigned seen_by(const imf_backprojection &constants,
+                                                       const imf_tile &tile, const imf_look &look) {
+        unsigned seen = 0;
+#pragma unroll 2
+        for (int which = 0; which < OWNER::POINTS; which++) {
+            const imf_point own = OWNER::point(constants, tile, which);
+            seen |= (unsigned)(imf_beam_sees(&look, own.at[0], own.at[1], own.at[2]) != 0) << which;
+        }
+        return seen;
     }
 };
 

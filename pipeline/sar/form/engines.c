@@ -80,7 +80,7 @@ imf_status imf_projector_init(imf_projector *projector, const imf_design *design
     const imf_residence residence = site.stream ? IMF_ON_GPU : IMF_ON_HOST;
     if (site.stream) {
         int capacity = 0;
-        IMF_TRY(imf_backproject_gpu_capacity(constants, site.stream->gpu, &capacity, error));
+        IMF_TRY(imf_backproject_gpu_capacity(constants, beams, site.stream->gpu, &capacity, error));
         constants->slices =
             best_slices(constants->tile_count, IMF_MAX(capacity, 1), block_pulses,
                         slice_memory / (count_sums(constants) * imf_sum_bytes(residue, beams)));

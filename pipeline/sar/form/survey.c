@@ -11,20 +11,20 @@ typedef struct {
     double bin[IMF_LOOKUP_COUNT];    /* for each bin under a tile */
     double pair;
     double compressed_bin;
+    double clip; /* more for each point of a tile that an edge of the beam may cross */
 } costs;
 
 static const costs COSTS[] = {
-    [IMF_CPU] = {{0.6, 0.63, 0.68, 0.72, 1.1, 1.8}, {0, 0.42}, {0.2, 0.2}, 70, 1.2},
+    [IMF_CPU] = {{0.6, 0.63, 0.68, 0.72, 1.1, 1.8}, {0, 0.42}, {0.2, 0.2}, 70, 1.2, 0.7},
     [IMF_GPU] = {{0.68e-3, 0.75e-3, 0.94e-3, 0.96e-3, 1.7e-3, 10e-3},
                  {0, 0.45e-3, 0.2e-3},
                  {0.8e-3, 2.2e-3, 2.2e-3},
                  0.03,
-                 12e-3},
+                 12e-3,
+                 2e-3},
 };
 /* One pass of a warp's 16-byte loads through the GPU's shared memory, for each point. */
 static const double SHARED_PASS_NS = 0.48e-3;
-/* On the CPU, for each point of a tile that an edge of the beam may cross. */
-static const double CLIP_NS = 0.7;
 
 double imf_usual_point_ns(imf_device device) {
     return COSTS[device].point[IMF_MODEL_PLANE] + COSTS[device].lookup[IMF_LOOKUP_CUBIC] / 2;
@@ -96,9 +96,8 @@ double imf_survey(const imf_design *design, const imf_tile_sample *sample, doubl
             imf_pair_find(constants, constants->model, tile, &look, &pair);
         }
         if (pair.kind == IMF_PAIR_EXACT && all.beams &&
-            design->request.backproject_device == IMF_CPU &&
             imf_pair_find_unclipped(constants, tile, look, &pair))
-            ns += points_of(tile) * CLIP_NS;
+            ns += points_of(tile) * COSTS[design->request.backproject_device].clip;
         ns += pair_ns(design, tile, &pair);
         exact += pair.kind == IMF_PAIR_EXACT;
         working += pair.kind >= IMF_PAIR_FAST;

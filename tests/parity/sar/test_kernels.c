@@ -186,6 +186,35 @@ PARITY_CASE(every_model_and_lookup_keeps_its_bound, "backproject") {
                     lookup);
 }
 
+/* Several tiles and runs of pulses, in which pairs inside, outside and on an edge alternate. */
+PARITY_CASE(edges_of_a_beam_keep_every_model, "backproject") {
+    for (grid_kind grid = GRID_FLAT; grid < GRID_KIND_COUNT; grid++) {
+        const scene_recipe recipe = {grid,
+                                     {131, 9, grid == GRID_VOLUME ? 2 : 1},
+                                     300,
+                                     8,
+                                     .distance = 80,
+                                     .pixel = 0.02,
+                                     .resolution = 0.3,
+                                     .carrier = 2e9,
+                                     .aperture = 0.5,
+                                     .noise = 1,
+                                     .window = true,
+                                     .beams = true,
+                                     .far_reference = true};
+        random_source random = {11};
+        scene made = scene_create(&recipe, &random);
+        for (int way = 0; way < IMF_MODEL_EXACT * IMF_LOOKUP_COUNT; way++) {
+            const int model = way / IMF_LOOKUP_COUNT, lookup = way % IMF_LOOKUP_COUNT;
+            const imf_design_request request = {55, ~(1u << model), ~(1u << lookup)};
+            if (can_force(&recipe, variant, model, lookup))
+                REQUIRE(check_scene(variant, &made, request, 11) == 0,
+                        "grid %d: model %d, look-up %d left pairs to float64", grid, model, lookup);
+        }
+        scene_free(&made);
+    }
+}
+
 /* Like terms round the same way, so a long coherent sum is the hardest on float32. */
 PARITY_CASE(long_apertures_keep_their_accuracy, "backproject") {
     const scene_recipe recipe = {GRID_FLAT,
