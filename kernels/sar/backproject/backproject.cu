@@ -17,9 +17,9 @@ template <typename OWNER, imf_lookup LOOKUP> struct shared_state {
     bin_table<OWNER::ENTRIES, LOOKUP> table;
     typename OWNER::model_type models[PAIRS]; /* of the fast pairs, in the pulses' order */
     bin_window windows[PAIRS];
-    unsigned origins[PAIRS];                             /* see table_origin */
-    unsigned fast[WARPS], exact[WARPS], covering[WARPS]; /* a bit for each pulse */
-    int widest[WARPS];                                   /* the most bins of a fast pair */
+    unsigned origins[PAIRS];                          /* see table_origin */
+    unsigned fast[WARPS], exact[WARPS], empty[WARPS]; /* a bit for each pulse */
+    int widest[WARPS];                                /* the most bins of a fast pair */
     bool clipped[OWNER::CLIPS ? PAIRS : 1]; /* an edge of the beam may cross this fast pair */
 };
 
@@ -40,8 +40,7 @@ static __device__ __noinline__ int find_pairs(const arguments &job, const imf_ti
     }
     const unsigned fast = __ballot_sync(~0u, pair.kind == IMF_PAIR_FAST);
     const unsigned exact = __ballot_sync(~0u, pair.kind == IMF_PAIR_EXACT);
-    const unsigned covering =
-        __ballot_sync(~0u, pair.kind == IMF_PAIR_EMPTY || (pair.kind == IMF_PAIR_FAST && !clipped));
+    const unsigned empty = __ballot_sync(~0u, pair.kind == IMF_PAIR_EMPTY);
     int widest = pair.kind == IMF_PAIR_FAST ? pair.count : 1;
     for (int apart = 16; apart > 0; apart /= 2)
         widest = max(widest, __shfl_xor_sync(~0u, widest, apart));
@@ -49,7 +48,7 @@ static __device__ __noinline__ int find_pairs(const arguments &job, const imf_ti
     if (own % 32 == 0 && warp < WARPS) {
         shared.fast[warp] = fast;
         shared.exact[warp] = exact;
-        shared.covering[warp] = covering;
+        shared.empty[warp] = empty;
         shared.widest[warp] = widest;
     }
     __syncthreads();
@@ -73,6 +72,7 @@ static __device__ __noinline__ int find_pairs(const arguments &job, const imf_ti
 template <typename OWNER> struct run_sums {
     float2 image[OWNER::POINTS];
     float coverage[OWNER::POINTS]; /* by clipped pairs */
+    double common_coverage;        /* by the other fast pairs */
 };
 
 template <typename OWNER, imf_lookup LOOKUP>
@@ -90,6 +90,7 @@ add_fast_pair(const arguments &job, const imf_tile &tile, const OWNER &owner,
                                                    shared.origins[pair], seen, window.weight);
             return;
         }
+        sums.common_coverage += shared.windows[pair].weight;
     }
     owner.template add<LOOKUP>(sums.image, model, shared.origins[pair]);
 }
@@ -144,7 +145,7 @@ static __device__ __forceinline__ void for_each_pulse(const unsigned (&bits)[WAR
             visit(first + warp * 32 + __ffs((int)left) - 1);
 }
 
-/* Adds the exact pairs, and the coverage of all but the clipped ones, straight to the running sums.
+/* Adds the exact pairs, and their coverage and the empty pairs', straight to the running sums.
  */
 template <typename OWNER, imf_lookup LOOKUP>
 static __device__ __noinline__ void add_other_pairs(const arguments &job, const imf_tile &tile,
@@ -154,7 +155,7 @@ static __device__ __noinline__ void add_other_pairs(const arguments &job, const 
     const imf_sums sums = sums_of_slice(job);
     double covered = 0;
     if (sums.coverage)
-        for_each_pulse(shared.covering, first,
+        for_each_pulse(shared.empty, first,
                        [&](int pulse) { covered += job.block.pulses[pulse].weight; });
     if (covered == 0 && !(shared.exact[0] | shared.exact[1] | shared.exact[2] | shared.exact[3]))
         return;
@@ -191,8 +192,8 @@ static __device__ __forceinline__ void add_to_image(const imf_sums &sums, const 
         const unsigned index = owner.index(which);
         if (index == IMF_NO_POINT)
             continue;
-        if (OWNER::CLIPS && run.coverage[which] != 0)
-            sums.coverage[index] += run.coverage[which];
+        if (OWNER::CLIPS)
+            atomicAdd(&sums.coverage[index], run.common_coverage + run.coverage[which]);
         if (sums.residue) {
             imf_sums_add(&sums, index, own[which].x, own[which].y);
         } else {
@@ -225,7 +226,7 @@ static __global__ void __launch_bounds__(OWNER::THREADS, OWNER::BLOCKS)
             add_fast_pairs(job, tile, owner, shared, fast, sums);
             add_to_image(sums_of_slice(job), owner, sums);
         }
-        if (fast < count || job.sums.coverage)
+        if (fast < count)
             add_other_pairs(job, tile, first, shared);
     }
 }

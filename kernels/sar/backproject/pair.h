@@ -101,14 +101,30 @@ IMF_INLINE float imf_pair_error(const imf_backprojection *constants, imf_range_m
     return sqrtf(truncation * truncation + rounding_squared);
 }
 
+/* How far the cosine to the beam's axis can differ in a tile from that at its centre: its slope
+ * over the box, and its curvature, which is at most 2 / sqrt(3) over the distance squared. */
+IMF_INLINE double imf_cosine_swing(const imf_look *look, const imf_bearing *bearing,
+                                   const imf_tile *tile) {
+    const double inverse = 1 / bearing->distance;
+    double over_box = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double antenna = (look->pulse.tx[axis] + look->pulse.rx[axis]) / 2;
+        const double unit = (tile->centre[axis] - antenna) * inverse;
+        over_box += fabs(look->beam.axis[axis] - bearing->cosine * unit) * tile->half[axis];
+    }
+    const double angle = tile->radius / (bearing->distance - tile->radius);
+    const double rounding = 1 + 1e-6; /* of the box to float32 */
+    return IMF_MIN(over_box, tile->radius) * rounding * inverse + 0.58 * angle * angle;
+}
+
 /* FAST if the whole tile is inside the beam, EXACT if an edge may cross it. */
-IMF_INLINE imf_pair_kind imf_beam_covers(const imf_beam *beam, const imf_bearing *bearing,
-                                         double radius) {
-    if (radius >= bearing->distance)
+IMF_INLINE imf_pair_kind imf_beam_covers(const imf_look *look, const imf_bearing *bearing,
+                                         const imf_tile *tile) {
+    if (tile->radius >= bearing->distance)
         return IMF_PAIR_EXACT;
-    const double angle = radius / (bearing->distance - radius), cosine = bearing->cosine;
-    const double sine = sqrt(fabs(1 - cosine * cosine));
-    const double swing = angle * (sine + angle / 2) + 2 * IMF_EDGE_COSINE;
+    const imf_beam *beam = &look->beam;
+    const double cosine = bearing->cosine;
+    const double swing = imf_cosine_swing(look, bearing, tile) + 2 * IMF_EDGE_COSINE;
     if (cosine + swing < beam->low || cosine - swing > beam->high)
         return IMF_PAIR_UNSEEN;
     const bool inside = (beam->low <= -1 || cosine - swing > beam->low) &&
@@ -165,7 +181,7 @@ IMF_INLINE void imf_pair_find(const imf_backprojection *constants, imf_range_mod
     double shift = 0, drift = 0;
     if (beam == IMF_PAIR_FAST && look->directed) {
         const imf_bearing bearing = imf_bearing_of(look, centre[0], centre[1], centre[2]);
-        beam = imf_beam_covers(&look->beam, &bearing, tile->radius);
+        beam = imf_beam_covers(look, &bearing, tile);
         shift = bearing.shift;
         drift = (fabs(slope[0]) + fabs(slope[1]) + fabs(slope[2])) * tile->radius /
                 (bearing.distance - tile->radius);

@@ -30,6 +30,18 @@ template <imf_range_model KIND> struct plane_thread {
                                       int which) {
         return imf_tile_point(&constants, &tile, column(), ROW_STEP * which + first_row(), 0);
     }
+    /* A bit for each point that is inside the beam. */
+    static __device__ __forceinline__ unsigned seen_by(const imf_backprojection &constants,
+                                                       const imf_tile &tile, const imf_look &look) {
+        const imf_point first = point(constants, tile, 0);
+        unsigned seen = 0;
+#pragma unroll
+        for (int which = 0; which < POINTS; which++) {
+            const double y = first.at[1] + ROW_STEP * which * constants.grid.y.step;
+            seen |= (unsigned)(imf_beam_sees(&look, first.at[0], y, first.at[2]) != 0) << which;
+        }
+        return seen;
+    }
     static __device__ model_type model_of(const imf_backprojection &constants, const imf_pair &pair,
                                           float position_shift) {
         model_type model =
@@ -112,6 +124,16 @@ template <imf_range_model KIND> struct points_thread {
                                       int which) {
         return imf_tile_slot(&constants, &tile, which * THREADS + (int)threadIdx.x);
     }
+    static __device__ __forceinline__ unsigned seen_by(const imf_backprojection &constants,
+                                                       const imf_tile &tile, const imf_look &look) {
+        unsigned seen = 0;
+#pragma unroll 2
+        for (int which = 0; which < POINTS; which++) {
+            const imf_point own = point(constants, tile, which);
+            seen |= (unsigned)(imf_beam_sees(&look, own.at[0], own.at[1], own.at[2]) != 0) << which;
+        }
+        return seen;
+    }
     static __device__ model_type model_of(const imf_backprojection &constants, const imf_pair &pair,
                                           float position_shift) {
         model_type model = imf_point_model_of(&constants, KIND, &pair, 2 * IMF_PI);
@@ -183,18 +205,6 @@ template <typename OWNER> struct clipping_thread : OWNER {
                 coverage[which] += weight;
             }
         }
-    }
-
-    /* A bit for each point that is inside the beam. */
-    static __device__ __forceinline__ unsigned seen_by(const imf_backprojection &constants,
-                                                       const imf_tile &tile, const imf_look &look) {
-        unsigned seen = 0;
-#pragma unroll 2
-        for (int which = 0; which < OWNER::POINTS; which++) {
-            const imf_point own = OWNER::point(constants, tile, which);
-            seen |= (unsigned)(imf_beam_sees(&look, own.at[0], own.at[1], own.at[2]) != 0) << which;
-        }
-        return seen;
     }
 };
 
