@@ -1,6 +1,5 @@
 /* The autofocus suite: what the whole stage costs beside one formation, and what it recovers. */
 #include <complex.h>
-#include <string.h>
 
 #include "pipeline/bench/bench.h"
 #include "pipeline/bench/radar_workloads.h"
@@ -35,15 +34,6 @@ typedef struct {
     bool focusing;
     double entropy;
 } trial;
-
-static imf_status read_workload(void *source, size_t first, size_t count, imf_complex *samples,
-                                imf_error *error) {
-    (void)error;
-    const imf_radar_workload *workload = source;
-    const size_t length = workload->echoes.sample_count;
-    memcpy(samples, workload->data + first * length, count * length * sizeof *samples);
-    return IMF_OK;
-}
 
 static imf_pulse_error error_of(const focus_case *which, const imf_complex *noise, double time) {
     if (!which->drifts)
@@ -86,7 +76,7 @@ static imf_status make_scene(trial *self, const imf_bench *bench, const focus_ca
         self->truth[p] = error_of(which, workload->data + p * size, (double)p / (double)size);
         add_targets(workload, p, self->truth[p]);
     }
-    workload->echoes.read = read_workload;
+    workload->echoes.read = imf_radar_workload_read;
     workload->echoes.source = workload;
     return imf_correction_begin(&self->correction, &workload->echoes, threads, error);
 }

@@ -27,15 +27,6 @@ typedef struct {
     imf_radar_truth truth;
 } contest;
 
-static imf_status read_workload(void *source, size_t first, size_t count, imf_complex *samples,
-                                imf_error *error) {
-    (void)error;
-    const imf_radar_workload *workload = source;
-    const size_t length = workload->echoes.sample_count;
-    memcpy(samples, workload->data + first * length, count * length * sizeof *samples);
-    return IMF_OK;
-}
-
 static imf_status set_up(contest *self, imf_radar_case which, imf_device device, imf_error *error) {
     imf_bench *bench = self->bench;
     imf_radar_workload *workload = &self->workload;
@@ -47,7 +38,7 @@ static imf_status set_up(contest *self, imf_radar_case which, imf_device device,
     IMF_TRY(imf_radar_workload_create(workload, &which,
                                       bench->quick ? IMF_WORKLOAD_QUICK : IMF_WORKLOAD_FULL,
                                       threads, &self->holdings, error));
-    workload->echoes.read = read_workload;
+    workload->echoes.read = imf_radar_workload_read;
     workload->echoes.source = workload;
     self->request = (imf_factor_request){{which.accuracy_db, .compress_device = device,
                                           .backproject_device = device, .threads = threads},

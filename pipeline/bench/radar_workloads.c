@@ -89,6 +89,15 @@ static imf_status make_grid(imf_grid *grid, const imf_radar_case *which, imf_wor
     return which->shuffled ? shuffle_into_list(grid, holdings, error) : IMF_OK;
 }
 
+imf_status imf_radar_workload_read(void *source, size_t first, size_t count, imf_complex *samples,
+                                   imf_error *error) {
+    (void)error;
+    const imf_radar_workload *workload = source;
+    const size_t length = workload->echoes.sample_count;
+    memcpy(samples, workload->data + first * length, count * length * sizeof *samples);
+    return IMF_OK;
+}
+
 imf_status imf_radar_workload_create(imf_radar_workload *workload, const imf_radar_case *which,
                                      imf_workload_size size, int threads, imf_holdings *holdings,
                                      imf_error *error) {
