@@ -76,8 +76,6 @@ static imf_status make_scene(trial *self, const imf_bench *bench, const focus_ca
         self->truth[p] = error_of(which, workload->data + p * size, (double)p / (double)size);
         add_targets(workload, p, self->truth[p]);
     }
-    workload->echoes.read = imf_radar_workload_read;
-    workload->echoes.source = workload;
     return imf_correction_begin(&self->correction, &workload->echoes, threads, error);
 }
 

@@ -38,8 +38,6 @@ static imf_status set_up(contest *self, imf_radar_case which, imf_device device,
     IMF_TRY(imf_radar_workload_create(workload, &which,
                                       bench->quick ? IMF_WORKLOAD_QUICK : IMF_WORKLOAD_FULL,
                                       threads, &self->holdings, error));
-    workload->echoes.read = imf_radar_workload_read;
-    workload->echoes.source = workload;
     self->request = (imf_factor_request){{which.accuracy_db, .compress_device = device,
                                           .backproject_device = device, .threads = threads},
                                          bench->run->memory / 2,

@@ -89,8 +89,8 @@ static imf_status make_grid(imf_grid *grid, const imf_radar_case *which, imf_wor
     return which->shuffled ? shuffle_into_list(grid, holdings, error) : IMF_OK;
 }
 
-imf_status imf_radar_workload_read(void *source, size_t first, size_t count, imf_complex *samples,
-                                   imf_error *error) {
+static imf_status read_workload(void *source, size_t first, size_t count, imf_complex *samples,
+                                imf_error *error) {
     (void)error;
     const imf_radar_workload *workload = source;
     const size_t length = workload->echoes.sample_count;
@@ -114,6 +114,8 @@ imf_status imf_radar_workload_create(imf_radar_workload *workload, const imf_rad
                      (count * length + IMF_PROFILE_PADDING) * sizeof *data, error));
     *workload = (imf_radar_workload){{count, length, pulses, .sign = -1, .max_range = INFINITY},
                                      .data = data};
+    workload->echoes.read = read_workload;
+    workload->echoes.source = workload;
     if (near)
         scan_near(workload, scan_sides[size], pulses);
     else

@@ -29,12 +29,10 @@ typedef struct {
     imf_complex *data; /* with zeros after the last pulse */
 } imf_radar_workload;
 
+/* Its echoes read from `workload`, which must stay in place. */
 imf_status imf_radar_workload_create(imf_radar_workload *workload, const imf_radar_case *which,
                                      imf_workload_size size, int threads, imf_holdings *holdings,
                                      imf_error *error);
-/* A reader for `echoes`, whose source is the workload. */
-imf_status imf_radar_workload_read(void *source, size_t first, size_t count, imf_complex *samples,
-                                   imf_error *error);
 
 enum { IMF_CHECKED_POINTS = 512 };
 
