@@ -4,7 +4,7 @@
 
 enum { PULSES_A_TILE = 4 };
 
-/* Nanoseconds, as measured on one Zen 3 core and on an H100. */
+/* Nanoseconds, as measured on one Zen 3 core and on an H100. The GPU's `clip` is an estimate. */
 typedef struct {
     double point[IMF_MODEL_COUNT];   /* with a linear look-up */
     double lookup[IMF_LOOKUP_COUNT]; /* more for each point */
