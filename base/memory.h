@@ -9,7 +9,7 @@
 
 /* An uninitialised buffer aligned to a cache line, or NULL. Release it with free(). A large one
  * asks for huge pages, which saves a page fault every 4 KiB on first touch. */
-static inline void *imf_buffer_alloc(size_t count, size_t item_size) {
+static inline void *imf_host_alloc(size_t count, size_t item_size) {
     const size_t huge_page = (size_t)2 << 20;
     const size_t bytes = imf_size_mul(count, item_size);
     const bool large = bytes >= 2 * huge_page;

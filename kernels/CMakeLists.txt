@@ -3,7 +3,6 @@ file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS *_simd.c)
 list(FILTER sources EXCLUDE REGEX "_simd\\.c$")
 if(IMFORM_WITH_CUDA)
   file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS *.cu)
-  list(FILTER sources EXCLUDE REGEX "_absent\\.c$")
 endif()
 
 add_library(imform_kernels STATIC ${sources} ${cuda_sources})

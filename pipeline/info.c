@@ -2,9 +2,9 @@
 #include "pipeline/sar/info.h"
 #include "io/path.h"
 #include "pipeline/core/jobs.h"
-#include "pipeline/raw/decode.h"
-#include "pipeline/sar/input/sources.h"
-#include "pipeline/sar/scene/scene.h"
+#include "pipeline/raw/sources/decode.h"
+#include "pipeline/sar/setup/setup.h"
+#include "pipeline/sar/sources/sources.h"
 
 const imf_job imf_job_info = {
     .name = "info",

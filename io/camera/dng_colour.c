@@ -1,8 +1,8 @@
 /* A DNG's colour matrices and white balance. */
 #include <math.h>
 
-#include "io/camera/colour_matrix.h"
 #include "io/camera/dng.h"
+#include "io/colour_matrix.h"
 
 /* The temperature of one of EXIF's light sources, or 0. */
 static double kelvin_of(int light_source) {

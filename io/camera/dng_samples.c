@@ -7,7 +7,7 @@
 #include "io/camera/ljpeg.h"
 #include "io/camera/raw_info.h"
 #include "io/camera/unpack.h"
-#include "io/picture_reader.h"
+#include "io/read/picture_reader.h"
 
 enum { BAND_BYTES = 256 << 10 }; /* of uncompressed data read at once: it stays in the cache */
 

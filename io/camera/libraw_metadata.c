@@ -4,8 +4,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "io/camera/colour_matrix.h"
 #include "io/camera/raw_info.h"
+#include "io/colour_matrix.h"
 
 static imf_status read_sensor(libraw_data_t *raw, imf_raw_info *info, imf_error *error) {
     const libraw_iparams_t *id = &raw->idata;

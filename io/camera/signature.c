@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "io/camera/tiff_reader.h"
-#include "io/picture_reader.h"
+#include "io/read/picture_reader.h"
 
 static imf_signature signature_of_tiff(imf_tiff *tiff) {
     imf_tiff_ifd first;

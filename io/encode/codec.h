@@ -4,8 +4,8 @@
 #define IMF_IO_ENCODE_CODEC_H
 
 #include "io/encode/icc.h"
+#include "io/encode/picture_writer.h"
 #include "io/file_writer.h"
-#include "io/picture_writer.h"
 
 /* The file being written. */
 typedef struct {

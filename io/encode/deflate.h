@@ -2,7 +2,7 @@
 #ifndef IMF_IO_ENCODE_DEFLATE_H
 #define IMF_IO_ENCODE_DEFLATE_H
 
-#include "io/picture_writer.h"
+#include "io/encode/picture_writer.h"
 
 /* The two bytes that start a zlib stream. Its deflate data and a big-endian Adler-32 follow. */
 #define IMF_ZLIB_HEADER "\x78\x01"

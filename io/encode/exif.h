@@ -2,7 +2,7 @@
 #ifndef IMF_IO_ENCODE_EXIF_H
 #define IMF_IO_ENCODE_EXIF_H
 
-#include "io/picture_writer.h"
+#include "io/encode/picture_writer.h"
 
 /* Adds the orientation, the program's name and, if the encoding has one, the capture. */
 void imf_exif_add(imf_tiff_tree *tree, const imf_picture_format *format,

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "io/camera/colour_matrix.h"
+#include "io/colour_matrix.h"
 #include "io/encode/codec.h"
 
 enum { HEADER_BYTES = 128, ENTRY_BYTES = 12, GREY_TAGS = 5, RGB_TAGS = 10 };

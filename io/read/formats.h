@@ -1,8 +1,9 @@
-/* The readers behind io/picture_reader.h. After a failure the caller frees what they loaded. */
+/* The readers behind io/read/picture_reader.h. After a failure the caller frees what they loaded.
+ */
 #ifndef IMF_IO_READ_FORMATS_H
 #define IMF_IO_READ_FORMATS_H
 
-#include "io/picture_reader.h"
+#include "io/read/picture_reader.h"
 
 typedef imf_status imf_read_fn(const imf_file *file, imf_picture_request request,
                                imf_loaded_picture *loaded, imf_error *error);

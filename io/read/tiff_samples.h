@@ -2,7 +2,7 @@
 #ifndef IMF_IO_READ_TIFF_SAMPLES_H
 #define IMF_IO_READ_TIFF_SAMPLES_H
 
-#include "io/picture_reader.h"
+#include "io/read/picture_reader.h"
 
 typedef enum { IMF_TIFF_UNSIGNED, IMF_TIFF_SIGNED, IMF_TIFF_FLOAT } imf_tiff_number;
 

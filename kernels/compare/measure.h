@@ -77,8 +77,8 @@ IMF_BEGIN_C
 
 /* These fill one imf_measures a tile. For the GPU, all pointers are the device's. */
 void imf_measure_cpu(const imf_pair *pair, imf_isa isa, int threads, imf_measures *tiles);
-imf_status imf_measure_gpu(const imf_gpu_stream *stream, const imf_pair *pair, imf_measures *tiles,
-                           imf_error *error);
+IMF_CUDA_FUNCTION(imf_status imf_measure_gpu(const imf_gpu_stream *stream, const imf_pair *pair,
+                                             imf_measures *tiles, imf_error *error));
 imf_measures imf_measures_total(const imf_measures *tiles, size_t count);
 
 typedef imf_measures imf_measure_tile_fn(const imf_pair *pair, size_t left, size_t top);

@@ -7,9 +7,8 @@
 #define nvtxRangePop() (void)0
 #endif
 
-const char *imf_range_push(const char *name) {
+void imf_range_push(const char *name) {
     nvtxRangePushA(name);
-    return name;
 }
 
 void imf_range_pop(const char *const *) {

@@ -4,20 +4,16 @@
 #ifndef IMF_KERNELS_CUDA_RANGE_H
 #define IMF_KERNELS_CUDA_RANGE_H
 
-#include "base/types.h"
+#include "kernels/cuda/gpu.h"
 
 IMF_BEGIN_C
-const char *imf_range_push(const char *name);
-void imf_range_pop(const char *const *name);
+IMF_CUDA_PROCEDURE(void imf_range_push(const char *name));
+IMF_CUDA_PROCEDURE(void imf_range_pop(const char *const *name));
 IMF_END_C
 
 /* A range from here to the end of the enclosing block. */
-#ifdef IMF_WITH_CUDA
 #define IMF_RANGE(name)                                                                            \
-    __attribute__((cleanup(imf_range_pop), unused)) const char *const imf_range =                  \
-        imf_range_push(name)
-#else
-#define IMF_RANGE(name) (void)(name)
-#endif
+    __attribute__((cleanup(imf_range_pop), unused)) const char *const imf_range = (name);          \
+    imf_range_push(imf_range)
 
 #endif

@@ -101,5 +101,9 @@ typedef void imf_raw_cpu_fn(const imf_raw_call *call);
 /* Queues any number of launches. */
 typedef imf_status imf_raw_gpu_fn(const imf_gpu_stream *stream, const imf_raw_call *call,
                                   imf_error *error);
+/* Declares such a function, which a .cu file defines. */
+#define IMF_RAW_GPU_KERNEL(name)                                                                   \
+    IMF_CUDA_FUNCTION(                                                                             \
+        imf_status name(const imf_gpu_stream *stream, const imf_raw_call *call, imf_error *error))
 
 #endif

@@ -62,8 +62,8 @@ typedef void imf_detect_row_fn(const imf_detection *detection, size_t row);
 
 IMF_BEGIN_C
 IMF_SIMD_DECLARE(imf_detect_row_fn, imf_detect_row);
-imf_status imf_detect_gpu(const imf_gpu_stream *stream, const imf_detection *detection,
-                          imf_error *error);
+IMF_CUDA_FUNCTION(imf_status imf_detect_gpu(const imf_gpu_stream *stream,
+                                            const imf_detection *detection, imf_error *error));
 IMF_END_C
 
 #endif

@@ -6,7 +6,7 @@
 #include "pipeline/core/jobs.h"
 #include "pipeline/sar/autofocus/autofocus.h"
 #include "pipeline/sar/autofocus/sharpness.h"
-#include "pipeline/verify/shadow.h"
+#include "pipeline/verify/side_run.h"
 
 typedef struct {
     const char *name;
@@ -26,9 +26,9 @@ static const focus_case cases[] = {
 enum { TARGETS = 12, QUICK_SIZE = 128 };
 
 typedef struct {
-    imf_holdings holdings;
+    imf_arena arena;
     imf_radar_workload workload;
-    imf_shadow shadow; /* a run with the options of `imform sar` */
+    imf_side_run side; /* a run with the options of `imform sar` */
     imf_correction correction;
     imf_pulse_error *truth;
     bool focusing;
@@ -67,10 +67,10 @@ static imf_status make_scene(trial *self, const imf_bench *bench, const focus_ca
     const imf_radar_case shape = {.range_m = 10e3, .samples = size, .side = size, .pulses = size};
     imf_radar_workload *workload = &self->workload;
     const int threads = bench->run->threads;
-    IMF_TRY(imf_radar_workload_create(workload, &shape, IMF_WORKLOAD_FULL, threads, &self->holdings,
+    IMF_TRY(imf_radar_workload_create(workload, &shape, IMF_WORKLOAD_FULL, threads, &self->arena,
                                       error));
-    IMF_TRY(
-        imf_hold(&self->holdings, IMF_ON_HOST, &self->truth, size * sizeof *self->truth, error));
+    IMF_TRY(imf_arena_alloc(&self->arena, IMF_ON_HOST, &self->truth, size * sizeof *self->truth,
+                            error));
 #pragma omp parallel for num_threads(threads)
     for (size_t p = 0; p < size; p++) {
         self->truth[p] = error_of(which, workload->data + p * size, (double)p / (double)size);
@@ -87,7 +87,7 @@ static imf_status form(void *argument, imf_error *error) {
         self->correction.errors[p] = self->focusing ? (imf_pulse_error){0} : self->truth[p];
     imf_correction_update(&self->correction);
     const imf_autofocus_request request = imf_autofocus_request_of(
-        &self->shadow.task, &self->shadow.placement, &self->workload.grid, &self->correction);
+        &self->side.task, &self->side.placement, &self->workload.grid, &self->correction);
     imf_radar_image image;
     imf_autofocus_result result = {0};
     imf_sharpness sharpness = {0};
@@ -134,14 +134,14 @@ static imf_status run_case(imf_bench *bench, const focus_case *which, imf_device
     IMF_TRY(imf_placement_parse(&placement, &imf_job_sar, imf_device_name(device), error));
     imform_options *defaults = imform_options_create(IMFORM_JOB_SAR);
     imf_status status =
-        defaults ? imf_shadow_begin(&self.shadow, bench->run, &placement, IMF_PATH_CHOSEN, error)
+        defaults ? imf_side_run_begin(&self.side, bench->run, &placement, IMF_PATH_CHOSEN, error)
                  : IMF_FAIL_MEMORY(error);
-    self.shadow.run.options = defaults;
+    self.side.run.options = defaults;
     if (status == IMF_OK)
         status = time_case(&self, bench, which, device, error);
     imf_correction_end(&self.correction);
-    imf_holdings_release(&self.holdings);
-    imf_shadow_end(&self.shadow);
+    imf_arena_free(&self.arena);
+    imf_side_run_end(&self.side);
     imform_options_destroy(defaults);
     return status;
 }

@@ -5,8 +5,8 @@
 
 #include "pipeline/core/jobs.h"
 #include "pipeline/core/json.h"
-#include "pipeline/core/run_gpu.h"
-#include "pipeline/sar/input/sources.h"
+#include "pipeline/runtime/device.h"
+#include "pipeline/sar/sources/sources.h"
 
 static imf_status (*const suites[])(imf_bench *bench, imf_error *error) = {
     imf_bench_decoding,   imf_bench_camera,    imf_bench_radar,

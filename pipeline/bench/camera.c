@@ -7,8 +7,9 @@
 #include "base/memory.h"
 #include "pipeline/bench/bench.h"
 #include "pipeline/core/jobs.h"
-#include "pipeline/raw/developer.h"
-#include "pipeline/raw/scene/scene.h"
+#include "pipeline/raw/execute/developer.h"
+#include "pipeline/runtime/buffer.h"
+#include "pipeline/simulate/camera_scene.h"
 
 typedef struct {
     const char *name, *demosaic;
@@ -50,12 +51,8 @@ static imf_status make_room(imf_picture *picture, const imf_picture_format *form
     if (picture->data)
         return IMF_OK;
     const size_t stride = (size_t)format->width * format->channels * imf_sample_size(format->type);
-    *picture = (imf_picture){imf_buffer_alloc(stride, rows),
-                             format->width,
-                             rows,
-                             format->channels,
-                             format->type,
-                             stride};
+    *picture = (imf_picture){
+        imf_host_alloc(stride, rows), format->width, rows, format->channels, format->type, stride};
     return picture->data ? IMF_OK : IMF_FAIL_MEMORY(error);
 }
 
@@ -135,12 +132,13 @@ static imf_status measure(trial *now, imf_device device, int threads, imf_error 
  * time it ends, and their time includes no wait for their launch. */
 static imf_status measure_gpu(trial *now, imf_error *error) {
     imf_picture *samples = &now->frame.samples;
-    void *plain = samples->data, *pinned;
-    IMF_TRY(imf_gpu_alloc_pinned(&pinned, samples->stride * samples->height, error));
-    samples->data = memcpy(pinned, plain, samples->stride * samples->height);
+    void *plain = samples->data;
+    imf_buffer pinned = {0};
+    IMF_TRY(imf_buffer_fit(&pinned, IMF_PINNED, samples->stride * samples->height, error));
+    samples->data = memcpy(pinned.data, plain, samples->stride * samples->height);
     const imf_status status = measure(now, IMF_GPU, 1, error);
     samples->data = plain;
-    imf_gpu_free_pinned(pinned);
+    imf_buffer_free(&pinned);
     return status;
 }
 

@@ -8,7 +8,7 @@
 #include "io/camera/dng.h"
 #include "io/camera/unpacker.h"
 #include "pipeline/bench/bench.h"
-#include "pipeline/raw/scene/scene.h"
+#include "pipeline/simulate/camera_scene.h"
 
 static const char *const names[] = {[IMF_STORE_PLAIN] = "raw/decode/plain",
                                     [IMF_STORE_PACKED] = "raw/decode/packed",
@@ -85,7 +85,7 @@ static imf_status measure_wanted(trial *self, const bool *wanted, imf_error *err
     const imf_scene scene = {quick ? 600 : 6000, quick ? 400 : 4000, .seed = 1, .noise = 1};
     IMF_TRY(imf_scene_render(&scene, self->bench->run->threads, &self->truth, error));
     self->decoded = imf_raw_samples_at(&self->truth.info,
-                                       imf_buffer_alloc(scene.height, self->truth.samples.stride));
+                                       imf_host_alloc(scene.height, self->truth.samples.stride));
     if (!self->decoded.data)
         return IMF_FAIL_MEMORY(error);
     for (size_t i = 0; i < IMF_COUNT(names); i++)

@@ -8,7 +8,7 @@
 #include "pipeline/bench/bench.h"
 #include "pipeline/core/jobs.h"
 #include "pipeline/core/json.h"
-#include "pipeline/core/run_gpu.h"
+#include "pipeline/runtime/device.h"
 
 enum { ON_CPU, ON_GPU, ALONE_ON_CPU, ALONE_ON_GPU, SPLIT, TRIAL_COUNT };
 

@@ -4,7 +4,8 @@
 #include "kernels/sar/backproject/textbook.h"
 #include "pipeline/bench/bench.h"
 #include "pipeline/bench/radar_workloads.h"
-#include "pipeline/sar/form/engines.h"
+#include "pipeline/sar/design/compressor.h"
+#include "pipeline/sar/methods/projector.h"
 
 static const imf_radar_case cases[] = {
     {"sar/far/look-0", 70, 10e3, 0, .baselines = true},
@@ -28,8 +29,8 @@ static const imf_radar_case cases[] = {
 typedef struct {
     imf_bench *bench;
     const imf_radar_case *which;
-    imf_holdings holdings;
-    imf_engine_site site;
+    imf_arena arena;
+    imf_queue queue;
     imf_radar_workload workload;
     imf_design design;
     imf_radar_truth truth;
@@ -47,51 +48,50 @@ static size_t points_of(const trial *self) {
 }
 
 static imf_status place_data(trial *self, imf_error *error) {
-    const imf_gpu_stream *stream = self->site.stream;
     const imf_echoes *echoes = &self->workload.echoes;
     const size_t pulses = echoes->pulse_count, padding = IMF_PROFILE_PADDING * sizeof(imf_complex);
     self->samples = self->workload.data;
     self->block = imf_block_of(echoes, 0, pulses, NULL);
-    if (stream) {
-        IMF_TRY(imf_hold_on_gpu(&self->holdings, stream, &self->samples,
-                                pulses * echoes->sample_count * sizeof(imf_complex) + padding,
-                                error));
-        IMF_TRY(imf_hold_on_gpu(&self->holdings, stream, &self->block.pulses,
-                                pulses * sizeof(imf_pulse), error));
-    }
+    IMF_TRY(imf_queue_place(&self->queue, &self->samples,
+                            pulses * echoes->sample_count * sizeof(imf_complex) + padding, error));
+    IMF_TRY(imf_queue_place(&self->queue, &self->block.pulses, pulses * sizeof(imf_pulse), error));
     self->block.profiles = self->samples;
     if (!self->design.compresses)
         return IMF_OK;
-    IMF_TRY(imf_hold(&self->holdings, stream ? IMF_ON_GPU : IMF_ON_HOST, &self->profiles,
-                     pulses * self->design.backprojection.stride * sizeof(imf_complex), error));
+    IMF_TRY(imf_queue_alloc(&self->queue, &self->profiles,
+                            pulses * self->design.backprojection.stride * sizeof(imf_complex),
+                            error));
     self->block.profiles = self->profiles;
-    return imf_compressor_init(&self->compressor, &self->design, self->site, error);
+    return imf_compression.begin(&self->compressor, &self->design, &self->queue, error);
 }
 
 static imf_status set_up(trial *self, imf_error *error) {
-    const imf_device device = self->site.stream ? IMF_GPU : IMF_CPU;
-    const int threads = self->site.threads;
+    const imf_device device = self->queue.device;
+    const int threads = self->queue.threads;
     const imf_workload_size size = self->bench->quick  ? IMF_WORKLOAD_QUICK
                                    : device == IMF_GPU ? IMF_WORKLOAD_FULL
                                                        : IMF_WORKLOAD_SPARSE;
     const imf_design_request request = {self->which->accuracy_db, .compress_device = device,
                                         .backproject_device = device, .threads = threads};
-    IMF_TRY(imf_radar_workload_create(&self->workload, self->which, size, threads, &self->holdings,
+    IMF_TRY(imf_radar_workload_create(&self->workload, self->which, size, threads, &self->arena,
                                       error));
     IMF_TRY(imf_design_create(&self->design, &request, &self->workload.echoes, &self->workload.grid,
                               error));
     imf_radar_truth_find(&self->truth, &self->workload, &self->design, threads);
     IMF_TRY(place_data(self, error));
-    IMF_TRY(imf_hold(&self->holdings, IMF_ON_HOST, &self->image,
-                     points_of(self) * sizeof(imf_complex), error));
-    return imf_projector_init(&self->projector, &self->design, self->site, self->image,
-                              self->block.count, IMF_USEFUL_SLICE_MEMORY, error);
+    IMF_TRY(imf_arena_alloc(&self->arena, IMF_ON_HOST, &self->image,
+                            points_of(self) * sizeof(imf_complex), error));
+    IMF_TRY(imf_projector_init(&self->projector, &self->design, &self->queue, self->block.count,
+                               IMF_USEFUL_SLICE_MEMORY, error));
+    if (device == IMF_CPU)
+        self->projector.sums.image = self->image;
+    return IMF_OK;
 }
 
 static imf_status compress(void *argument, imf_error *error) {
     const trial *self = argument;
-    return imf_compressor_run(&self->compressor, self->samples, self->block.count, self->profiles,
-                              error);
+    return imf_compression.run(&self->compressor, self->samples, self->block.count, self->profiles,
+                               error);
 }
 
 static imf_status backproject(void *argument, imf_error *error) {
@@ -104,7 +104,7 @@ static imf_status backproject(void *argument, imf_error *error) {
 static imf_status plain_kernel(void *argument, imf_error *error) {
     const trial *self = argument;
     return imf_textbook_gpu(&self->projector.constants, &self->block, self->float64,
-                            self->projector.sums.image, self->site.stream, error);
+                            self->projector.sums.image, imf_queue_stream(&self->queue), error);
 }
 
 enum { TEXTBOOK_POINTS = 2048 };
@@ -122,7 +122,7 @@ static imf_status textbook_loop(void *argument, imf_error *error) {
 
 static imf_bench_result result_for(const trial *self, const char *name, int threads) {
     return (imf_bench_result){.name = name,
-                              .device = self->site.stream ? IMF_GPU : IMF_CPU,
+                              .device = self->queue.device,
                               .threads = threads,
                               .amount = (double)points_of(self) * (double)self->block.count,
                               .unit = "bp"};
@@ -131,7 +131,7 @@ static imf_bench_result result_for(const trial *self, const char *name, int thre
 /* Times work that forms the image, whose sums it multiplies by `scale`. */
 static imf_status time_image(trial *self, imf_bench_fn *work, double scale,
                              imf_bench_result *result, imf_error *error) {
-    const imf_gpu_stream *stream = self->site.stream;
+    const imf_gpu_stream *stream = imf_queue_stream(&self->queue);
     IMF_TRY(imf_bench_time(self->bench, stream, work, self, &result->ms, error));
     if (stream) {
         IMF_TRY(imf_gpu_copy(stream, self->image, self->projector.sums.image,
@@ -154,7 +154,7 @@ static imf_status time_baseline(trial *self, baseline *base, imf_error *error) {
     const bool near = self->which->range_m == 0;
     imf_bench_result result = result_for(self, near ? "sar/near/textbook" : "sar/far/textbook", 1);
     self->float64 = !near;
-    if (self->site.stream) {
+    if (imf_queue_stream(&self->queue)) {
         IMF_TRY(time_image(self, plain_kernel, 1, &result, error));
     } else {
         result.amount = (double)(TEXTBOOK_POINTS * self->block.count);
@@ -171,10 +171,10 @@ static imf_status time_kernels(trial *self, int threads, baseline *base, imf_err
     snprintf(name, sizeof name, "%s/compress", self->which->name);
     imf_bench_result compression = result_for(self, name, threads);
     imf_bench_result result = result_for(self, self->which->name, threads);
-    self->compressor.site.threads = self->projector.site.threads = threads;
+    self->queue.threads = threads;
     if (self->design.compresses)
-        IMF_TRY(
-            imf_bench_time(self->bench, self->site.stream, compress, self, &compression.ms, error));
+        IMF_TRY(imf_bench_time(self->bench, imf_queue_stream(&self->queue), compress, self,
+                               &compression.ms, error));
     IMF_TRY(time_image(self, backproject, self->design.scale, &result, error));
     result.versus = base->name;
     result.ratio = base->name ? result.amount / result.ms / base->per_ms : 0;
@@ -194,17 +194,19 @@ static imf_status run_trial(trial *self, baseline *textbook, imf_error *error) {
         IMF_TRY(time_baseline(self, textbook, error));
     baseline base = *textbook;
     IMF_TRY(time_kernels(self, 1, &base, error));
-    if (!self->site.stream && self->site.threads > 1)
-        IMF_TRY(time_kernels(self, self->site.threads, &base, error));
+    const int threads = self->bench->run->threads;
+    if (!imf_queue_stream(&self->queue) && threads > 1)
+        IMF_TRY(time_kernels(self, threads, &base, error));
     return IMF_OK;
 }
 
 static imf_status run_case(imf_bench *bench, const imf_radar_case *which,
                            const imf_gpu_stream *stream, baseline *textbook, imf_error *error) {
     trial self = {bench, which};
-    self.site = (imf_engine_site){stream, bench->run->isa, bench->run->threads, &self.holdings};
+    self.queue = imf_queue_over(stream, bench->run->isa, bench->run->threads);
     const imf_status status = run_trial(&self, textbook, error);
-    imf_holdings_release(&self.holdings);
+    imf_queue_close(&self.queue);
+    imf_arena_free(&self.arena);
     imf_design_free(&self.design);
     return status;
 }

@@ -49,10 +49,10 @@ static void scan_near(imf_radar_workload *workload, size_t side, imf_pulse *puls
     }
 }
 
-static imf_status add_hills(imf_grid *grid, imf_holdings *holdings, imf_error *error) {
+static imf_status add_hills(imf_grid *grid, imf_arena *arena, imf_error *error) {
     double *heights = NULL;
-    IMF_TRY(
-        imf_hold(holdings, IMF_ON_HOST, &heights, imf_grid_points(grid) * sizeof *heights, error));
+    IMF_TRY(imf_arena_alloc(arena, IMF_ON_HOST, &heights, imf_grid_points(grid) * sizeof *heights,
+                            error));
     for (size_t y = 0; y < grid->y.count; y++)
         for (size_t x = 0; x < grid->x.count; x++)
             heights[y * grid->x.count + x] =
@@ -61,10 +61,10 @@ static imf_status add_hills(imf_grid *grid, imf_holdings *holdings, imf_error *e
     return IMF_OK;
 }
 
-static imf_status shuffle_into_list(imf_grid *grid, imf_holdings *holdings, imf_error *error) {
+static imf_status shuffle_into_list(imf_grid *grid, imf_arena *arena, imf_error *error) {
     const size_t count = imf_grid_points(grid);
     double *voxels = NULL;
-    IMF_TRY(imf_hold(holdings, IMF_ON_HOST, &voxels, 3 * count * sizeof *voxels, error));
+    IMF_TRY(imf_arena_alloc(arena, IMF_ON_HOST, &voxels, 3 * count * sizeof *voxels, error));
     for (size_t i = 0; i < count; i++) { /* Fisher and Yates, inside out */
         const size_t other = mixed(i) % (i + 1);
         memmove(voxels + 3 * i, voxels + 3 * other, 3 * sizeof *voxels);
@@ -75,7 +75,7 @@ static imf_status shuffle_into_list(imf_grid *grid, imf_holdings *holdings, imf_
 }
 
 static imf_status make_grid(imf_grid *grid, const imf_radar_case *which, imf_workload_size size,
-                            imf_holdings *holdings, imf_error *error) {
+                            imf_arena *arena, imf_error *error) {
     const bool quick = size == IMF_WORKLOAD_QUICK;
     if (which->range_m == 0) {
         const imf_axis across = centred_axis(quick ? 20 : 50, 0.004);
@@ -85,8 +85,8 @@ static imf_status make_grid(imf_grid *grid, const imf_radar_case *which, imf_wor
         *grid = (imf_grid){across, across, {0, 1, 1}};
     }
     if (which->heights)
-        return add_hills(grid, holdings, error);
-    return which->shuffled ? shuffle_into_list(grid, holdings, error) : IMF_OK;
+        return add_hills(grid, arena, error);
+    return which->shuffled ? shuffle_into_list(grid, arena, error) : IMF_OK;
 }
 
 static imf_status read_workload(void *source, size_t first, size_t count, imf_complex *samples,
@@ -99,7 +99,7 @@ static imf_status read_workload(void *source, size_t first, size_t count, imf_co
 }
 
 imf_status imf_radar_workload_create(imf_radar_workload *workload, const imf_radar_case *which,
-                                     imf_workload_size size, int threads, imf_holdings *holdings,
+                                     imf_workload_size size, int threads, imf_arena *arena,
                                      imf_error *error) {
     static const size_t scan_sides[] = {500, 80, 6}, far_pulses[] = {4096, 256, 16};
     const bool near = which->range_m == 0;
@@ -109,9 +109,9 @@ imf_status imf_radar_workload_create(imf_radar_workload *workload, const imf_rad
     const size_t length = which->samples ? which->samples : near ? 1024 : 8192;
     imf_pulse *pulses = NULL;
     imf_complex *data = NULL;
-    IMF_TRY(imf_hold(holdings, IMF_ON_HOST, &pulses, count * sizeof *pulses, error));
-    IMF_TRY(imf_hold(holdings, IMF_ON_HOST, &data,
-                     (count * length + IMF_PROFILE_PADDING) * sizeof *data, error));
+    IMF_TRY(imf_arena_alloc(arena, IMF_ON_HOST, &pulses, count * sizeof *pulses, error));
+    IMF_TRY(imf_arena_alloc(arena, IMF_ON_HOST, &data,
+                            (count * length + IMF_PROFILE_PADDING) * sizeof *data, error));
     *workload = (imf_radar_workload){{count, length, pulses, .sign = -1, .max_range = INFINITY},
                                      .data = data};
     workload->echoes.read = read_workload;
@@ -129,7 +129,7 @@ imf_status imf_radar_workload_create(imf_radar_workload *workload, const imf_rad
             (imf_complex){(float)(int32_t)bits * 0x1p-31f, (float)(int32_t)(bits >> 32) * 0x1p-31f};
     }
     memset(data + count * length, 0, IMF_PROFILE_PADDING * sizeof *data);
-    return make_grid(&workload->grid, which, size, holdings, error);
+    return make_grid(&workload->grid, which, size, arena, error);
 }
 
 static void sum_frequencies(const imf_radar_workload *workload, size_t index, double *value) {

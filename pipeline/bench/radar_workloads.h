@@ -3,8 +3,8 @@
 #ifndef IMF_PIPELINE_BENCH_RADAR_WORKLOADS_H
 #define IMF_PIPELINE_BENCH_RADAR_WORKLOADS_H
 
-#include "pipeline/core/holdings.h"
-#include "pipeline/sar/form/design.h"
+#include "pipeline/runtime/buffer.h"
+#include "pipeline/sar/design/design.h"
 
 typedef struct {
     const char *name;
@@ -31,7 +31,7 @@ typedef struct {
 
 /* Its echoes read from `workload`, which must stay in place. */
 imf_status imf_radar_workload_create(imf_radar_workload *workload, const imf_radar_case *which,
-                                     imf_workload_size size, int threads, imf_holdings *holdings,
+                                     imf_workload_size size, int threads, imf_arena *arena,
                                      imf_error *error);
 
 enum { IMF_CHECKED_POINTS = 512 };

@@ -3,12 +3,12 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "io/picture_writer.h"
+#include "io/encode/picture_writer.h"
 #include "io/read/profile.h"
 #include "kernels/compare/draw.h"
 #include "pipeline/compare/measuring.h"
-#include "pipeline/core/run_gpu.h"
-#include "pipeline/html/thumbnail.h"
+#include "pipeline/core/thumbnail.h"
+#include "pipeline/runtime/device.h"
 
 typedef struct {
     imf_operand operand;
@@ -27,6 +27,7 @@ typedef struct {
     imf_pair pair;
     imf_measures *tiles;
     uint8_t *canvas;
+    imf_placement placement;
 } comparison;
 
 static void *load_input(void *argument) {
@@ -154,30 +155,31 @@ static imf_status prepare(comparison *it, imf_error *error) {
     return match_colours(it, error);
 }
 
+static imf_status measure_as_placed(void *work, bool again, imf_error *error) {
+    (void)again;
+    const comparison *it = work;
+    return imf_measuring_run(it->task, &it->pair,
+                             imf_placement_of(&it->placement, &imf_stage_measure),
+                             it->settings->threads, it->tiles, error);
+}
+
 static imf_status measure(comparison *it, imf_error *error) {
     imf_run *run = it->task->run;
     double core_ms, gpu_ms;
     imf_measuring_estimate(&it->pair, &core_ms, &gpu_ms);
     const double pairs = (double)it->settings->pair_count;
-    imf_placement placement;
-    IMF_TRY(imf_run_place(run, it->task, pairs * core_ms / run->threads, pairs * gpu_ms, &placement,
-                          error));
-    it->tiles = imf_buffer_alloc(imf_measure_tile_count(&it->pair), sizeof *it->tiles);
+    IMF_TRY(imf_run_place(run, it->task, pairs * core_ms / run->threads, pairs * gpu_ms,
+                          &it->placement, error));
+    it->tiles = imf_host_alloc(imf_measure_tile_count(&it->pair), sizeof *it->tiles);
     if (!it->tiles)
         return IMF_FAIL_MEMORY(error);
-    const int threads = it->settings->threads;
-    const imf_device device = imf_placement_of(&placement, &imf_stage_measure);
-    const imf_status status =
-        imf_measuring_run(it->task, &it->pair, device, threads, it->tiles, error);
-    if (imf_run_fall_back(run, status, error, NULL))
-        return imf_measuring_run(it->task, &it->pair, IMF_CPU, threads, it->tiles, error);
-    return status;
+    return imf_run_attempt(run, &it->placement, measure_as_placed, it, error);
 }
 
 static imf_status make_canvas(comparison *it, size_t width, size_t height, imf_picture *picture,
                               imf_error *error) {
     free(it->canvas);
-    it->canvas = imf_buffer_alloc(3 * width, height);
+    it->canvas = imf_host_alloc(3 * width, height);
     *picture = (imf_picture){it->canvas, (int)width, (int)height, 3, IMF_U8, 3 * width};
     return it->canvas ? IMF_OK : IMF_FAIL_MEMORY(error);
 }

@@ -6,7 +6,7 @@
 #include "pipeline/compare/pairing.h"
 #include "pipeline/core/jobs.h"
 #include "pipeline/core/json.h"
-#include "pipeline/core/run_gpu.h"
+#include "pipeline/runtime/device.h"
 
 static const imf_param decode_params[] = {
     {"recursive", IMF_PARAM_FLAG, .help = "Compare the subdirectories of two directories too."},

@@ -59,7 +59,7 @@ static imf_status read_levels(const imf_file *file, const imf_array *array, void
     const size_t count = imf_array_count(array);
     if (!array->fortran_order && (!array->big_endian || array->type == IMF_NUMBER_U8))
         return imf_file_read(file, array->offset, target, imf_array_bytes(array), error);
-    float *values = imf_buffer_alloc(count, sizeof *values);
+    float *values = imf_host_alloc(count, sizeof *values);
     if (!values)
         return IMF_FAIL_MEMORY(error);
     const imf_status status = imf_array_read_floats(file, array, 0, count, values, error);
@@ -83,7 +83,7 @@ static imf_status load_array(imf_operand *operand, const imf_file *file, imf_err
     if (imf_operand_bytes(operand) > IMF_PICTURE_MOST_BYTES)
         return IMF_FAIL(error, IMF_ERROR_INPUT, "needs over %d GiB of memory; cut it into parts",
                         (int)(IMF_PICTURE_MOST_BYTES >> 30));
-    void *data = operand->file.picture.data = imf_buffer_alloc(imf_operand_bytes(operand), 1);
+    void *data = operand->file.picture.data = imf_host_alloc(imf_operand_bytes(operand), 1);
     if (!data)
         return IMF_FAIL_MEMORY(error);
     if (operand->type == IMF_VALUE_F64)

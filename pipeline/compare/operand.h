@@ -2,7 +2,7 @@
 #ifndef IMF_PIPELINE_COMPARE_OPERAND_H
 #define IMF_PIPELINE_COMPARE_OPERAND_H
 
-#include "io/picture_reader.h"
+#include "io/read/picture_reader.h"
 #include "kernels/compare/measure.h"
 
 typedef struct {

@@ -133,8 +133,9 @@ imf_status imf_option_set(imform_options *options, const char *name, const char 
     return store(options, option, value, number, error);
 }
 
-static imf_status set_array(imform_options *options, const char *name, const imform_array *array,
-                            imf_error *error) {
+imf_status imf_option_set_array(imform_options *options, const char *name,
+                                const imform_array *array, imf_array_read_fn *read_array,
+                                imf_error *error) {
     imf_option *option = find(options, name);
     if (!option)
         return fail_unknown(options, name, error);
@@ -144,8 +145,8 @@ static imf_status set_array(imform_options *options, const char *name, const imf
     char label[64];
     snprintf(label, sizeof label, "<%s>", name);
     IMF_TRY(imf_about(label, imf_view_check(array, error), error));
-    const imform_array copy = imf_view_packed_at(array, imf_buffer_alloc(imf_view_bytes(array), 1));
-    imf_status status = copy.data ? imf_view_read(array, copy.data, error) : IMF_FAIL_MEMORY(error);
+    const imform_array copy = imf_view_packed_at(array, imf_host_alloc(imf_view_bytes(array), 1));
+    imf_status status = copy.data ? read_array(array, copy.data, error) : IMF_FAIL_MEMORY(error);
     if (status == IMF_OK)
         status = store(options, option, label, 0, error);
     if (status == IMF_OK)
@@ -166,12 +167,6 @@ imform_status imf_options_outcome(imform_options *options, imf_status status,
 imform_status imform_options_set(imform_options *options, const char *name, const char *value) {
     imf_error error;
     return imf_options_outcome(options, imf_option_set(options, name, value, &error), &error);
-}
-
-imform_status imform_options_set_array(imform_options *options, const char *name,
-                                       const imform_array *array) {
-    imf_error error;
-    return imf_options_outcome(options, set_array(options, name, array, &error), &error);
 }
 
 const char *imform_options_error(const imform_options *options) {

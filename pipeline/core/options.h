@@ -27,6 +27,11 @@ struct imform_options {
 const imf_option *imf_option_find(const imform_options *options, const char *name);
 imf_status imf_option_set(imform_options *options, const char *name, const char *value,
                           imf_error *error);
+/* Copies an array, wherever it lies, to packed memory on the host. */
+typedef imf_status imf_array_read_fn(const imform_array *array, void *packed, imf_error *error);
+imf_status imf_option_set_array(imform_options *options, const char *name,
+                                const imform_array *array, imf_array_read_fn *read_array,
+                                imf_error *error);
 /* Keeps a failure's message for imform_options_error, and returns the public status. */
 imform_status imf_options_outcome(imform_options *options, imf_status status,
                                   const imf_error *error);

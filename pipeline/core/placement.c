@@ -87,6 +87,10 @@ bool imf_placement_uses(const imf_placement *placement, imf_device device) {
     return !placement->job->stages[0] && placement->general == device;
 }
 
+bool imf_same_placement(const imf_placement *a, const imf_placement *b) {
+    return memcmp(a->stages, b->stages, sizeof a->stages) == 0;
+}
+
 void imf_placement_resolve(imf_placement *placement, imf_device device) {
     if (placement->general == IMF_AUTO)
         placement->general = device;
@@ -95,7 +99,7 @@ void imf_placement_resolve(imf_placement *placement, imf_device device) {
             placement->stages[i] = device;
 }
 
-imf_device imf_placement_of(const imf_placement *placement, const imf_stage *stage) {
-    const int position = stage_position(placement->job, stage->name);
+imf_device imf_placement_named(const imf_placement *placement, const char *name) {
+    const int position = stage_position(placement->job, name);
     return position >= 0 ? placement->stages[position] : placement->general;
 }

@@ -21,10 +21,16 @@ imf_status imf_placement_parse(imf_placement *placement, const imf_job *job, con
                                imf_error *error);
 /* Whether any stage is asked to run on `device`. */
 bool imf_placement_uses(const imf_placement *placement, imf_device device);
+bool imf_same_placement(const imf_placement *a, const imf_placement *b);
 /* Moves every stage that is left to `auto`. */
 void imf_placement_resolve(imf_placement *placement, imf_device device);
-/* Finds the stage by name, so that variants of one stage share a place. */
-imf_device imf_placement_of(const imf_placement *placement, const imf_stage *stage);
+/* A name that is no stage of the job gives the general device. */
+imf_device imf_placement_named(const imf_placement *placement, const char *name);
+
+static inline imf_device imf_placement_of(const imf_placement *placement, const imf_stage *stage) {
+    return imf_placement_named(placement, stage->name);
+}
+
 /* Fails with a message that lists the job's stages, and suggests the nearest to `name`. */
 imf_status imf_fail_unknown_stage(const imf_job *job, const char *name, imf_error *error);
 

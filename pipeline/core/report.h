@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "pipeline/core/plan.h"
+#include "pipeline/core/schedule.h"
 
 /* A stage, a fused group, a copy or the GPU's start, summed over the pieces of one file. */
 typedef struct {

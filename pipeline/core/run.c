@@ -5,8 +5,7 @@
 
 #include "io/file_writer.h"
 #include "io/path.h"
-#include "pipeline/core/run_gpu.h"
-#include "pipeline/html/page.h"
+#include "pipeline/core/report_html.h"
 
 _Static_assert((int)IMF_ERROR_INPUT == (int)IMFORM_ERROR_INPUT &&
                    (int)IMF_ERROR_USAGE == (int)IMFORM_ERROR_USAGE &&
@@ -68,6 +67,8 @@ static void reset(imf_run *run, imform_context *context, const imform_options *o
     *run = (imf_run){.context = context,
                      .options = options,
                      .inputs = inputs,
+                     .ranks = 1,
+                     .local_ranks = 1,
                      .start_ms = imf_now_ms(),
                      .lock = PTHREAD_MUTEX_INITIALIZER,
                      .store = &run->own_store,
@@ -149,6 +150,15 @@ static void add_notes_to_plan(imform_context *context) {
         imf_text_add_printable(&context->result, context->report.notes.items[i]);
         imf_text_add(&context->result, "\n");
     }
+}
+
+void imf_run_join_gpu_start(imf_run *run) {
+    imf_gpu_start *start = &run->gpu_start;
+    pthread_mutex_lock(&start->lock);
+    if (start->joinable)
+        pthread_join(start->thread, NULL);
+    start->joinable = false;
+    pthread_mutex_unlock(&start->lock);
 }
 
 imform_status imf_run_end(imf_run *run, imf_status status) {

@@ -11,7 +11,7 @@
 #include "pipeline/core/host.h"
 #include "pipeline/core/options.h"
 
-/* The GPU's start, which runs on a thread of its own; see run_gpu.h. */
+/* The GPU's start, which runs on a thread of its own; see runtime/device.h. */
 typedef struct {
     pthread_mutex_t lock;
     pthread_t thread;
@@ -44,12 +44,17 @@ typedef struct {
     bool fuse;
     size_t memory;           /* the budget in bytes: --memory, else most of the machine's */
     imf_placement placement; /* as asked for, `auto` included */
-    struct imf_team *team;   /* NULL unless other processes share the run */
+
+    /* These are set from above, by cluster/, if other processes share the run. */
+    int ranks, local_ranks; /* in all, and on this machine */
+    struct imf_team *team;
+    const struct imf_piece_delegate *piece_delegate; /* see sar/form/form.h */
 
     double start_ms;
     pthread_mutex_t lock; /* guards the report and the callbacks */
     double fraction;      /* the progress last reported */
     _Atomic bool cancelled;
+    bool needs_gpu; /* an array of the caller's lies there, so nothing returns to the CPU */
     _Atomic bool gpu_given_up; /* by `auto`, after a failure */
     imf_gpu_start gpu_start;
     imf_run_store own_store, *store; /* the second may be that of a run which this one checks */
@@ -60,6 +65,8 @@ imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *j
                          const imform_options *options, imform_paths inputs);
 /* The same for a run that has ended and whose options have not changed. It keeps the limits. */
 imf_status imf_run_begin_again(imf_run *run, imform_paths inputs);
+/* Waits for the thread that starts the GPU, if there is one. */
+void imf_run_join_gpu_start(imf_run *run);
 /* Writes the reports. Returns `status`, or IMFORM_ERROR_INPUT if it is IMF_OK but a file failed. */
 imform_status imf_run_end(imf_run *run, imf_status status);
 

@@ -1,6 +1,6 @@
 #include "pipeline/core/view.h"
 
-#include <stdlib.h>
+#include <string.h>
 
 _Static_assert((int)IMFORM_UINT8 == (int)IMF_NUMBER_U8 &&
                    (int)IMFORM_FLOAT64 == (int)IMF_NUMBER_F64,
@@ -131,39 +131,9 @@ imf_array_phrase imf_view_describe(const imform_array *view) {
     return imf_array_describe(&layout);
 }
 
-imf_status imf_view_stream(const imform_array *view, imf_gpu_stream *stream, imf_error *error) {
-    *stream = (imf_gpu_stream){.handle = view->stream};
-    return imf_gpu_select(&(imf_gpu){.index = view->gpu}, error);
-}
-
-imf_status imf_view_await(const imform_array *view, imf_error *error) {
-    if (!imf_view_on_gpu(view))
-        return IMF_OK;
-    imf_gpu_stream stream;
-    IMF_TRY(imf_view_stream(view, &stream, error));
-    return imf_gpu_finish(&stream, error);
-}
-
-/* Between the view's rows and packed ones, in either direction. */
-static imf_status copy_rows(const imform_array *view, char *target, size_t target_stride,
-                            const char *source, size_t source_stride, imf_error *error) {
-    const bool packed = imf_view_is_packed(view);
-    const size_t rows = packed ? 1 : view->shape[0], bytes = bytes_from(view, !packed);
-    if (!imf_view_on_gpu(view)) {
-        for (size_t row = 0; row < rows; row++)
-            memcpy(target + row * target_stride, source + row * source_stride, bytes);
-        return IMF_OK;
-    }
-    imf_gpu_stream stream;
-    IMF_TRY(imf_view_stream(view, &stream, error));
-    IMF_TRY(packed ? imf_gpu_copy(&stream, target, source, bytes, error)
-                   : imf_gpu_copy_rows(&stream, target, target_stride, source, source_stride, bytes,
-                                       rows, error));
-    return imf_gpu_finish(&stream, error);
-}
-
-/* For any strides. A line runs along the last axis. */
-static void gather(const imform_array *view, char *packed) {
+/* A line runs along the last axis. */
+void imf_view_gather(const imform_array *view, void *target) {
+    char *packed = target;
     const int last = view->rank - 1;
     const size_t size = item_size(view), length = view->shape[last];
     const size_t lines = imf_view_bytes(view) / (length * size);
@@ -179,25 +149,4 @@ static void gather(const imform_array *view, char *packed) {
             for (size_t i = 0; i < length; i++)
                 memcpy(packed + i * size, source + (ptrdiff_t)i * step, size);
     }
-}
-
-imf_status imf_view_read(const imform_array *view, void *packed, imf_error *error) {
-    const size_t stride = imf_view_row_stride(view);
-    if (stride > 0)
-        return copy_rows(view, packed, bytes_from(view, 1), view->data, stride, error);
-    gather(view, packed);
-    return IMF_OK;
-}
-
-imf_status imf_view_write(const imform_array *view, const void *packed, imf_error *error) {
-    return copy_rows(view, view->data, imf_view_row_stride(view), packed, bytes_from(view, 1),
-                     error);
-}
-
-void imform_array_free(imform_array *array) {
-    if (imf_view_on_gpu(array))
-        imf_gpu_free(array->data);
-    else
-        free(array->data);
-    array->data = NULL;
 }

@@ -1,11 +1,9 @@
-/* Views: the arrays that a caller describes in its own memory, on the host or a GPU. Copies from
- * and to a GPU go through the view's own stream, and have ended on return. */
+/* Views: the arrays that a caller describes in its own memory, on the host or a GPU. */
 #ifndef IMF_PIPELINE_CORE_VIEW_H
 #define IMF_PIPELINE_CORE_VIEW_H
 
 #include "imform/imform.h"
 #include "io/array.h"
-#include "kernels/cuda/gpu.h"
 
 /* All else here needs a view that has passed this. */
 imf_status imf_view_check(const imform_array *view, imf_error *error);
@@ -21,6 +19,8 @@ bool imf_view_is_packed(const imform_array *view);
 bool imf_view_is_fortran(const imform_array *view);
 /* Bytes between the indices of the first axis, if those are packed rows that ascend; else 0. */
 size_t imf_view_row_stride(const imform_array *view);
+/* Copies a view on the host, with any strides, to packed memory. */
+void imf_view_gather(const imform_array *view, void *packed);
 /* Whether the types and the shapes are the same. */
 bool imf_view_matches(const imform_array *view, const imform_array *other);
 
@@ -32,14 +32,5 @@ imf_file imf_view_file(const imform_array *view);
 /* For rows of uint8, uint16 or float32, as [y, x] or [y, x, channel]. */
 imf_picture imf_view_picture(const imform_array *view);
 imf_array_phrase imf_view_describe(const imform_array *view);
-
-/* Selects the view's GPU for this thread, and gives the view's stream. */
-imf_status imf_view_stream(const imform_array *view, imf_gpu_stream *stream, imf_error *error);
-/* Waits for the work on its stream, if it is on a GPU. */
-imf_status imf_view_await(const imform_array *view, imf_error *error);
-/* Copies it to packed memory on the host. */
-imf_status imf_view_read(const imform_array *view, void *packed, imf_error *error);
-/* The reverse, for a view that has rows. */
-imf_status imf_view_write(const imform_array *view, const void *packed, imf_error *error);
 
 #endif

@@ -1,5 +1,4 @@
 /* Getting a frame's arrays to and from where the stages need them. */
-#include "base/memory.h"
 #include "pipeline/frames/frames.h"
 
 static void record_copy(const imform_plan *plan, const imform_array *view, const char *over_the_bus,
@@ -13,29 +12,13 @@ static void record_copy(const imform_plan *plan, const imform_array *view, const
 imf_status imf_frame_stage_input(imform_plan *plan, imform_array *staged, imf_error *error) {
     const imform_array *input = plan->input.array;
     const double start_ms = imf_now_ms();
-    IMF_TRY(imf_host_buffer_fit(&plan->staged_input, imf_view_bytes(input), 0, error));
+    IMF_TRY(imf_buffer_fit(&plan->staged_input, IMF_ON_HOST, imf_view_bytes(input), error));
     *staged = imf_view_packed_at(input, plan->staged_input.data);
     IMF_TRY(imf_view_read(input, staged->data, error));
     record_copy(plan, input, "download", start_ms);
     if (imf_view_on_gpu(input))
         imf_run_note(&plan->run, "the input passed through the host, which had to read it");
     return IMF_OK;
-}
-
-imf_status imf_frame_peak(imform_plan *plan, const imform_array *view, imf_number_rows numbers,
-                          uint32_t *peak, imf_error *error) {
-    if (!imf_view_on_gpu(view)) {
-        *peak = imf_peak_cpu(&numbers, plan->run.threads);
-        return IMF_OK;
-    }
-    imf_gpu_stream stream;
-    IMF_TRY(imf_view_stream(view, &stream, error));
-    if (!plan->gpu_peak)
-        IMF_TRY(imf_gpu_alloc((void **)&plan->gpu_peak, sizeof *peak, error));
-    IMF_TRY(imf_gpu_fill(&stream, plan->gpu_peak, 0, sizeof *peak, error));
-    IMF_TRY(imf_peak_gpu(&stream, &numbers, plan->gpu_peak, error));
-    IMF_TRY(imf_gpu_copy(&stream, peak, plan->gpu_peak, sizeof *peak, error));
-    return imf_gpu_finish(&stream, error);
 }
 
 static imf_status allocate(imform_plan *plan, const imform_array *result, imf_error *error) {
@@ -46,12 +29,12 @@ static imf_status allocate(imform_plan *plan, const imform_array *result, imf_er
     memset(output->strides, 0, sizeof output->strides);
     if (plan->allocate)
         return plan->allocate(plan->allocate_user, output) ? IMF_OK : IMF_FAIL_MEMORY(error);
-    if (imf_view_on_gpu(output))
-        IMF_TRY(imf_gpu_alloc(&output->data, imf_view_bytes(output), error));
-    else
-        output->data = imf_buffer_alloc(imf_view_bytes(output), 1);
-    plan->allocated = output->data != NULL;
-    return output->data ? IMF_OK : IMF_FAIL_MEMORY(error);
+    imf_buffer memory = {0};
+    IMF_TRY(imf_buffer_fit(&memory, imf_view_on_gpu(output) ? IMF_ON_GPU : IMF_ON_HOST,
+                           imf_view_bytes(output), error));
+    output->data = memory.data;
+    plan->allocated = true;
+    return IMF_OK;
 }
 
 /* Strides may be negative. */

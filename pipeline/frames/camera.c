@@ -2,13 +2,13 @@
 #include <stdlib.h>
 
 #include "io/file_writer.h"
+#include "pipeline/core/thumbnail.h"
 #include "pipeline/frames/mosaic.h"
-#include "pipeline/html/thumbnail.h"
-#include "pipeline/raw/analysis.h"
-#include "pipeline/raw/encode.h"
-#include "pipeline/raw/saved_stages.h"
-#include "pipeline/raw/stage.h"
-#include "pipeline/verify/verify.h"
+#include "pipeline/raw/develop/saved_stages.h"
+#include "pipeline/raw/develop/verify.h"
+#include "pipeline/raw/sinks/encode.h"
+#include "pipeline/raw/stages/analysis.h"
+#include "pipeline/raw/stages/stage.h"
 
 /* Between two reports of progress. Fewer would leave threads waiting for each other. */
 enum { BAND_PIXELS_A_THREAD = 2 << 20 };
@@ -80,7 +80,8 @@ static imf_status prepare(imform_plan *plan, imf_error *error) {
         .threads = run->threads, .memory = run->memory / 2, .output = self->kind.type};
     double core_ms, gpu_ms;
     imf_develop_estimate(run, &frame->info, settings.output, &core_ms, &gpu_ms);
-    IMF_TRY(imf_frame_place(plan, core_ms / run->threads, gpu_ms, &settings.placement, error));
+    IMF_TRY(imf_run_place(run, &plan->task, core_ms / run->threads * plan->frames,
+                          gpu_ms * plan->frames, &settings.placement, error));
     if (!imf_option_flag(plan->options, "explain")) {
         IMF_TRY(imf_verify_raw(&plan->task, frame, &settings, error));
         IMF_TRY(imf_save_stages(&plan->task, frame, &settings, error));
@@ -102,7 +103,7 @@ static imf_status prepare(imform_plan *plan, imf_error *error) {
 }
 
 static bool ends_on_gpu(const camera_frames *self) {
-    const imf_plan *stages = imf_developer_plan(self->developer);
+    const imf_schedule *stages = imf_developer_schedule(self->developer);
     return stages->groups[stages->group_count - 1].device == IMF_GPU;
 }
 
@@ -161,7 +162,7 @@ static imf_status make_picture(imform_plan *plan, imf_error *error) {
     const bool direct =
         array && (!imf_view_on_gpu(array) || (ends_on_gpu(plan->camera) && !output_file(plan)));
     if (!direct)
-        IMF_TRY(imf_host_buffer_fit(&plan->staged_output, imf_view_bytes(&target), 0, error));
+        IMF_TRY(imf_buffer_fit(&plan->staged_output, IMF_ON_HOST, imf_view_bytes(&target), error));
     target = direct ? *array : imf_view_packed_at(&target, plan->staged_output.data);
     const imf_picture picture = imf_view_picture(&target);
     IMF_TRY(develop(plan, &picture, error));

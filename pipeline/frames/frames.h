@@ -3,10 +3,7 @@
 #ifndef IMF_PIPELINE_FRAMES_FRAMES_H
 #define IMF_PIPELINE_FRAMES_FRAMES_H
 
-#include "kernels/intake/intake.h"
-#include "pipeline/core/run_gpu.h"
-#include "pipeline/core/view.h"
-#include "pipeline/raw/batch/host_buffer.h"
+#include "pipeline/runtime/arrays.h"
 
 struct imform_plan {
     imform_context *context;
@@ -28,9 +25,9 @@ struct imform_plan {
     imf_run_store store;
     struct imf_camera_frames *camera;
     struct imf_radar_frames *radar;
-    imf_host_buffer staged_input, staged_output; /* for arrays that cannot be used where they lie */
-    uint32_t *gpu_peak;
-    double frames;
+    imf_buffer staged_input, staged_output; /* for arrays that cannot be used where they lie */
+    imf_buffer peak_scratch;
+    double frames; /* so far; `auto` starts a GPU once they would have repaid it */
     bool gpu_given_up;
 };
 
@@ -39,16 +36,8 @@ void imf_camera_frames_drop(imform_plan *plan);
 imf_status imf_radar_frame_run(imform_plan *plan, imf_error *error);
 void imf_radar_frames_drop(imform_plan *plan);
 
-/* Places the stages. `auto` starts a GPU once the frames so far would have repaid it. */
-imf_status imf_frame_place(imform_plan *plan, double cpu_ms, double gpu_ms,
-                           imf_placement *placement, imf_error *error);
-bool imf_same_placement(const imf_placement *a, const imf_placement *b);
-
 /* Copies the input array to the host, packed. */
 imf_status imf_frame_stage_input(imform_plan *plan, imform_array *staged, imf_error *error);
-/* Of numbers that lie in `view`; see IMF_PEAK_NOT_FINITE. */
-imf_status imf_frame_peak(imform_plan *plan, const imform_array *view, imf_number_rows numbers,
-                          uint32_t *peak, imf_error *error);
 /* Makes the output array ready for a result of this type and shape. */
 imf_status imf_frame_open_output(imform_plan *plan, const imform_array *result, imf_error *error);
 /* Copies a packed result from the host to the output array. */

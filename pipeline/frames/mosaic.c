@@ -12,8 +12,8 @@ static imf_status decode(imf_mosaic *self, imform_plan *plan, const imform_array
                                      &frame->info, error));
     imf_picture *samples = &frame->samples;
     *samples = imf_raw_samples_at(&frame->info, NULL);
-    IMF_TRY(imf_host_buffer_fit(&self->decoded,
-                                imf_size_mul(samples->stride, (size_t)samples->height), 0, error));
+    IMF_TRY(imf_buffer_fit(&self->decoded, IMF_ON_HOST,
+                           imf_size_mul(samples->stride, (size_t)samples->height), error));
     samples->data = self->decoded.data;
     IMF_TRY(imf_decoder_read(self->decoder, run->threads, frame, error));
     const imf_work work = {"decode", (double)samples->width * samples->height, "pixel"};
@@ -35,18 +35,13 @@ static imf_number_rows numbers_of(const imf_picture *samples) {
 
 static imf_status widen(imf_mosaic *self, const imform_array *view, imf_error *error) {
     const imf_number_rows bytes = numbers_of(&self->frame.samples);
-    const size_t size = bytes.rows * bytes.length * sizeof *self->widened;
-    imf_gpu_stream stream;
-    IMF_TRY(imf_view_stream(view, &stream, error));
-    if (self->widened_bytes < size) {
-        imf_gpu_free(self->widened);
-        self->widened_bytes = 0;
-        IMF_TRY(imf_gpu_alloc((void **)&self->widened, size, error));
-        self->widened_bytes = size;
-    }
-    IMF_TRY(imf_widen_gpu(&stream, &bytes, self->widened, error));
-    self->frame.samples = imf_raw_samples_at(&self->frame.info, self->widened);
-    return imf_gpu_finish(&stream, error);
+    imf_queue queue;
+    IMF_TRY(imf_view_queue(view, 1, &queue, error));
+    IMF_TRY(imf_buffer_fit(&self->widened, IMF_ON_GPU, bytes.rows * bytes.length * sizeof(uint16_t),
+                           error));
+    IMF_TRY(imf_widen_gpu(&queue.stream, &bytes, self->widened.data, error));
+    self->frame.samples = imf_raw_samples_at(&self->frame.info, self->widened.data);
+    return imf_queue_finish(&queue, error);
 }
 
 /* Integers are held against the white level once; any frame of floats may hold a NaN. */
@@ -58,7 +53,8 @@ static imf_status check_samples(imf_mosaic *self, imform_plan *plan, const imfor
         float number;
     } peak = {0};
     if (floats || !self->range_checked)
-        IMF_TRY(imf_frame_peak(plan, view, numbers_of(&self->frame.samples), &peak.bits, error));
+        IMF_TRY(imf_view_peak(view, numbers_of(&self->frame.samples), plan->run.threads,
+                              &plan->peak_scratch, &peak.bits, error));
     *finite = peak.bits < IMF_PEAK_NOT_FINITE;
     if (*finite && !self->range_checked) {
         imf_check_highest(&self->frame, floats ? (double)peak.number : peak.bits,
@@ -94,6 +90,6 @@ imf_status imf_mosaic_take(imf_mosaic *self, imform_plan *plan, bool on_host, im
 
 void imf_mosaic_free(imf_mosaic *self) {
     imf_decoder_close(self->decoder);
-    imf_host_buffer_free(&self->decoded);
-    imf_gpu_free(self->widened);
+    imf_buffer_free(&self->decoded);
+    imf_buffer_free(&self->widened);
 }

@@ -4,16 +4,15 @@
 #define IMF_PIPELINE_FRAMES_MOSAIC_H
 
 #include "pipeline/frames/frames.h"
-#include "pipeline/raw/decode.h"
+#include "pipeline/raw/sources/decode.h"
 
 /* Starts zeroed, and keeps its buffers. */
 typedef struct {
     imf_raw_frame frame;
     imf_warnings warnings;
     imf_decoder *decoder; /* NULL unless the frame was decoded */
-    imf_host_buffer decoded;
-    uint16_t *widened; /* on the GPU */
-    size_t widened_bytes;
+    imf_buffer decoded;
+    imf_buffer widened; /* on the GPU */
     bool range_checked;
 } imf_mosaic;
 

@@ -18,10 +18,9 @@ static void drop_kept(imform_plan *plan) {
         free(plan->store.items[i]);
         plan->store.items[i] = NULL;
     }
-    imf_host_buffer_free(&plan->staged_input);
-    imf_host_buffer_free(&plan->staged_output);
-    imf_gpu_free(plan->gpu_peak);
-    plan->gpu_peak = NULL;
+    imf_buffer_free(&plan->staged_input);
+    imf_buffer_free(&plan->staged_output);
+    imf_buffer_free(&plan->peak_scratch);
 }
 
 void imform_plan_destroy(imform_plan *plan) {
@@ -37,20 +36,6 @@ void imform_plan_on_allocate(imform_plan *plan, imform_allocate_fn *callback, vo
     plan->allocate_user = user;
 }
 
-imf_status imf_frame_place(imform_plan *plan, double cpu_ms, double gpu_ms,
-                           imf_placement *placement, imf_error *error) {
-    imf_run *run = &plan->run;
-    IMF_TRY(imf_run_place(run, &plan->task, cpu_ms * plan->frames, gpu_ms * plan->frames, placement,
-                          error));
-    if (imf_run_gpu_start_finished(run) && run->gpu_start.status != IMF_OK)
-        run->gpu_given_up = true;
-    return IMF_OK;
-}
-
-bool imf_same_placement(const imf_placement *a, const imf_placement *b) {
-    return memcmp(a->stages, b->stages, sizeof a->stages) == 0;
-}
-
 /* An array on a GPU decides which GPU is used, and that `auto` uses it. */
 static imf_status follow_arrays(imform_plan *plan, imf_error *error) {
     imf_placement *placement = &plan->run.placement;
@@ -64,7 +49,7 @@ static imf_status follow_arrays(imform_plan *plan, imf_error *error) {
                 error, IMF_ERROR_USAGE,
                 "an array is on GPU %d, but the job runs on GPU %d; use one GPU for all",
                 arrays[i]->gpu, placement->gpu_index);
-        fixed = true;
+        fixed = plan->run.needs_gpu = true;
         placement->gpu_index = arrays[i]->gpu;
         imf_placement_resolve(placement, IMF_GPU);
     }
@@ -109,17 +94,16 @@ static imf_status begin_frame(imform_plan *plan, const imf_job *job) {
                         &run->error);
 }
 
-static bool has_gpu_array(const imform_plan *plan) {
-    return imf_view_on_gpu(plan->input.array) || imf_view_on_gpu(plan->output.array);
-}
-
-static imf_status run_frame(imform_plan *plan, const imf_job *job, imf_error *error) {
+static imf_status run_frame(void *work, bool again, imf_error *error) {
+    imform_plan *plan = work;
+    if (again)
+        drop_kept(plan);
     const imf_gpu *gpu;
-    if (has_gpu_array(plan))
+    if (plan->run.needs_gpu)
         IMF_TRY(imf_run_gpu(&plan->run, &plan->task, &gpu, error));
     IMF_TRY(imf_view_await(plan->input.array, error));
-    return job == &imf_job_sar ? imf_radar_frame_run(plan, error)
-                               : imf_camera_frame_run(plan, error);
+    return plan->options->job == &imf_job_sar ? imf_radar_frame_run(plan, error)
+                                              : imf_camera_frame_run(plan, error);
 }
 
 imform_status imform_plan_run(imform_plan *plan, imform_input input, imform_output output) {
@@ -131,12 +115,9 @@ imform_status imform_plan_run(imform_plan *plan, imform_input input, imform_outp
     plan->allocated = false;
     imf_status status = begin_frame(plan, job);
     if (status == IMF_OK) {
-        status = run_frame(plan, job, &run->error);
-        if (!has_gpu_array(plan) && imf_run_fall_back(run, status, &run->error, NULL)) {
-            drop_kept(plan);
-            status = run_frame(plan, job, &run->error);
-        }
-        plan->gpu_given_up = run->gpu_given_up;
+        status = imf_run_attempt(run, NULL, run_frame, plan, &run->error);
+        plan->gpu_given_up = run->gpu_given_up ||
+                             (imf_run_gpu_start_finished(run) && run->gpu_start.status != IMF_OK);
         imf_task_finish(&plan->task, status, &run->error);
         if (status != IMF_OK)
             drop_kept(plan);

@@ -1,11 +1,11 @@
 /* The camera job: its stages in the order that they run, and its other options. */
 #include "pipeline/core/jobs.h"
-#include "pipeline/raw/batch/sources.h"
-#include "pipeline/raw/colour_model.h"
-#include "pipeline/raw/decode.h"
-#include "pipeline/raw/encode.h"
-#include "pipeline/raw/saved_stages.h"
-#include "pipeline/raw/stage.h"
+#include "pipeline/raw/batch/inputs.h"
+#include "pipeline/raw/develop/saved_stages.h"
+#include "pipeline/raw/sinks/encode.h"
+#include "pipeline/raw/sources/colour_model.h"
+#include "pipeline/raw/sources/decode.h"
+#include "pipeline/raw/stages/stage.h"
 #include "pipeline/verify/verify.h"
 
 const imf_job imf_job_raw = {

@@ -1,8 +1,8 @@
 #include "pipeline/sar/info.h"
 
 #include "io/radar/grid_record.h"
-#include "pipeline/sar/input/sources.h"
-#include "pipeline/sar/scene/scene.h"
+#include "pipeline/sar/setup/setup.h"
+#include "pipeline/sar/sources/sources.h"
 
 static bool options_describe_samples(const imform_options *options) {
     static const char *const names[] = {"freq",      "fmcw",   "range-step",
@@ -65,10 +65,10 @@ imf_status imf_radar_describe(imf_task *task, const char *name, imf_text *text, 
         IMF_TRY(try_arrays(task->run, input, &listed, text, error));
     if (listed)
         return IMF_OK;
-    imf_radar_scene scene;
-    const imf_status status = imf_radar_scene_open(&scene, task, input, error);
+    imf_radar_setup setup;
+    const imf_status status = imf_radar_setup_open(&setup, task, input, error);
     if (status == IMF_OK)
-        imf_radar_scene_describe(&scene, task->run->options, text);
-    imf_radar_scene_close(&scene);
+        imf_radar_setup_describe(&setup, task->run->options, text);
+    imf_radar_setup_close(&setup);
     return status;
 }

@@ -1,160 +1,142 @@
-/* `imform sar`: one collection in, one image out to any number of files. */
 #include "pipeline/sar/job.h"
-
-#include <float.h>
 
 #include "io/file_writer.h"
 #include "pipeline/core/jobs.h"
-#include "pipeline/core/run_gpu.h"
-#include "pipeline/html/radar_thumbnail.h"
-#include "pipeline/sar/output/targets.h"
+#include "pipeline/sar/sinks/targets.h"
 #include "pipeline/verify/verify.h"
 
 const imf_job imf_job_sar = {
     .name = "sar",
-    .stages = {&imf_stage_read, &imf_stage_compress, &imf_stage_backproject, &imf_stage_autofocus,
-               &imf_stage_detect, &imf_stage_encode_radar},
+    .stages =
+        {
+            &imf_stage_read,
+            &imf_stage_compress.stage,
+            &imf_stage_backproject.stage,
+            &imf_stage_autofocus.stage,
+            &imf_stage_detect.stage,
+            &imf_stage_encode_radar.stage,
+        },
     .groups = {&imf_params_grid, &imf_params_weighting, &imf_params_targets, &imf_params_device,
                &imf_params_cpu, &imf_params_plan, &imf_params_verify, &imf_params_overwrite,
                &imf_params_report, &imf_params_presets},
 };
 
-imf_status imf_radar_job_prepare(imf_radar_job *job, imf_error *error) {
+imf_status imf_radar_job_open(imf_radar_job *job, imf_error *error) {
     imf_run *run = job->task.run;
-    const imf_radar_scene *scene = &job->scene;
     const double start_ms = imf_now_ms();
-    for (size_t i = 0; i < job->outputs.count; i++) /* now, and not after hours of work */
+    for (size_t i = 0; i < job->outputs.count;
+         i++) /* They fail now, and not after hours of work. */
         IMF_TRY(imf_about(job->outputs.items[i], imf_writer_check(job->outputs.items[i], error),
                           error));
     if (imf_placement_uses(&run->placement, IMF_GPU))
         imf_run_start_gpu(run);
-    IMF_TRY(imf_radar_scene_open(&job->scene, &job->task, run->inputs, error));
+    IMF_TRY(imf_radar_setup_open(&job->setup, &job->task, run->inputs, error));
     imf_task_record_cpu(&job->task, (imf_work){"read", 0, "sample"}, start_ms);
-    imf_task_detail(&job->task, "grid", imf_grid_record(scene, run->options, NULL));
-    for (size_t i = 0; i < job->outputs.count; i++)
-        IMF_TRY(imf_collection_check_not_read(&scene->collection, job->outputs.items[i], error));
-    IMF_TRY(imf_autofocus_prepare(&job->task, &job->scene, job->outputs, &job->correction, error));
-    if (job->needs.detection)
-        IMF_TRY(imf_detect_check(run->options, &scene->layout, error));
-    double cpu_ms, gpu_ms;
-    imf_form_estimate(run, &scene->collection.echoes, &scene->grid, &cpu_ms, &gpu_ms);
-    const double formations = imf_autofocus_formations(run->options);
-    return imf_run_place(run, &job->task, cpu_ms * formations, gpu_ms * formations, &job->placement,
-                         error);
-}
-
-static imf_status explain(imf_radar_job *job, imf_error *error) {
-    imf_run *run = job->task.run;
-    imf_text *text = imf_run_result(run);
-    imf_text_add_printable(text, job->task.report->input);
-    imf_text_add(text, "\n");
-    imf_radar_scene_describe(&job->scene, run->options, text);
-    imf_plan plan = {0};
-    for (const imf_stage *const *stage = imf_job_sar.stages; *stage; stage++)
-        if ((*stage != &imf_stage_detect || job->needs.detection) &&
-            (*stage != &imf_stage_autofocus || imf_option_flag(run->options, "autofocus")))
-            plan.stages[plan.stage_count++] = *stage;
-    imf_plan_group(&plan, &job->placement, NULL, NULL);
-    imf_text_add(text, "plan\n");
-    imf_plan_describe(&plan, text);
-    imf_autofocus_explain(run, &job->scene, text);
-    return imf_form_explain(&job->task, &job->placement, &job->scene.collection.echoes,
-                            &job->scene.grid, text, error);
-}
-
-void imf_radar_job_warn_if_unsound(imf_radar_job *job, const imf_complex *image) {
-    const size_t count = imf_grid_points(&job->scene.grid);
-    const float *parts = &image->re;
-    size_t lit = 0, spoilt = 0;
-#pragma omp parallel for simd reduction(+ : lit, spoilt)                                           \
-    num_threads(job->task.run->threads) if (parallel : count > 1 << 20)
-    for (size_t i = 0; i < count; i++) {
-        const float size = fabsf(parts[2 * i]) + fabsf(parts[2 * i + 1]);
-        lit += size != 0;
-        spoilt += !(size <= FLT_MAX);
-    }
-    const imf_warnings warnings = imf_task_warnings(&job->task);
-    if (spoilt > 0)
-        imf_warn(&warnings,
-                 "%zu of %zu points of the image are NaN or infinite, as their sums "
-                 "overflow float32; check the samples' type and byte order, or scale them down",
-                 spoilt, count);
-    if (lit == 0)
-        imf_warn(&warnings,
-                 "the image is blank; check that the samples are not all 0, and that the grid "
-                 "lies within the recorded ranges and the beam");
-}
-
-static imf_status form_and_detect(imf_radar_job *job, imf_error *error) {
-    const imf_radar_scene *scene = &job->scene;
-    IMF_TRY(imf_form_image(&job->task, &job->placement, &scene->collection.echoes, &scene->grid,
-                           &job->image, error));
-    imf_collection_report_samples(&scene->collection, &job->task);
-    imf_radar_job_warn_if_unsound(job, job->image.host);
-    IMF_TRY(imf_autofocus_run(&job->task, &job->placement, scene, &job->correction, &job->image,
-                              error));
-    IMF_TRY(imf_verify_sar(&job->task, &job->placement, scene, &job->correction, &job->image,
-                           job->needs.detection, error));
-    if (job->needs.detection)
-        IMF_TRY(imf_detect(&job->task, imf_placement_of(&job->placement, &imf_stage_detect),
-                           &scene->layout, &job->image, job->needs.magnitudes, &job->detected,
-                           error));
+    imf_task_detail(&job->task, "grid", imf_grid_record(&job->setup, run->options, NULL));
+    for (int i = 1; imf_job_sar.stages[i]; i++)
+        if (imf_radar_stage_at(&imf_job_sar, i)->prepare)
+            IMF_TRY(imf_radar_stage_at(&imf_job_sar, i)->prepare(job, error));
     return IMF_OK;
 }
 
-static imf_status form_and_write(imf_radar_job *job, imf_error *error) {
-    const imf_radar_scene *scene = &job->scene;
-    imf_status status = form_and_detect(job, error);
-    if (imf_run_fall_back(job->task.run, status, error, &job->placement)) {
-        imf_detected_free(&job->detected);
-        imf_radar_image_free(&job->image);
-        status = form_and_detect(job, error);
+static bool has_work(const imf_radar_job *job, const imf_radar_stage *stage) {
+    if (stage->has_work)
+        return stage->has_work(job);
+    return !stage->samples || !stage->samples->is_wanted ||
+           stage->samples->is_wanted(imf_job_options(job));
+}
+
+static void make_schedule(imf_radar_job *job) {
+    imf_schedule *schedule = &job->schedule;
+    *schedule = (imf_schedule){{&imf_stage_read}, 1};
+    for (int i = 1; imf_job_sar.stages[i]; i++)
+        if (has_work(job, imf_radar_stage_at(&imf_job_sar, i)))
+            schedule->stages[schedule->stage_count++] = imf_job_sar.stages[i];
+    imf_schedule_group(schedule, &job->placement, NULL, NULL);
+}
+
+imf_status imf_radar_job_place(imf_radar_job *job, double images, imf_error *error) {
+    imf_run *run = job->task.run;
+    double cpu_ms, gpu_ms;
+    imf_form_estimate(run, &job->setup.collection.echoes, &job->setup.grid, &cpu_ms, &gpu_ms);
+    const double formations = images * imf_autofocus_formations(run->options);
+    const imf_placement before = job->placement;
+    IMF_TRY(imf_run_place(run, &job->task, cpu_ms * formations, gpu_ms * formations,
+                          &job->placement, error));
+    if (!imf_same_placement(&before, &job->placement)) {
+        imf_formation_destroy(job->formation);
+        job->formation = NULL;
     }
-    IMF_TRY(status);
-    for (size_t i = 0; i < job->outputs.count; i++)
-        IMF_TRY(imf_write_radar_output(&job->task, job->outputs.items[i], scene, job->image.host,
-                                       &job->detected, error));
-    IMF_TRY(imf_radar_thumbnail(&job->task, &scene->layout, &job->image, &job->detected, error));
-    return imf_measure_targets(&job->task, &job->placement, scene, job->image.host, error);
+    make_schedule(job);
+    return IMF_OK;
+}
+
+static const imf_radar_stage *scheduled(const imf_radar_job *job, int index) {
+    return (const imf_radar_stage *)job->schedule.stages[index];
+}
+
+static imf_status explain(imf_radar_job *job, imf_error *error) {
+    imf_text *text = imf_run_result(job->task.run);
+    imf_text_add_printable(text, job->task.report->input);
+    imf_text_add(text, "\n");
+    imf_radar_setup_describe(&job->setup, imf_job_options(job), text);
+    imf_text_add(text, "plan\n");
+    imf_schedule_describe(&job->schedule, text);
+    for (int i = 1; i < job->schedule.stage_count; i++)
+        if (scheduled(job, i)->explain)
+            IMF_TRY(scheduled(job, i)->explain(job, error));
+    return IMF_OK;
+}
+
+static void drop_results(imf_radar_job *job) {
+    imf_formation_destroy(job->formation);
+    job->formation = NULL;
+    imf_detected_free(&job->detected);
+    imf_radar_image_free(&job->image);
+}
+
+/* All the scheduled stages but the last, which writes. */
+static imf_status run_kernels(void *work, bool again, imf_error *error) {
+    imf_radar_job *job = work;
+    if (again) {
+        drop_results(job);
+        make_schedule(job);
+    }
+    for (int i = 1; i < job->schedule.stage_count - 1; i++)
+        if (scheduled(job, i)->run)
+            IMF_TRY(scheduled(job, i)->run(job, error));
+    return imf_verify_sar(job, error);
 }
 
 imf_status imf_radar_job_run(imf_radar_job *job, imf_error *error) {
-    return imf_option_flag(job->task.run->options, "explain") ? explain(job, error)
-                                                              : form_and_write(job, error);
+    if (imf_option_flag(imf_job_options(job), "explain"))
+        return explain(job, error);
+    IMF_TRY(imf_run_attempt(job->task.run, &job->placement, run_kernels, job, error));
+    return scheduled(job, job->schedule.stage_count - 1)->run(job, error);
 }
 
 void imf_radar_job_free(imf_radar_job *job) {
-    imf_detected_free(&job->detected);
-    imf_radar_image_free(&job->image);
+    drop_results(job);
+    imf_buffer_free(&job->peak_scratch);
     imf_correction_end(&job->correction);
-    imf_radar_scene_close(&job->scene);
+    imf_radar_setup_close(&job->setup);
 }
 
-static imf_status run_job(imf_run *run, imform_paths outputs) {
-    const bool explaining = imf_option_flag(run->options, "explain");
+imf_status imf_form_files(imf_radar_job *job) {
+    imf_run *run = job->task.run;
+    const imform_paths outputs = job->outputs;
     imf_error *error = &run->error;
-    if (run->inputs.count == 0 || (outputs.count == 0 && !explaining))
+    if (run->inputs.count == 0 || (outputs.count == 0 && !imf_option_flag(run->options, "explain")))
         return IMF_FAIL(error, IMF_ERROR_USAGE, "name at least one input and one output");
-    imf_radar_job job = {.outputs = outputs};
-    IMF_TRY(imf_check_radar_outputs(run, outputs, &job.needs, error));
-    IMF_TRY(imf_task_add(&job.task, run, run->inputs.items[0],
+    IMF_TRY(imf_check_radar_outputs(run, outputs, &job->needs, error));
+    IMF_TRY(imf_task_add(&job->task, run, run->inputs.items[0],
                          outputs.count ? outputs.items[0] : NULL, error));
-    imf_crew_begin(&job.crew, run, &job.scene, &job.correction);
-    imf_status status = imf_radar_job_prepare(&job, error);
+    imf_status status = imf_radar_job_open(job, error);
     if (status == IMF_OK)
-        status = imf_radar_job_run(&job, error);
-    imf_task_finish(&job.task, status, error);
-    imf_radar_job_free(&job);
-    return status == IMF_ERROR_INPUT ? IMF_OK : status; /* the failed entry makes the run fail */
-}
-
-imform_status imform_sar(imform_context *context, const imform_options *options,
-                         imform_paths inputs, imform_paths outputs) {
-    imf_run run;
-    imf_team team;
-    imf_status status =
-        imf_team_begin(&team, &run, imf_run_begin(&run, context, &imf_job_sar, options, inputs));
+        status = imf_radar_job_place(job, 1, error);
     if (status == IMF_OK)
-        status = imf_run_follows(&run) ? imf_crew_follow(&run) : run_job(&run, outputs);
-    return imf_team_end(&run, status);
+        status = imf_radar_job_run(job, error);
+    imf_task_finish(&job->task, status, error);
+    imf_radar_job_free(job);
+    return status == IMF_ERROR_INPUT ? IMF_OK : status; /* The failed entry makes the run fail. */
 }

@@ -1,30 +1,19 @@
-/* The steps of a radar job, for the public functions that run one. */
+/* The radar job: one collection in, and one image out to any number of sinks. The command line and
+ * the library's plans both take these steps. */
 #ifndef IMF_PIPELINE_SAR_JOB_H
 #define IMF_PIPELINE_SAR_JOB_H
 
-#include "pipeline/sar/autofocus/autofocus.h"
-#include "pipeline/sar/crew/crew.h"
-#include "pipeline/sar/output/encode.h"
+#include "pipeline/sar/stages/stages.h"
 
-/* Starts zeroed but for the task, the outputs and their needs, and must stay where it is. */
-typedef struct {
-    imf_task task;
-    imform_paths outputs;
-    imf_output_needs needs;
-    imf_radar_scene scene;
-    imf_placement placement;
-    imf_correction correction;
-    imf_crew crew;
-    imf_radar_image image;
-    imf_detected detected;
-} imf_radar_job;
-
-/* Opens the run's inputs, lays out the grid and places the stages. Reads no samples. */
-imf_status imf_radar_job_prepare(imf_radar_job *job, imf_error *error);
-/* Explains the job, or forms the image and writes the outputs. */
+/* Opens the run's inputs, lays out the grid and prepares the stages. Reads no samples. */
+imf_status imf_radar_job_open(imf_radar_job *job, imf_error *error);
+/* Places the stages, for so many images of this geometry, and makes the schedule. */
+imf_status imf_radar_job_place(imf_radar_job *job, double images, imf_error *error);
+/* Explains the schedule, or runs it. */
 imf_status imf_radar_job_run(imf_radar_job *job, imf_error *error);
-/* Warns if the image, which is on the host, is blank or not finite. */
-void imf_radar_job_warn_if_unsound(imf_radar_job *job, const imf_complex *image);
 void imf_radar_job_free(imf_radar_job *job);
+
+/* All of these, for `imform sar`. The job has only its run and its outputs. */
+imf_status imf_form_files(imf_radar_job *job);
 
 #endif

@@ -3,7 +3,7 @@
 #define IMF_PIPELINE_VERIFY_FINDINGS_H
 
 #include "kernels/compare/measure.h"
-#include "pipeline/verify/shadow.h"
+#include "pipeline/verify/side_run.h"
 
 typedef struct {
     const char *name, *device;

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "pipeline/compare/measuring.h"
-#include "pipeline/raw/developer.h"
-#include "pipeline/sar/form.h"
+#include "pipeline/raw/execute/developer.h"
+#include "pipeline/sar/form/form.h"
 #include "tests/faults/fake_cuda.h"
 #include "tests/faults/small_jobs.h"
 

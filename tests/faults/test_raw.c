@@ -24,7 +24,7 @@ __typeof__(imf_chain_prepare) __real_imf_chain_prepare, __wrap_imf_chain_prepare
 imf_status __wrap_imf_chain_prepare(imf_chain *chain, imf_task *task, const imf_raw_frame *frame,
                                     const imf_develop_settings *settings, imf_error *error) {
     IMF_TRY(__real_imf_chain_prepare(chain, task, frame, settings, error));
-    for (int i = 0; fault.stage && i < chain->plan.stage_count; i++) {
+    for (int i = 0; fault.stage && i < chain->schedule.stage_count; i++) {
         imf_raw_step *step = &chain->steps[i];
         if (strcmp(step->stage->name, fault.stage) != 0)
             continue;

@@ -3,7 +3,7 @@
 
 #include "io/npy.h"
 #include "kernels/sar/compress/compress.h"
-#include "pipeline/sar/output/detect.h"
+#include "pipeline/sar/detect/detect.h"
 #include "tests/faults/verified.h"
 
 static const char *faulty_stage;

@@ -3,7 +3,7 @@
 
 #include "io/camera/dng.h"
 #include "io/camera/signature.h"
-#include "pipeline/raw/input/white_balance.h"
+#include "pipeline/raw/sources/white_balance.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,7 +1,7 @@
 /* The PGM and PPM reader. */
 #include <stdlib.h>
 
-#include "io/picture_reader.h"
+#include "io/read/picture_reader.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -93,7 +93,7 @@ static void copy_with_guards(const guarded_buffer *buffer, void *target, const v
 
 guarded_buffer guarded_create(const imf_gpu_stream *stream, size_t size) {
     guarded_buffer buffer = {.size = size, .stream = stream};
-    void *host = imf_buffer_alloc(size_with_guards(&buffer), 1), *data = host;
+    void *host = imf_host_alloc(size_with_guards(&buffer), 1), *data = host;
     REQUIRE(host, "out of memory");
     memset(host, POISON, size_with_guards(&buffer));
     imf_error error;

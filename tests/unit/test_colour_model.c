@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "io/camera/raw_info.h"
-#include "pipeline/raw/colour_model.h"
+#include "pipeline/raw/sources/colour_model.h"
 #include "tests/support/testing.h"
 
 TEST(colour_model_recovers_srgb_from_four_filters) {

@@ -17,7 +17,7 @@ typedef struct {
 
 IMF_BEGIN_C
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_color);
-imf_raw_gpu_fn imf_color_gpu;
+IMF_RAW_GPU_KERNEL(imf_color_gpu);
 IMF_END_C
 
 #endif

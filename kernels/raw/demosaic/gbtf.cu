@@ -201,7 +201,7 @@ static __global__ void __launch_bounds__(IMF_TILE_THREADS, 3)
     if constexpr (imf_can_fuse<Source>)
         imf_finish_block<UPRIGHT>(&finish, &grid, &block);
     else
-        imf_store_block<false>(&finish.sink, &grid, &block);
+        imf_store_block<false>(&finish.destination, &grid, &block);
 }
 
 template <bool UPRIGHT, typename Source>
@@ -220,7 +220,7 @@ static imf_status launch(const imf_gpu_stream *stream, const Source &source,
 
 imf_status imf_fused_gbtf(const imf_gpu_stream *stream, const imf_fused_call *call,
                           imf_error *error) {
-    return imf_sink_is_upright(&call->finish.sink)
+    return imf_destination_is_upright(&call->finish.destination)
                ? launch<true>(stream, call->samples, call->scratch, call->finish, error)
                : launch<false>(stream, call->samples, call->scratch, call->finish, error);
 }

@@ -13,7 +13,7 @@ enum { IMF_GBTF_HALO = 12, IMF_GBTF_CPU_SCRATCH_ROWS = 66 };
 IMF_BEGIN_C
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_demosaic_gbtf);
 /* Needs one plane of scratch. */
-imf_raw_gpu_fn imf_demosaic_gbtf_gpu;
+IMF_RAW_GPU_KERNEL(imf_demosaic_gbtf_gpu);
 IMF_END_C
 
 #endif

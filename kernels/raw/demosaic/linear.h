@@ -10,7 +10,8 @@ enum { IMF_LINEAR_DEMOSAIC_HALO = 2 };
 IMF_BEGIN_C
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_demosaic_bilinear);
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_demosaic_malvar);
-imf_raw_gpu_fn imf_demosaic_bilinear_gpu, imf_demosaic_malvar_gpu;
+IMF_RAW_GPU_KERNEL(imf_demosaic_bilinear_gpu);
+IMF_RAW_GPU_KERNEL(imf_demosaic_malvar_gpu);
 IMF_END_C
 
 #endif

@@ -33,7 +33,7 @@ IMF_INLINE imf_planes imf_denoise_planes(const imf_raw_call *call, int level) {
 
 IMF_BEGIN_C
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_denoise);
-imf_raw_gpu_fn imf_denoise_gpu;
+IMF_RAW_GPU_KERNEL(imf_denoise_gpu);
 IMF_END_C
 
 #endif

@@ -1,6 +1,6 @@
 /* The end of every fused kernel. A thread holds a 4 x 4 block of RGB in registers, and takes it
- * through color, tone and sharpen to the sink. Sharpening gets the luma of neighbouring blocks from
- * the lanes beside it, and from the warps above and below. */
+ * through color, tone and sharpen to the destination. Sharpening gets the luma of neighbouring
+ * blocks from the lanes beside it, and from the warps above and below. */
 #ifndef IMF_KERNELS_RAW_FUSED_FINISH_CUH
 #define IMF_KERNELS_RAW_FUSED_FINISH_CUH
 
@@ -45,18 +45,18 @@ IMF_FORMULA int imf_tile_row() {
     return (int)(blockIdx.y ? blockIdx.y : gridDim.y) - 1;
 }
 
-/* How thread blocks cover the sink. */
+/* How thread blocks cover the destination. */
 typedef struct {
-    imf_rect blocks; /* the sink's rectangle, grown to whole blocks */
+    imf_rect blocks; /* the destination's rectangle, grown to whole blocks */
     int margin;      /* rows at the top and bottom of a thread block that are not stored */
     int first_y, step_y;
 } imf_finish_grid;
 
 static inline imf_finish_grid imf_finish_grid_of(const imf_fused_finish *finish) {
     const imf_rect cell = {finish->red_x, finish->red_y, IMF_FUSED_BLOCK, IMF_FUSED_BLOCK};
-    const imf_rect blocks = imf_rect_align(finish->sink.rect, cell);
-    /* A transposed sink takes a block's columns whole. */
-    const int margin = finish->sink.transposed ? 4 : 1;
+    const imf_rect blocks = imf_rect_align(finish->destination.rect, cell);
+    /* A transposed destination takes a block's columns whole. */
+    const int margin = finish->destination.transposed ? 4 : 1;
     return {blocks, margin, blocks.y - IMF_ROUND_UP(margin, 2), IMF_FINISH_ROWS - 2 * margin};
 }
 
@@ -125,14 +125,15 @@ IMF_FORMULA uint32_t imf_pack_pair(const float *pair, float full_scale) {
 
 /* Four pixels of a picture's row, in three stores. */
 template <imf_sample_type TYPE>
-IMF_FORMULA void imf_store_run(const imf_sink *sink, char *target, const float pixels[4][3]) {
+IMF_FORMULA void imf_store_run(const imf_destination *destination, char *target,
+                               const float pixels[4][3]) {
     IMF_UNROLL
     for (int i = 0; i < 3; i++) {
         float four[4];
         IMF_UNROLL
         for (int j = 0; j < 4; j++) {
             const float value = pixels[(4 * i + j) / 3][(4 * i + j) % 3];
-            four[j] = TYPE == IMF_F32 && sink->clamp ? vf_saturate(value) : value;
+            four[j] = TYPE == IMF_F32 && destination->clamp ? vf_saturate(value) : value;
         }
         if constexpr (TYPE == IMF_U8)
             ((uint32_t *)target)[i] =
@@ -146,28 +147,28 @@ IMF_FORMULA void imf_store_run(const imf_sink *sink, char *target, const float p
 
 /* Stores row i of the block if bit i of `rows` is set. */
 template <imf_sample_type TYPE>
-IMF_FORMULA void imf_store_runs(const imf_sink *sink, const imf_block *block, char *first,
-                                ptrdiff_t step, int rows) {
+IMF_FORMULA void imf_store_runs(const imf_destination *destination, const imf_block *block,
+                                char *first, ptrdiff_t step, int rows) {
     IMF_UNROLL
     for (int i = 0; i < 4; i++)
         if (rows >> i & 1)
-            imf_store_run<TYPE>(sink, first + i * step, block->rgb[i]);
+            imf_store_run<TYPE>(destination, first + i * step, block->rgb[i]);
 }
 
-IMF_FORMULA void imf_store_rows(const imf_sink *sink, const imf_block *block, char *first,
-                                ptrdiff_t step, int rows) {
-    if (sink->type == IMF_U8)
-        imf_store_runs<IMF_U8>(sink, block, first, step, rows);
-    else if (sink->type == IMF_U16)
-        imf_store_runs<IMF_U16>(sink, block, first, step, rows);
+IMF_FORMULA void imf_store_rows(const imf_destination *destination, const imf_block *block,
+                                char *first, ptrdiff_t step, int rows) {
+    if (destination->type == IMF_U8)
+        imf_store_runs<IMF_U8>(destination, block, first, step, rows);
+    else if (destination->type == IMF_U16)
+        imf_store_runs<IMF_U16>(destination, block, first, step, rows);
     else
-        imf_store_runs<IMF_F32>(sink, block, first, step, rows);
+        imf_store_runs<IMF_F32>(destination, block, first, step, rows);
 }
 
 /* Turning a block only renames its registers. */
 template <bool TRANSPOSED, bool REVERSED>
-IMF_FORMULA void imf_store_turned(const imf_sink *sink, const imf_block *block, char *corner,
-                                  int rows) {
+IMF_FORMULA void imf_store_turned(const imf_destination *destination, const imf_block *block,
+                                  char *corner, int rows) {
     imf_block turned;
     IMF_UNROLL
     for (int i = 0; i < 48; i++) {
@@ -175,19 +176,20 @@ IMF_FORMULA void imf_store_turned(const imf_sink *sink, const imf_block *block, 
         turned.rgb[row][place][i % 3] =
             block->rgb[TRANSPOSED ? from : row][TRANSPOSED ? row : from][i % 3];
     }
-    const ptrdiff_t pixel_step = TRANSPOSED ? sink->step_y : sink->step_x;
-    imf_store_rows(sink, &turned, corner + (REVERSED ? 3 * pixel_step : 0),
-                   TRANSPOSED ? sink->step_x : sink->step_y, rows);
+    const ptrdiff_t pixel_step = TRANSPOSED ? destination->step_y : destination->step_x;
+    imf_store_rows(destination, &turned, corner + (REVERSED ? 3 * pixel_step : 0),
+                   TRANSPOSED ? destination->step_x : destination->step_y, rows);
 }
 
-IMF_FORMULA void imf_store_planar(const imf_sink *sink, const imf_block *block, char *corner, int x,
-                                  int rows) {
-    const bool whole = x >= sink->rect.x && x + 4 <= sink->rect.x + sink->rect.width;
+IMF_FORMULA void imf_store_planar(const imf_destination *destination, const imf_block *block,
+                                  char *corner, int x, int rows) {
+    const bool whole =
+        x >= destination->rect.x && x + 4 <= destination->rect.x + destination->rect.width;
     IMF_UNROLL
     for (int i = 0; i < 12; i++) {
         const int y = i / 3, c = i % 3;
         const auto &row = block->rgb[y];
-        float *target = (float *)(corner + y * sink->step_y + c * sink->step_channel);
+        float *target = (float *)(corner + y * destination->step_y + c * destination->step_channel);
         if (!(rows >> y & 1))
             continue;
         if (whole && (size_t)target % sizeof(float4) == 0) {
@@ -196,33 +198,34 @@ IMF_FORMULA void imf_store_planar(const imf_sink *sink, const imf_block *block, 
         }
         IMF_UNROLL
         for (int j = 0; j < 4; j++)
-            if (x + j == imf_clamp_x(sink->rect, x + j))
+            if (x + j == imf_clamp_x(destination->rect, x + j))
                 target[j] = row[j][c];
     }
 }
 
-/* Upright sinks have kernels of their own, which so need fewer registers. */
+/* Upright destinations have kernels of their own, which so need fewer registers. */
 template <bool UPRIGHT>
-IMF_FORMULA void imf_store_block(const imf_sink *sink, const imf_finish_grid *grid,
+IMF_FORMULA void imf_store_block(const imf_destination *destination, const imf_finish_grid *grid,
                                  const imf_block *block) {
     const int2 at = imf_block_corner(grid);
     const int top = imf_finish_corner(grid).y + grid->margin;
-    const int first = IMF_MAX(top, sink->rect.y) - at.y;
-    const int end = IMF_MIN(top + grid->step_y, sink->rect.y + sink->rect.height) - at.y;
+    const int first = IMF_MAX(top, destination->rect.y) - at.y;
+    const int end =
+        IMF_MIN(top + grid->step_y, destination->rect.y + destination->rect.height) - at.y;
     const int rows = ((1 << IMF_CLAMP(end, 0, 4)) - 1) & (~0U << IMF_CLAMP(first, 0, 4));
     if (imf_lane() == 0 || imf_lane() == 31 || at.x >= grid->blocks.x + grid->blocks.width || !rows)
         return;
-    char *corner = imf_sink_at(sink, at.x, at.y);
+    char *corner = imf_destination_at(destination, at.x, at.y);
     if (UPRIGHT)
-        imf_store_turned<false, false>(sink, block, corner, rows);
-    else if (sink->planar)
-        imf_store_planar(sink, block, corner, at.x, rows);
-    else if (sink->transposed && sink->step_y < 0)
-        imf_store_turned<true, true>(sink, block, corner, rows);
-    else if (sink->transposed)
-        imf_store_turned<true, false>(sink, block, corner, rows);
+        imf_store_turned<false, false>(destination, block, corner, rows);
+    else if (destination->planar)
+        imf_store_planar(destination, block, corner, at.x, rows);
+    else if (destination->transposed && destination->step_y < 0)
+        imf_store_turned<true, true>(destination, block, corner, rows);
+    else if (destination->transposed)
+        imf_store_turned<true, false>(destination, block, corner, rows);
     else
-        imf_store_turned<false, true>(sink, block, corner, rows);
+        imf_store_turned<false, true>(destination, block, corner, rows);
 }
 
 IMF_FORMULA void imf_color_block(const imf_color_constants *k, imf_block *block) {
@@ -259,7 +262,7 @@ IMF_FORMULA void imf_finish_block(const imf_fused_finish *finish, const imf_fini
         imf_tone_block<false>(&finish->tone, block);
     if (finish->has_sharpen)
         imf_sharpen_block(&finish->sharpen, block);
-    imf_store_block<UPRIGHT>(&finish->sink, grid, block);
+    imf_store_block<UPRIGHT>(&finish->destination, grid, block);
 }
 
 /* A demosaic that reads a plane runs alone, and its kernel need hold no later stage. */
@@ -267,7 +270,7 @@ template <typename Source> constexpr bool imf_can_fuse = std::is_same_v<Source, 
 
 static inline imf_fused_finish imf_finish_in_planes(const imf_planes *out) {
     imf_fused_finish finish = {};
-    finish.sink = imf_sink_of_planes(out);
+    finish.destination = imf_destination_of_planes(out);
     finish.red_x = out->rect.x;
     finish.red_y = out->rect.y;
     return finish;

@@ -81,19 +81,19 @@ IMF_INLINE void write_row(const imf_fixed_rows *rows, int width, char *out, ptrd
 
 /* Row by row of the picture, from upright pixels. A pixel is moved as four bytes, of which the next
  * one replaces the last. */
-static void turn(const imf_sink *from, const imf_sink *sink) {
+static void turn(const imf_destination *from, const imf_destination *destination) {
     const imf_rect rect = from->rect;
-    const bool transposed = sink->transposed;
-    const bool reversed = (transposed ? sink->step_y : sink->step_x) < 0;
+    const bool transposed = destination->transposed;
+    const bool reversed = (transposed ? destination->step_y : destination->step_x) < 0;
     const int rows = transposed ? rect.width : rect.height,
               width = transposed ? rect.height : rect.width;
     const ptrdiff_t step = (transposed ? from->step_y : from->step_x) * (reversed ? -1 : 1);
-    const ptrdiff_t row_step = transposed ? sink->step_x : sink->step_y;
+    const ptrdiff_t row_step = transposed ? destination->step_x : destination->step_y;
     const int start = reversed ? width - 1 : 0;
     for (int row = 0; row < rows; row++) {
         const int x = rect.x + (transposed ? row : start), y = rect.y + (transposed ? start : row);
-        const char *source = imf_sink_at(from, x, y);
-        char *target = imf_sink_at(sink, x, y);
+        const char *source = imf_destination_at(from, x, y);
+        char *target = imf_destination_at(destination, x, y);
         for (int i = 0; i < width && row + 8 < rows; i += 16)
             __builtin_prefetch(target + 8 * row_step + 3 * i, 1);
 #pragma GCC unroll 4
@@ -109,18 +109,19 @@ bool IMF_SIMD(imf_finish)(const imf_planes *planes, const imf_fused_finish *cons
     const imf_fused_finish finish = *constants;
     const imf_planes in = *planes;
     const imf_rect rect = imf_rect_grow(in.rect, -1);
-    const bool upright = imf_sink_is_upright(&finish.sink);
-    const imf_sink sink = upright ? finish.sink : (imf_sink){spare, 3, 3 * rect.width + 1, 1, rect};
+    const bool upright = imf_destination_is_upright(&finish.destination);
+    const imf_destination destination =
+        upright ? finish.destination : (imf_destination){spare, 3, 3 * rect.width + 1, 1, rect};
     for (int row = 0; row < in.rect.height; row++) {
         const imf_fixed_rows rows = imf_fixed_rows_at(&finish.sharpen, scratch, row);
         convert_row(&finish, &in, in.rect.y + row, &rows);
         tone_row(&finish.tone.segments, &rows, in.rect.width);
         if (row >= 2)
-            write_row(&rows, rect.width, imf_sink_at(&sink, rect.x, rect.y + row - 2),
-                      row + 1 < in.rect.height ? sink.step_y : 0);
+            write_row(&rows, rect.width, imf_destination_at(&destination, rect.x, rect.y + row - 2),
+                      row + 1 < in.rect.height ? destination.step_y : 0);
     }
     if (!upright)
-        turn(&sink, &finish.sink);
+        turn(&destination, &finish.destination);
     return true;
 }
 

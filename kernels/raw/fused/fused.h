@@ -32,7 +32,8 @@ typedef struct {
     imf_color_constants color;
     imf_tone_constants tone;
     imf_sharpen_constants sharpen;
-    imf_sink sink; /* a picture's rectangle is made of whole blocks; its rows start at 16 bytes */
+    imf_destination
+        destination; /* a picture's rectangle is made of whole blocks; its rows start at 16 bytes */
     int red_x, red_y;
 } imf_fused_finish;
 
@@ -58,8 +59,8 @@ typedef bool imf_finish_fn(const imf_planes *in, const imf_fused_finish *finish,
 
 IMF_BEGIN_C
 IMF_SIMD_DECLARE(imf_finish_fn, imf_finish);
-imf_status imf_fused_gpu(const imf_gpu_stream *stream, const imf_fused_call *call,
-                         imf_error *error);
+IMF_CUDA_FUNCTION(imf_status imf_fused_gpu(const imf_gpu_stream *stream, const imf_fused_call *call,
+                                           imf_error *error));
 IMF_END_C
 
 #endif

@@ -41,7 +41,7 @@ imf_rect imf_geometry_source(const void *constants, imf_rect window);
 /* Scratch holds a plane for each colour if highlights are pending. After those, a separable filter
  * needs one more on the CPU, and one for each colour on the GPU. */
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_geometry);
-imf_raw_gpu_fn imf_geometry_gpu;
+IMF_RAW_GPU_KERNEL(imf_geometry_gpu);
 IMF_END_C
 
 #endif

@@ -64,7 +64,7 @@ IMF_INLINE void imf_linearize_levels(const imf_linearize_constants *k, int chann
 IMF_BEGIN_C
 /* Both need one plane of scratch to repair hot pixels and rims. */
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_linearize);
-imf_raw_gpu_fn imf_linearize_gpu;
+IMF_RAW_GPU_KERNEL(imf_linearize_gpu);
 IMF_END_C
 
 #endif

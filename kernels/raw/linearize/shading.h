@@ -31,8 +31,8 @@ IMF_BEGIN_C
 typedef void imf_shade_row_fn(const imf_raw_call *call, const imf_planes *planes, int channel,
                               int y);
 IMF_SIMD_DECLARE(imf_shade_row_fn, imf_shade_row);
-imf_status imf_shade_gpu(const imf_gpu_stream *stream, const imf_raw_call *call,
-                         const imf_planes *planes, imf_error *error);
+IMF_CUDA_FUNCTION(imf_status imf_shade_gpu(const imf_gpu_stream *stream, const imf_raw_call *call,
+                                           const imf_planes *planes, imf_error *error));
 IMF_END_C
 
 #endif

@@ -18,7 +18,7 @@ typedef struct {
 IMF_BEGIN_C
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_sharpen);
 /* Needs one plane of scratch. */
-imf_raw_gpu_fn imf_sharpen_gpu;
+IMF_RAW_GPU_KERNEL(imf_sharpen_gpu);
 IMF_END_C
 
 #endif

@@ -15,16 +15,17 @@ IMF_INLINE void pack_rgb_row(const float *in, ptrdiff_t plane, int width, imf_sa
     }
 }
 
-static void pack_any_row(const imf_planes *in, const float *row, const imf_sink *sink, char *out) {
-    const bool clamp = sink->clamp || sink->type != IMF_F32;
+static void pack_any_row(const imf_planes *in, const float *row, const imf_destination *destination,
+                         char *out) {
+    const bool clamp = destination->clamp || destination->type != IMF_F32;
     for (int channel = 0; channel < in->count; channel++) {
         for (int i = 0; i < in->rect.width; i++) {
             const float found = row[channel * in->plane_stride + i];
             const float value = clamp ? IMF_CLAMP(found, 0, 1) : found;
             const int place = i * in->count + channel;
-            if (sink->type == IMF_F32)
+            if (destination->type == IMF_F32)
                 ((float *)out)[place] = value;
-            else if (sink->type == IMF_U16)
+            else if (destination->type == IMF_U16)
                 ((uint16_t *)out)[place] = (uint16_t)(value * 65535 + 0.5F);
             else
                 ((uint8_t *)out)[place] = (uint8_t)(value * 255 + 0.5F);
@@ -33,13 +34,14 @@ static void pack_any_row(const imf_planes *in, const float *row, const imf_sink 
 }
 
 /* Packs planes whose rows run as the picture's do. */
-static void pack_rows(const imf_planes *in, const imf_sink *sink, char *out, ptrdiff_t row_step) {
+static void pack_rows(const imf_planes *in, const imf_destination *destination, char *out,
+                      ptrdiff_t row_step) {
     for (int y = 0; y < in->rect.height; y++) {
         const float *row = in->data + y * in->stride;
         const ptrdiff_t ahead = y + 4 < in->rect.height ? 4 * row_step : 0;
-        if (in->count != 3 || sink->type == IMF_F32)
-            pack_any_row(in, row, sink, out + y * row_step);
-        else if (sink->type == IMF_U8)
+        if (in->count != 3 || destination->type == IMF_F32)
+            pack_any_row(in, row, destination, out + y * row_step);
+        else if (destination->type == IMF_U8)
             pack_rgb_row(row, in->plane_stride, in->rect.width, IMF_U8, out + y * row_step, ahead);
         else
             pack_rgb_row(row, in->plane_stride, in->rect.width, IMF_U16, out + y * row_step, ahead);
@@ -94,30 +96,31 @@ static void turn(const imf_planes *in, bool transposed, bool reversed, const imf
     }
 }
 
-static void copy_planes(const imf_planes *in, const imf_sink *sink) {
+static void copy_planes(const imf_planes *in, const imf_destination *destination) {
     for (int plane = 0; plane < in->count; plane++)
         for (int y = in->rect.y; y < in->rect.y + in->rect.height; y++)
-            memcpy(imf_sink_at(sink, in->rect.x, y) + plane * sink->step_channel,
+            memcpy(imf_destination_at(destination, in->rect.x, y) +
+                       plane * destination->step_channel,
                    imf_planes_at(in, plane, in->rect.x, y), in->rect.width * sizeof(float));
 }
 
-void IMF_SIMD(imf_store)(const imf_planes *in, const imf_sink *sink, float *spare) {
-    if (sink->planar) {
-        copy_planes(in, sink);
+void IMF_SIMD(imf_store)(const imf_planes *in, const imf_destination *destination, float *spare) {
+    if (destination->planar) {
+        copy_planes(in, destination);
         return;
     }
     const imf_rect rect = in->rect;
-    const bool transposed = sink->transposed;
-    const ptrdiff_t pixel_step = transposed ? sink->step_y : sink->step_x;
-    const ptrdiff_t row_step = transposed ? sink->step_x : sink->step_y;
-    char *first = imf_sink_at(sink, rect.x, rect.y);
+    const bool transposed = destination->transposed;
+    const ptrdiff_t pixel_step = transposed ? destination->step_y : destination->step_x;
+    const ptrdiff_t row_step = transposed ? destination->step_x : destination->step_y;
+    char *first = imf_destination_at(destination, rect.x, rect.y);
     if (!transposed && pixel_step > 0) {
-        pack_rows(in, sink, first, row_step);
+        pack_rows(in, destination, first, row_step);
         return;
     }
     const imf_rect sides = transposed ? (imf_rect){0, 0, rect.height, rect.width} : rect;
     const imf_planes turned = imf_planes_over(spare, sides, in->count);
     turn(in, transposed, pixel_step < 0, &turned);
-    pack_rows(&turned, sink, first + (pixel_step < 0 ? (sides.width - 1) * pixel_step : 0),
+    pack_rows(&turned, destination, first + (pixel_step < 0 ? (sides.width - 1) * pixel_step : 0),
               row_step);
 }

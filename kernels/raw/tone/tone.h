@@ -41,7 +41,7 @@ void imf_transfer_tabulate(imf_transfer_constants *transfer);
 void imf_tone_fit_segments(imf_tone_constants *k);
 
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_tone);
-imf_raw_gpu_fn imf_tone_gpu;
+IMF_RAW_GPU_KERNEL(imf_tone_gpu);
 IMF_END_C
 
 #endif

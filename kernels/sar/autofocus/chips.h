@@ -28,9 +28,10 @@ typedef struct {
 IMF_BEGIN_C
 void imf_cut_chips_cpu(const imf_backprojection *constants, const imf_pulse_block *block,
                        const imf_chip_cutting *cutting, int threads);
-imf_status imf_cut_chips_gpu(const imf_backprojection *constants, const imf_pulse_block *block,
-                             const imf_chip_cutting *cutting, const imf_gpu_stream *stream,
-                             imf_error *error);
+IMF_CUDA_FUNCTION(imf_status imf_cut_chips_gpu(const imf_backprojection *constants,
+                                               const imf_pulse_block *block,
+                                               const imf_chip_cutting *cutting,
+                                               const imf_gpu_stream *stream, imf_error *error));
 IMF_END_C
 
 #endif

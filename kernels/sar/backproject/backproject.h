@@ -99,19 +99,21 @@ IMF_BEGIN_C
 
 void imf_backproject_cpu(const imf_backprojection *constants, const imf_pulse_block *block,
                          const imf_sums *sums, imf_isa isa, int threads);
-imf_status imf_backproject_gpu(const imf_backprojection *constants, const imf_pulse_block *block,
-                               const imf_sums *sums, const imf_gpu_stream *stream,
-                               imf_error *error);
+IMF_CUDA_FUNCTION(imf_status imf_backproject_gpu(const imf_backprojection *constants,
+                                                 const imf_pulse_block *block, const imf_sums *sums,
+                                                 const imf_gpu_stream *stream, imf_error *error));
 /* How many tiles the GPU works on at once, with a beam limit or without. */
-imf_status imf_backproject_gpu_capacity(const imf_backprojection *constants, bool beams,
-                                        const imf_gpu *gpu, int *tiles, imf_error *error);
+IMF_CUDA_FUNCTION(imf_status imf_backproject_gpu_capacity(const imf_backprojection *constants,
+                                                          bool beams, const imf_gpu *gpu,
+                                                          int *tiles, imf_error *error));
 
 /* Leaves the image in the first slice of sums->image: the slices added in order, times `scale`,
  * over the coverage if there is one. */
 void imf_normalise_cpu(const imf_backprojection *constants, const imf_sums *sums, double scale,
                        int threads);
-imf_status imf_normalise_gpu(const imf_backprojection *constants, const imf_sums *sums,
-                             double scale, const imf_gpu_stream *stream, imf_error *error);
+IMF_CUDA_FUNCTION(imf_status imf_normalise_gpu(const imf_backprojection *constants,
+                                               const imf_sums *sums, double scale,
+                                               const imf_gpu_stream *stream, imf_error *error));
 
 typedef void imf_backproject_tile_fn(const imf_backprojection *constants, const imf_tile *tile,
                                      const imf_pulse_block *block, const imf_sums *sums);

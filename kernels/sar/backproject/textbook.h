@@ -12,9 +12,10 @@ IMF_BEGIN_C
 void imf_textbook_cpu(const imf_backprojection *constants, const imf_pulse_block *block,
                       const size_t *indices, size_t count, double *values);
 /* A thread for each point of the grid. */
-imf_status imf_textbook_gpu(const imf_backprojection *constants, const imf_pulse_block *block,
-                            bool float64, imf_complex *image, const imf_gpu_stream *stream,
-                            imf_error *error);
+IMF_CUDA_FUNCTION(imf_status imf_textbook_gpu(const imf_backprojection *constants,
+                                              const imf_pulse_block *block, bool float64,
+                                              imf_complex *image, const imf_gpu_stream *stream,
+                                              imf_error *error));
 
 IMF_END_C
 

@@ -45,9 +45,10 @@ void imf_compress_cpu_table(const imf_range_compression *constants, float *table
 void imf_compress_cpu(const imf_range_compression *constants, const imf_complex *samples,
                       size_t pulses, imf_complex *profiles, float *scratch, imf_isa isa,
                       int threads);
-imf_status imf_compress_gpu(const imf_range_compression *constants, const imf_complex *samples,
-                            size_t pulses, imf_complex *profiles, const imf_gpu_stream *stream,
-                            imf_error *error);
+IMF_CUDA_FUNCTION(imf_status imf_compress_gpu(const imf_range_compression *constants,
+                                              const imf_complex *samples, size_t pulses,
+                                              imf_complex *profiles, const imf_gpu_stream *stream,
+                                              imf_error *error));
 
 typedef void imf_compress_pulse_fn(const imf_range_compression *constants,
                                    const imf_complex *samples, imf_complex *profile,

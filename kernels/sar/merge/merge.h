@@ -68,7 +68,8 @@ typedef struct {
 IMF_BEGIN_C
 
 void imf_merge_cpu(const imf_merge *merge, imf_isa isa, int threads);
-imf_status imf_merge_gpu(const imf_merge *merge, const imf_gpu_stream *stream, imf_error *error);
+IMF_CUDA_FUNCTION(imf_status imf_merge_gpu(const imf_merge *merge, const imf_gpu_stream *stream,
+                                           imf_error *error));
 
 /* Merges into leaves, and backprojects each leaf's own nodes. Their profiles are first upsampled by
  * `refinement`, IMF_MOST_REFINEMENT or half that, for the faster linear look-up. A thread takes one
@@ -76,9 +77,10 @@ imf_status imf_merge_gpu(const imf_merge *merge, const imf_gpu_stream *stream, i
 void imf_merge_and_project_cpu(const imf_merge *merge, int refinement, const imf_sums *sums,
                                imf_isa isa, int threads);
 /* Only the backprojection. The profiles have at most IMF_MOST_GPU_LEAF_BINS. */
-imf_status imf_project_leaves_gpu(const imf_backprojection *constants, const imf_merged *leaves,
-                                  const imf_sums *sums, const imf_gpu_stream *stream,
-                                  imf_error *error);
+IMF_CUDA_FUNCTION(imf_status imf_project_leaves_gpu(const imf_backprojection *constants,
+                                                    const imf_merged *leaves, const imf_sums *sums,
+                                                    const imf_gpu_stream *stream,
+                                                    imf_error *error));
 
 /* The units from `index` on, which differ only in their segment. */
 typedef void imf_merge_units_fn(const imf_merge *merge, size_t index, int segments);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "pipeline/core/run_gpu.h"
+#include "pipeline/runtime/device.h"
 
 static bool gpu_is_named(const imf_device_choice *choice) {
     return imf_placement_uses(&choice->run->placement, IMF_GPU);

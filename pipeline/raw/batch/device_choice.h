@@ -5,7 +5,7 @@
 
 #include "pipeline/core/run.h"
 
-/* Between its begin and its end, any lane may use it. */
+/* Between its begin and its end, any runner may use it. */
 typedef struct {
     imf_run *run;
     double overhead_ms; /* of starting and releasing the GPU */

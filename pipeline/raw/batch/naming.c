@@ -6,7 +6,7 @@
 #include <strings.h>
 
 #include "io/path.h"
-#include "pipeline/raw/batch/sources.h"
+#include "pipeline/raw/batch/inputs.h"
 
 enum { BY_STEM, BY_WHOLE_NAME, BY_FOLDER }; /* c.png, c.nef.png, c.100NIKON.png; then by a hash */
 
@@ -19,7 +19,7 @@ static uint32_t hash_of(const char *text, uint32_t salt) {
 }
 
 /* What tells this file from others of its stem: "" or a part such as ".nef". */
-static void write_mark(const imf_source *source, char *mark, size_t size) {
+static void write_mark(const imf_input_file *source, char *mark, size_t size) {
     const char *path = source->path, *name = imf_path_name(path);
     const char *folder_end = name > path ? name - 1 : name, *folder = folder_end;
     while (folder > path && folder[-1] != '/')
@@ -35,7 +35,7 @@ static void write_mark(const imf_source *source, char *mark, size_t size) {
                  hash_of(path, (uint32_t)source->naming + ((uint32_t)source->mirrored << 8)));
 }
 
-static bool name_picture(imf_source *source, const char *directory, const char *extension) {
+static bool name_picture(imf_input_file *source, const char *directory, const char *extension) {
     const char *relative = source->path + source->mirrored, *old = imf_path_extension(relative);
     const int stem_length = (int)(old - relative) - (old[0] != 0);
     char mark[64], *output;
@@ -50,14 +50,14 @@ static bool name_picture(imf_source *source, const char *directory, const char *
 
 /* Letter case is ignored, as memory cards and many shared drives ignore it. */
 static int by_output(const void *a, const void *b) {
-    return strcasecmp((*(imf_source *const *)a)->output, (*(imf_source *const *)b)->output);
+    return strcasecmp((*(imf_input_file *const *)a)->output, (*(imf_input_file *const *)b)->output);
 }
 
-static bool settle_clashes(imf_source **files, size_t count, const char *directory,
+static bool settle_clashes(imf_input_file **files, size_t count, const char *directory,
                            const char *extension) {
     for (bool clashed = true; clashed;) {
         clashed = false;
-        qsort(files, count, sizeof(imf_source *), by_output);
+        qsort(files, count, sizeof(imf_input_file *), by_output);
         for (size_t first = 0, end = 0; first < count; first = end) {
             while (end < count && by_output(&files[first], &files[end]) == 0)
                 end++;
@@ -72,16 +72,16 @@ static bool settle_clashes(imf_source **files, size_t count, const char *directo
     return true;
 }
 
-imf_status imf_sources_name(imf_sources *sources, const char *directory, const char *extension,
-                            imf_error *error) {
-    imf_source **files = calloc(sources->count + 1, sizeof(imf_source *));
+imf_status imf_input_files_name(imf_input_files *found, const char *directory,
+                                const char *extension, imf_error *error) {
+    imf_input_file **files = calloc(found->count + 1, sizeof(imf_input_file *));
     bool named = files != NULL;
     size_t count = 0;
-    for (size_t i = 0; i < sources->count && named; i++) {
-        if (sources->items[i].problem)
+    for (size_t i = 0; i < found->count && named; i++) {
+        if (found->items[i].problem)
             continue;
-        files[count++] = &sources->items[i];
-        named = name_picture(&sources->items[i], directory, extension);
+        files[count++] = &found->items[i];
+        named = name_picture(&found->items[i], directory, extension);
     }
     named = named && settle_clashes(files, count, directory, extension);
     free(files);

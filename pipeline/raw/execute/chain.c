@@ -24,7 +24,7 @@ static void release_steps(imf_chain *chain) {
             chain->steps[i].tables[table] = (imf_raw_table){0};
         }
     }
-    chain->plan = (imf_plan){0};
+    chain->schedule = (imf_schedule){0};
 }
 
 void imf_chain_free(imf_chain *chain) {
@@ -64,13 +64,13 @@ static imf_status prepare_steps(imf_chain *chain, imf_raw_setup *setup, const im
         if (job->stages[i]->host_only)
             continue;
         const imf_raw_stage *stage = (const imf_raw_stage *)job->stages[i];
-        imf_raw_step *step = &chain->steps[chain->plan.stage_count];
+        imf_raw_step *step = &chain->steps[chain->schedule.stage_count];
         *step = (imf_raw_step){.stage = &stage->stage, .shape = *shape, .cell = {0, 0, 1, 1}};
         setup->kept = &chain->kept[i];
         IMF_TRY(stage->prepare(setup, step, error));
         *shape = step->shape;
         if (step->kernel)
-            chain->plan.stages[chain->plan.stage_count++] = step->stage;
+            chain->schedule.stages[chain->schedule.stage_count++] = step->stage;
         if (step->stage == last)
             break;
     }
@@ -92,10 +92,10 @@ static void set_format(imf_chain *chain, const imf_raw_setup *setup, imf_raw_sha
                              .orientation = chain->turn == orientation ? 1 : orientation};
 }
 
-static bool can_fuse(const imf_plan *plan, int first, int count, imf_device device,
+static bool can_fuse(const imf_schedule *schedule, int first, int count, imf_device device,
                      const void *executor) {
     const imf_chain *chain = executor;
-    (void)plan;
+    (void)schedule;
     return device == IMF_CPU || imf_fusion_exists(chain->steps + first, count);
 }
 
@@ -118,6 +118,7 @@ imf_status imf_chain_prepare(imf_chain *chain, imf_task *task, const imf_raw_fra
         imf_raw_channels(info), {0, 0, info->width, info->height}, info->crop, .linear = true};
     IMF_TRY(prepare_steps(chain, &setup, settings->last_stage, &shape, error));
     set_format(chain, &setup, shape);
-    imf_plan_group(&chain->plan, &settings->placement, task->run->fuse ? can_fuse : NULL, chain);
+    imf_schedule_group(&chain->schedule, &settings->placement, task->run->fuse ? can_fuse : NULL,
+                       chain);
     return IMF_OK;
 }

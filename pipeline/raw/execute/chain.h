@@ -3,15 +3,15 @@
 #ifndef IMF_PIPELINE_RAW_EXECUTE_CHAIN_H
 #define IMF_PIPELINE_RAW_EXECUTE_CHAIN_H
 
-#include "pipeline/raw/developer.h"
-#include "pipeline/raw/stage.h"
+#include "pipeline/raw/execute/developer.h"
+#include "pipeline/raw/stages/stage.h"
 
 /* Starts zeroed. */
 typedef struct {
     imf_task *task;
     const imf_raw_frame *frame;
     imf_raw_step steps[IMF_MAX_STAGES]; /* those of plan.stages */
-    imf_plan plan;
+    imf_schedule schedule;
     imf_rect area; /* the picture, in the last step's coordinates */
     int turn;      /* the EXIF orientation that storing undoes */
     imf_picture_format format;
@@ -27,7 +27,7 @@ static inline int imf_group_last(const imf_group *group) {
 }
 
 static inline bool imf_group_ends_chain(const imf_chain *chain, const imf_group *group) {
-    return group->first + group->count == chain->plan.stage_count;
+    return group->first + group->count == chain->schedule.stage_count;
 }
 
 typedef struct {
@@ -61,7 +61,8 @@ static inline size_t imf_scratch_bytes(imf_scratch scratch, imf_rect window) {
 imf_rect imf_chain_unturned(const imf_chain *chain, imf_rect part);
 imf_rect imf_chain_turned(const imf_chain *chain, imf_rect window);
 /* Stores `window` turned upright, in rows that start at `data`. */
-imf_sink imf_chain_sink(const imf_chain *chain, imf_rect window, void *data, size_t stride);
+imf_destination imf_chain_destination(const imf_chain *chain, imf_rect window, void *data,
+                                      size_t stride);
 
 static inline size_t imf_chain_pixel_size(const imf_chain *chain) {
     return chain->format.channels * imf_sample_size(chain->format.type);

@@ -9,16 +9,16 @@ enum { TILE_WIDTH = 384, TILE_HEIGHT = 32, MOST_TILE_HEIGHT = 128, LEAST_TILE_SI
 /* A step that shrinks the picture reads far more than a tile; beyond this, tiles get smaller. */
 static const size_t MOST_THREAD_BYTES = (size_t)8 << 20;
 
-static imf_rect tile_at(const imf_tiling *tiling, int index) {
-    const imf_rect whole = tiling->whole;
-    const int x = index % tiling->columns * tiling->width;
-    const int y = index / tiling->columns * tiling->height;
-    return (imf_rect){whole.x + x, whole.y + y, IMF_MIN(tiling->width, whole.width - x),
-                      IMF_MIN(tiling->height, whole.height - y)};
+static imf_rect tile_at(const imf_cpu_tiles *tiles, int index) {
+    const imf_rect whole = tiles->whole;
+    const int x = index % tiles->columns * tiles->width;
+    const int y = index / tiles->columns * tiles->height;
+    return (imf_rect){whole.x + x, whole.y + y, IMF_MIN(tiles->width, whole.width - x),
+                      IMF_MIN(tiles->height, whole.height - y)};
 }
 
 static void make_room_for(const imf_chain *chain, const imf_group *group, imf_rect tile,
-                          imf_tiling *tiling) {
+                          imf_cpu_tiles *tiles) {
     const int last = imf_group_last(group);
     imf_windows windows;
     imf_chain_windows(chain, group->first, last, tile, &windows);
@@ -29,9 +29,9 @@ static void make_room_for(const imf_chain *chain, const imf_group *group, imf_re
         const size_t out = imf_window_bytes(windows.out[i], step->shape.planes);
         const size_t scratch = imf_scratch_bytes(step->kernel->cpu_scratch, windows.in[i]);
         planes = IMF_MAX(planes, out);
-        tiling->scratch_bytes = IMF_MAX(tiling->scratch_bytes, scratch);
+        tiles->scratch_bytes = IMF_MAX(tiles->scratch_bytes, scratch);
     }
-    tiling->planes_bytes = IMF_MAX(tiling->planes_bytes, planes);
+    tiles->planes_bytes = IMF_MAX(tiles->planes_bytes, planes);
 }
 
 /* The side of equal tiles of at most about `most` pixels that cover `length`. */
@@ -40,54 +40,54 @@ static int even_share(int length, int most, int multiple) {
     return IMF_ROUND_UP(IMF_DIV_UP(length, count), multiple);
 }
 
-static imf_tiling tiling_of(const imf_chain *chain, const imf_group *group, imf_rect whole,
-                            int width, int height) {
-    imf_tiling tiling = {whole, even_share(whole.width, width, LEAST_TILE_SIDE),
-                         even_share(whole.height, height, 4), .threads = 1};
-    tiling.columns = IMF_DIV_UP(whole.width, tiling.width);
-    tiling.count = tiling.columns * IMF_DIV_UP(whole.height, tiling.height);
-    for (int i = 0; i < tiling.count; i++)
-        make_room_for(chain, group, tile_at(&tiling, i), &tiling);
-    return tiling;
+static imf_cpu_tiles tiles_of(const imf_chain *chain, const imf_group *group, imf_rect whole,
+                              int width, int height) {
+    imf_cpu_tiles tiles = {whole, even_share(whole.width, width, LEAST_TILE_SIDE),
+                           even_share(whole.height, height, 4), .threads = 1};
+    tiles.columns = IMF_DIV_UP(whole.width, tiles.width);
+    tiles.count = tiles.columns * IMF_DIV_UP(whole.height, tiles.height);
+    for (int i = 0; i < tiles.count; i++)
+        make_room_for(chain, group, tile_at(&tiles, i), &tiles);
+    return tiles;
 }
 
-imf_tiling imf_cpu_tiling(const imf_chain *chain, const imf_group *group, imf_rect whole,
-                          const imf_cpu_limits *limits) {
+imf_cpu_tiles imf_cpu_tiles_for(const imf_chain *chain, const imf_group *group, imf_rect whole,
+                                const imf_cpu_limits *limits) {
     int halo = 0;
     for (int i = group->first; i <= imf_group_last(group); i++)
         halo += chain->steps[i].halo;
     int width = TILE_WIDTH, height = IMF_CLAMP(6 * halo, TILE_HEIGHT, MOST_TILE_HEIGHT);
-    imf_tiling tiling = tiling_of(chain, group, whole, width, height);
-    while (imf_tiling_bytes(&tiling) > IMF_MIN(limits->memory, MOST_THREAD_BYTES) &&
+    imf_cpu_tiles tiles = tiles_of(chain, group, whole, width, height);
+    while (imf_cpu_tiles_bytes(&tiles) > IMF_MIN(limits->memory, MOST_THREAD_BYTES) &&
            IMF_MAX(width, height) >= 2 * LEAST_TILE_SIDE) {
         *(width > height ? &width : &height) /= 2;
-        tiling = tiling_of(chain, group, whole, width, height);
+        tiles = tiles_of(chain, group, whole, width, height);
     }
-    const size_t affordable = limits->memory / IMF_MAX(imf_tiling_bytes(&tiling), 1);
-    tiling.threads = (int)IMF_CLAMP(affordable, 1, (size_t)IMF_MIN(limits->threads, tiling.count));
-    return tiling;
+    const size_t affordable = limits->memory / IMF_MAX(imf_cpu_tiles_bytes(&tiles), 1);
+    tiles.threads = (int)IMF_CLAMP(affordable, 1, (size_t)IMF_MIN(limits->threads, tiles.count));
+    return tiles;
 }
 
 /* What all the tiles of a group share. */
 typedef struct {
     const imf_chain *chain;
     const imf_group *group;
-    const imf_tiling *tiling;
+    const imf_cpu_tiles *tiles;
     imf_isa isa;
     imf_raw_samples samples;
     const imf_planes *in;
-    const imf_sink *sink;
+    const imf_destination *destination;
     int finish_from; /* the step from which one kernel can do the rest; 0 if there is none */
     imf_fused_finish finish;
 } tile_work;
 
 static void find_finish(tile_work *work) {
     const int count = 3, first = imf_group_last(work->group) + 1 - count;
-    if (first < work->group->first || work->sink->planar ||
+    if (first < work->group->first || work->destination->planar ||
         work->chain->steps[first].fused_as != IMF_FUSED_COLOR ||
         !imf_fusion_exists(work->chain->steps + first, count))
         return;
-    imf_fused_call call = {.finish.sink = *work->sink};
+    imf_fused_call call = {.finish.destination = *work->destination};
     imf_fusion_fill(work->chain->steps + first, count, &call);
     work->finish = call.finish;
     work->finish_from = call.finish.tone.segments.usable && call.finish.sharpen.fixed ? first : 0;
@@ -108,8 +108,8 @@ static imf_rect widened_to(imf_rect rect, imf_rect outer) {
 static void run_tile(const tile_work *work, imf_rect tile, char *workspace) {
     static imf_store_fn *const store[] = IMF_SIMD_TABLE(imf_store);
     const int first = work->group->first, last = imf_group_last(work->group);
-    char *buffers[2] = {workspace, workspace + work->tiling->planes_bytes};
-    char *scratch = workspace + 2 * work->tiling->planes_bytes;
+    char *buffers[2] = {workspace, workspace + work->tiles->planes_bytes};
+    char *scratch = workspace + 2 * work->tiles->planes_bytes;
     imf_windows windows;
     imf_chain_windows(work->chain, first, last, tile, &windows);
     imf_planes held = *work->in;
@@ -140,17 +140,17 @@ static void run_tile(const tile_work *work, imf_rect tile, char *workspace) {
         held = call.out;
     }
     held = imf_planes_view(&held, tile);
-    store[work->isa](&held, work->sink, (float *)buffers[spare]);
+    store[work->isa](&held, work->destination, (float *)buffers[spare]);
 }
 
-void imf_cpu_run(const imf_chain *chain, const imf_group *group, const imf_tiling *tiling,
-                 imf_isa isa, const imf_planes *in, const imf_sink *sink, void *workspace) {
+void imf_cpu_run(const imf_chain *chain, const imf_group *group, const imf_cpu_tiles *tiles,
+                 imf_isa isa, const imf_planes *in, const imf_destination *destination,
+                 void *workspace) {
     const imf_rect frame = {0, 0, chain->frame->info.width, chain->frame->info.height};
-    tile_work work = {chain, group, tiling, isa, imf_chain_samples(chain, frame), in, sink};
+    tile_work work = {chain, group, tiles, isa, imf_chain_samples(chain, frame), in, destination};
     find_finish(&work);
-    const size_t thread_bytes = imf_tiling_bytes(tiling) / tiling->threads;
-#pragma omp parallel for schedule(dynamic) num_threads(tiling->threads) if (tiling->threads > 1)
-    for (int i = 0; i < tiling->count; i++)
-        run_tile(&work, tile_at(tiling, i),
-                 (char *)workspace + omp_get_thread_num() * thread_bytes);
+    const size_t thread_bytes = imf_cpu_tiles_bytes(tiles) / tiles->threads;
+#pragma omp parallel for schedule(dynamic) num_threads(tiles->threads) if (tiles->threads > 1)
+    for (int i = 0; i < tiles->count; i++)
+        run_tile(&work, tile_at(tiles, i), (char *)workspace + omp_get_thread_num() * thread_bytes);
 }

@@ -18,18 +18,19 @@ typedef struct {
     int columns, count;
     int threads;
     size_t planes_bytes, scratch_bytes;
-} imf_tiling;
+} imf_cpu_tiles;
 
-imf_tiling imf_cpu_tiling(const imf_chain *chain, const imf_group *group, imf_rect whole,
-                          const imf_cpu_limits *limits);
+imf_cpu_tiles imf_cpu_tiles_for(const imf_chain *chain, const imf_group *group, imf_rect whole,
+                                const imf_cpu_limits *limits);
 
-static inline size_t imf_tiling_bytes(const imf_tiling *tiling) {
-    return tiling->threads * (2 * tiling->planes_bytes + tiling->scratch_bytes);
+static inline size_t imf_cpu_tiles_bytes(const imf_cpu_tiles *tiles) {
+    return tiles->threads * (2 * tiles->planes_bytes + tiles->scratch_bytes);
 }
 
-/* Fills the sink, whose rectangle was tiled. `in` is the output of the group before, if there is
- * one, and `workspace` has imf_tiling_bytes. */
-void imf_cpu_run(const imf_chain *chain, const imf_group *group, const imf_tiling *tiling,
-                 imf_isa isa, const imf_planes *in, const imf_sink *sink, void *workspace);
+/* Fills the destination, whose rectangle was tiled. `in` is the output of the group before, if
+ * there is one, and `workspace` has imf_tiling_bytes. */
+void imf_cpu_run(const imf_chain *chain, const imf_group *group, const imf_cpu_tiles *tiles,
+                 imf_isa isa, const imf_planes *in, const imf_destination *destination,
+                 void *workspace);
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef IMF_PIPELINE_RAW_EXECUTE_FUSION_H
 #define IMF_PIPELINE_RAW_EXECUTE_FUSION_H
 
-#include "pipeline/raw/stage.h"
+#include "pipeline/raw/stages/stage.h"
 
 bool imf_fusion_exists(const imf_raw_step *steps, int count);
 /* Gives the call the steps' constants. */

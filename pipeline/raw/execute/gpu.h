@@ -2,21 +2,20 @@
 #ifndef IMF_PIPELINE_RAW_EXECUTE_GPU_H
 #define IMF_PIPELINE_RAW_EXECUTE_GPU_H
 
-#include "pipeline/core/gpu_timer.h"
 #include "pipeline/raw/execute/buffers.h"
+#include "pipeline/runtime/queue.h"
 
 typedef struct {
     const imf_chain *chain;
-    imf_buffers *buffers;
-    imf_gpu_stream stream;
-    imf_gpu_timer timer;
+    imf_piece_buffers *buffers;
+    imf_queue queue; /* is opened for the first frame; the owner closes it */
     const void *tables[IMF_MAX_STAGES][IMF_MAX_TABLES];
 } imf_gpu_executor;
 
 /* Once a frame: allocates for pieces like this one, loads the kernels and sends the tables. The
  * run's GPU must be selected. */
-imf_status imf_gpu_executor_begin(imf_gpu_executor *executor, const imf_gpu *gpu,
-                                  const imf_piece *piece, imf_error *error);
+imf_status imf_gpu_executor_begin(imf_gpu_executor *executor, const imf_piece *piece,
+                                  imf_error *error);
 /* Allocates, if the piece needs more than those before it. */
 imf_status imf_gpu_executor_reserve(imf_gpu_executor *executor, const imf_piece *piece,
                                     imf_error *error);
@@ -27,6 +26,5 @@ imf_status imf_gpu_executor_run(imf_gpu_executor *executor, const imf_piece *pie
 /* Queues a copy of `part` of the upright picture, from the piece at `window` that was run last. */
 imf_status imf_gpu_executor_fetch(imf_gpu_executor *executor, imf_rect window, imf_rect part,
                                   void *target, size_t stride, imf_error *error);
-void imf_gpu_executor_free(imf_gpu_executor *executor);
 
 #endif

@@ -31,7 +31,7 @@ static void lay_out_gpu_group(imf_piece *piece, const imf_chain *chain, const im
 
 static void lay_out_group(imf_piece *piece, const imf_chain *chain, int index,
                           const imf_cpu_limits *limits) {
-    const imf_group *group = &chain->plan.groups[index];
+    const imf_group *group = &chain->schedule.groups[index];
     const int last = imf_group_last(group);
     const imf_rect out = piece->windows.out[last];
     const size_t planes = imf_window_bytes(out, chain->steps[last].shape.planes);
@@ -44,23 +44,23 @@ static void lay_out_group(imf_piece *piece, const imf_chain *chain, int index,
         lay_out_gpu_group(piece, chain, group);
         return;
     }
-    piece->tilings[index] = imf_cpu_tiling(chain, group, ends ? piece->window : out, limits);
-    need(piece, IMF_HOST_WORKSPACE, imf_tiling_bytes(&piece->tilings[index]));
+    piece->tiles[index] = imf_cpu_tiles_for(chain, group, ends ? piece->window : out, limits);
+    need(piece, IMF_HOST_WORKSPACE, imf_cpu_tiles_bytes(&piece->tiles[index]));
 }
 
 void imf_piece_lay_out(imf_piece *piece, const imf_chain *chain, imf_rect part,
                        const imf_cpu_limits *limits) {
-    const imf_plan *plan = &chain->plan;
+    const imf_schedule *schedule = &chain->schedule;
     *piece = (imf_piece){.window = imf_chain_unturned(chain, part)};
-    if (plan->groups[plan->group_count - 1].device == IMF_GPU)
+    if (schedule->groups[schedule->group_count - 1].device == IMF_GPU)
         piece->window =
             imf_rect_align(piece->window, imf_bayer_cell(&chain->frame->info, IMF_FUSED_BLOCK));
-    imf_chain_windows(chain, 0, plan->stage_count - 1, piece->window, &piece->windows);
-    for (int i = 0; i < plan->group_count; i++)
+    imf_chain_windows(chain, 0, schedule->stage_count - 1, piece->window, &piece->windows);
+    for (int i = 0; i < schedule->group_count; i++)
         lay_out_group(piece, chain, i, limits);
 }
 
-size_t imf_buffers_total(const size_t bytes[IMF_BUFFER_COUNT], imf_device device) {
+size_t imf_piece_bytes(const size_t bytes[IMF_BUFFER_COUNT], imf_device device) {
     size_t total = 0;
     for (int role = 0; role < IMF_BUFFER_COUNT; role++)
         if ((role >= IMF_GPU_PLANES) == (device == IMF_GPU))
@@ -69,8 +69,8 @@ size_t imf_buffers_total(const size_t bytes[IMF_BUFFER_COUNT], imf_device device
 }
 
 static bool fits(const imf_piece *piece, size_t memory) {
-    const size_t host = imf_buffers_total(piece->bytes, IMF_CPU);
-    const size_t gpu = imf_buffers_total(piece->bytes, IMF_GPU);
+    const size_t host = imf_piece_bytes(piece->bytes, IMF_CPU);
+    const size_t gpu = imf_piece_bytes(piece->bytes, IMF_GPU);
     return IMF_MAX(host, gpu) <= memory &&
            host - piece->bytes[IMF_HOST_WORKSPACE] <= MOST_HOST_BYTES &&
            gpu - piece->bytes[IMF_GPU_TABLES] <= MOST_GPU_BYTES;
@@ -95,7 +95,7 @@ imf_status imf_piece_choose(const imf_chain *chain, const imf_cpu_limits *limits
             width = IMF_DIV_UP(width, 2);
     }
     const size_t least =
-        IMF_MAX(imf_buffers_total(piece->bytes, IMF_CPU), imf_buffers_total(piece->bytes, IMF_GPU));
+        IMF_MAX(imf_piece_bytes(piece->bytes, IMF_CPU), imf_piece_bytes(piece->bytes, IMF_GPU));
     if (least <= memory)
         return IMF_OK;
     return IMF_FAIL(error, IMF_ERROR_MEMORY,

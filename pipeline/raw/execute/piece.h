@@ -19,14 +19,14 @@ typedef enum {
 typedef struct {
     imf_rect window; /* of the last step's pixels; on the GPU a little more than was asked for */
     imf_windows windows;
-    imf_tiling tilings[IMF_MAX_STAGES]; /* of each group on the CPU */
+    imf_cpu_tiles tiles[IMF_MAX_STAGES]; /* of each group on the CPU */
     size_t bytes[IMF_BUFFER_COUNT];
 } imf_piece;
 
 /* `part` is a rectangle of the upright picture. */
 void imf_piece_lay_out(imf_piece *piece, const imf_chain *chain, imf_rect part,
                        const imf_cpu_limits *limits);
-size_t imf_buffers_total(const size_t bytes[IMF_BUFFER_COUNT], imf_device device);
+size_t imf_piece_bytes(const size_t bytes[IMF_BUFFER_COUNT], imf_device device);
 
 /* The largest piece that keeps within `memory` bytes on each device, as a part in the middle of the
  * picture, and its layout. */

@@ -47,25 +47,26 @@ imf_rect imf_chain_turned(const imf_chain *chain, imf_rect window) {
     return imf_rect_turned(chain->area, chain->turn, window);
 }
 
-imf_sink imf_chain_sink(const imf_chain *chain, imf_rect window, void *data, size_t stride) {
+imf_destination imf_chain_destination(const imf_chain *chain, imf_rect window, void *data,
+                                      size_t stride) {
     const imf_turn how = imf_turn_of(chain->turn);
     const ptrdiff_t pixel = (ptrdiff_t)imf_chain_pixel_size(chain), row = (ptrdiff_t)stride;
-    imf_sink sink = {.origin = data,
-                     .step_x = how.transposed ? row : pixel,
-                     .step_y = how.transposed ? pixel : row,
-                     .step_channel = (ptrdiff_t)imf_sample_size(chain->format.type),
-                     .rect = window,
-                     .channels = chain->format.channels,
-                     .type = chain->format.type,
-                     .transposed = how.transposed,
-                     .clamp = !chain->format.linear};
+    imf_destination destination = {.origin = data,
+                                   .step_x = how.transposed ? row : pixel,
+                                   .step_y = how.transposed ? pixel : row,
+                                   .step_channel = (ptrdiff_t)imf_sample_size(chain->format.type),
+                                   .rect = window,
+                                   .channels = chain->format.channels,
+                                   .type = chain->format.type,
+                                   .transposed = how.transposed,
+                                   .clamp = !chain->format.linear};
     if (how.reverse_x) {
-        sink.origin += (window.width - 1) * sink.step_x;
-        sink.step_x = -sink.step_x;
+        destination.origin += (window.width - 1) * destination.step_x;
+        destination.step_x = -destination.step_x;
     }
     if (how.reverse_y) {
-        sink.origin += (window.height - 1) * sink.step_y;
-        sink.step_y = -sink.step_y;
+        destination.origin += (window.height - 1) * destination.step_y;
+        destination.step_y = -destination.step_y;
     }
-    return sink;
+    return destination;
 }

@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "pipeline/raw/analysis.h"
-#include "pipeline/raw/decode.h"
+#include "pipeline/raw/sources/decode.h"
+#include "pipeline/raw/stages/analysis.h"
 #include "pipeline/raw/stages/shading.h"
 
 static const char *const OPTIONS[] = {"dark-frame", "flat-field"};
@@ -102,12 +102,12 @@ static imf_status turn_into_gains(calibration *self, int threads, imf_error *err
 static imf_status read_levels(imf_decoder *decoder, imf_raw_frame *frame, int threads,
                               calibration **loaded, imf_error *error) {
     frame->samples = imf_raw_samples_at(&frame->info, NULL);
-    frame->samples.data = imf_buffer_alloc(frame->samples.stride, frame->info.height);
+    frame->samples.data = imf_host_alloc(frame->samples.stride, frame->info.height);
     if (!frame->samples.data)
         return IMF_FAIL_MEMORY(error);
     const imf_status status = imf_decoder_read(decoder, threads, frame, error);
     if (status == IMF_OK)
-        *loaded = imf_buffer_alloc(sizeof **loaded + table_bytes(&frame->info), 1);
+        *loaded = imf_host_alloc(sizeof **loaded + table_bytes(&frame->info), 1);
     if (*loaded) {
         (*loaded)->info = frame->info;
         take_levels(*loaded, frame, threads);

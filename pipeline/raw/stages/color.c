@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "pipeline/core/words.h"
-#include "pipeline/raw/analysis.h"
-#include "pipeline/raw/stage.h"
+#include "pipeline/raw/stages/analysis.h"
+#include "pipeline/raw/stages/stage.h"
 
 static imf_status check_exposure(const char *text, imf_error *error) {
     double stops;
@@ -37,7 +37,7 @@ static double chosen_stops(const imf_raw_setup *setup, double baseline) {
 }
 
 static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
-    static const imf_raw_kernel kernel = {IMF_SIMD_TABLE(imf_color), IMF_GPU_ENTRY(imf_color_gpu),
+    static const imf_raw_kernel kernel = {IMF_SIMD_TABLE(imf_color), imf_color_gpu,
                                           .in_place = true};
     (void)error;
     const int inputs = step->shape.planes;

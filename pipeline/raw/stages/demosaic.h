@@ -2,7 +2,7 @@
 #ifndef IMF_PIPELINE_RAW_STAGES_DEMOSAIC_H
 #define IMF_PIPELINE_RAW_STAGES_DEMOSAIC_H
 
-#include "pipeline/raw/stage.h"
+#include "pipeline/raw/stages/stage.h"
 
 imf_raw_prepare_fn imf_prepare_bilinear, imf_prepare_malvar, imf_prepare_gbtf, imf_prepare_best;
 /* For any pattern. */

@@ -15,29 +15,29 @@ static imf_status use(const imf_raw_setup *setup, imf_raw_step *step, const imf_
 
 imf_status imf_prepare_bilinear(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
     static const imf_raw_kernel kernel = {IMF_SIMD_TABLE(imf_demosaic_bilinear),
-                                          IMF_GPU_ENTRY(imf_demosaic_bilinear_gpu)};
+                                          imf_demosaic_bilinear_gpu};
     (void)error;
     return use(setup, step, &kernel, IMF_LINEAR_DEMOSAIC_HALO, IMF_FUSED_BILINEAR);
 }
 
 imf_status imf_prepare_malvar(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
     static const imf_raw_kernel kernel = {IMF_SIMD_TABLE(imf_demosaic_malvar),
-                                          IMF_GPU_ENTRY(imf_demosaic_malvar_gpu)};
+                                          imf_demosaic_malvar_gpu};
     (void)error;
     return use(setup, step, &kernel, IMF_LINEAR_DEMOSAIC_HALO, IMF_FUSED_MALVAR);
 }
 
 imf_status imf_prepare_gbtf(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
-    static const imf_raw_kernel kernel = {
-        IMF_SIMD_TABLE(imf_demosaic_gbtf), IMF_GPU_ENTRY(imf_demosaic_gbtf_gpu),
-        .cpu_scratch = {1, IMF_GBTF_CPU_SCRATCH_ROWS}, .gpu_scratch = {1}};
+    static const imf_raw_kernel kernel = {IMF_SIMD_TABLE(imf_demosaic_gbtf), imf_demosaic_gbtf_gpu,
+                                          .cpu_scratch = {1, IMF_GBTF_CPU_SCRATCH_ROWS},
+                                          .gpu_scratch = {1}};
     (void)error;
     return use(setup, step, &kernel, IMF_GBTF_HALO, IMF_FUSED_GBTF);
 }
 
 imf_status imf_prepare_best(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
     static const imf_raw_kernel kernel = {
-        IMF_SIMD_TABLE(imf_demosaic_best), IMF_GPU_ENTRY(imf_demosaic_best_gpu),
+        IMF_SIMD_TABLE(imf_demosaic_best), imf_demosaic_best_gpu,
         .cpu_scratch = {IMF_BEST_SCRATCH_PLANES, IMF_BEST_CPU_SCRATCH_ROWS},
         .gpu_scratch = {IMF_BEST_SCRATCH_PLANES}};
     (void)error;

@@ -46,10 +46,10 @@ static imf_status find_filters(const imf_raw_setup *setup, imf_pattern_method me
 static imf_status use(const imf_raw_setup *setup, imf_raw_step *step, imf_pattern_method method,
                       imf_error *error) {
     static const imf_raw_kernel single = {IMF_SIMD_TABLE(imf_demosaic_pattern),
-                                          IMF_GPU_ENTRY(imf_demosaic_pattern_gpu),
-                                          .cpu_scratch = {1}, .gpu_scratch = {1}};
+                                          imf_demosaic_pattern_gpu, .cpu_scratch = {1},
+                                          .gpu_scratch = {1}};
     static const imf_raw_kernel blending = {
-        IMF_SIMD_TABLE(imf_demosaic_pattern), IMF_GPU_ENTRY(imf_demosaic_pattern_gpu),
+        IMF_SIMD_TABLE(imf_demosaic_pattern), imf_demosaic_pattern_gpu,
         .cpu_scratch = {1 + IMF_PATTERN_MODELS}, .gpu_scratch = {1 + IMF_PATTERN_MODELS}};
     const imf_raw_info *info = &setup->frame->info;
     const bool blends = method == IMF_PATTERN_DIRECTIONAL, half = method == IMF_PATTERN_HALF;
@@ -93,8 +93,7 @@ static imf_rect halved(imf_rect rect) {
 }
 
 imf_status imf_prepare_half(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
-    static const imf_raw_kernel kernel = {IMF_SIMD_TABLE(imf_demosaic_half),
-                                          IMF_GPU_ENTRY(imf_demosaic_half_gpu)};
+    static const imf_raw_kernel kernel = {IMF_SIMD_TABLE(imf_demosaic_half), imf_demosaic_half_gpu};
     const imf_raw_info *info = &setup->frame->info;
     step->source = doubled;
     step->shape.bounds = halved(step->shape.bounds);

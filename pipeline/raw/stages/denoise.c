@@ -1,7 +1,7 @@
 #include "kernels/raw/denoise/denoise.h"
 
-#include "pipeline/raw/analysis.h"
-#include "pipeline/raw/stage.h"
+#include "pipeline/raw/stages/analysis.h"
+#include "pipeline/raw/stages/stage.h"
 
 static const imf_param params[] = {
     {"denoise", IMF_PARAM_REAL, "AMOUNT", "0", 0, 10,
@@ -16,7 +16,7 @@ static const imf_denoise_level LEVELS[IMF_DENOISE_LEVELS] = {
 
 #define KERNEL(n)                                                                                  \
     {                                                                                              \
-        IMF_SIMD_TABLE(imf_denoise), IMF_GPU_ENTRY(imf_denoise_gpu), {2 * (n)}, {                  \
+        IMF_SIMD_TABLE(imf_denoise), imf_denoise_gpu, {2 * (n)}, {                                 \
             2 * (n)                                                                                \
         }                                                                                          \
     }

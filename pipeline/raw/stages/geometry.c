@@ -4,7 +4,7 @@
 
 #include "io/camera/raw_info.h"
 #include "pipeline/core/words.h"
-#include "pipeline/raw/stage.h"
+#include "pipeline/raw/stages/stage.h"
 
 static const double MOST_SHRINKING = 128, MOST_ENLARGING = 16;
 
@@ -161,7 +161,7 @@ static void set_filter(imf_geometry_constants *k, bool shrinks) {
 
 #define KERNEL(cpu_planes, gpu_planes)                                                             \
     {                                                                                              \
-        IMF_SIMD_TABLE(imf_geometry), IMF_GPU_ENTRY(imf_geometry_gpu), {cpu_planes}, {             \
+        IMF_SIMD_TABLE(imf_geometry), imf_geometry_gpu, {cpu_planes}, {                            \
             gpu_planes                                                                             \
         }                                                                                          \
     }

@@ -108,11 +108,9 @@ static imf_status prepare_repair(imf_linearize_constants *k, imf_raw_step *step,
 }
 
 static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
-    static const imf_raw_kernel scaling = {IMF_SIMD_TABLE(imf_linearize),
-                                           IMF_GPU_ENTRY(imf_linearize_gpu)};
-    static const imf_raw_kernel repairing = {IMF_SIMD_TABLE(imf_linearize),
-                                             IMF_GPU_ENTRY(imf_linearize_gpu), .cpu_scratch = {1},
-                                             .gpu_scratch = {1}};
+    static const imf_raw_kernel scaling = {IMF_SIMD_TABLE(imf_linearize), imf_linearize_gpu};
+    static const imf_raw_kernel repairing = {IMF_SIMD_TABLE(imf_linearize), imf_linearize_gpu,
+                                             .cpu_scratch = {1}, .gpu_scratch = {1}};
     const imf_raw_info *info = &setup->frame->info;
     IMF_TRY(check_levels(info, error));
     imf_linearize_constants k;

@@ -83,7 +83,7 @@ static imf_status make_table(const imf_raw_setup *setup, const layout *all, imf_
                         "its gain maps would take more than %s; --lens-corrections none leaves "
                         "them out",
                         imf_phrase_bytes((double)MOST_TABLE_BYTES).text);
-    imf_shading *shading = imf_buffer_alloc(sizeof *shading + bytes, 1);
+    imf_shading *shading = imf_host_alloc(sizeof *shading + bytes, 1);
     if (!shading)
         return IMF_FAIL_MEMORY(error);
     *table = (imf_raw_table){shading, sizeof *shading + bytes, shading};

@@ -2,7 +2,7 @@
 #ifndef IMF_PIPELINE_RAW_STAGES_SHADING_H
 #define IMF_PIPELINE_RAW_STAGES_SHADING_H
 
-#include "pipeline/raw/stage.h"
+#include "pipeline/raw/stages/stage.h"
 
 /* If there is any shading, fills in the step's tables for it and marks the constants. */
 imf_status imf_prepare_shading(const imf_raw_setup *setup, imf_linearize_constants *k,

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "pipeline/raw/stage.h"
+#include "pipeline/raw/stages/stage.h"
 
 static const imf_param params[] = {
     {"sharpen", IMF_PARAM_REAL, "AMOUNT", "0.8", 0, 10,
@@ -24,9 +24,9 @@ static void set_blur(imf_sharpen_constants *k, double sigma) {
 }
 
 static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
-    static const imf_raw_kernel kernel = {
-        IMF_SIMD_TABLE(imf_sharpen), IMF_GPU_ENTRY(imf_sharpen_gpu),
-        .cpu_scratch = {1, IMF_SHARPEN_CPU_SCRATCH_ROWS}, .gpu_scratch = {1}, .in_place = true};
+    static const imf_raw_kernel kernel = {IMF_SIMD_TABLE(imf_sharpen), imf_sharpen_gpu,
+                                          .cpu_scratch = {1, IMF_SHARPEN_CPU_SCRATCH_ROWS},
+                                          .gpu_scratch = {1}, .in_place = true};
     (void)error;
     imf_sharpen_constants k = {.amount = (float)imf_option_real(setup->options, "sharpen"),
                                .threshold =

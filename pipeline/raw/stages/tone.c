@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "pipeline/raw/stage.h"
+#include "pipeline/raw/stages/stage.h"
 
 static const imf_param params[] = {
     {"tone", IMF_PARAM_CHOICE, "standard|plain|linear", "standard",
@@ -36,8 +36,7 @@ static imf_look_constants look_of(double white) {
 }
 
 static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
-    static const imf_raw_kernel kernel = {IMF_SIMD_TABLE(imf_tone), IMF_GPU_ENTRY(imf_tone_gpu),
-                                          .in_place = true};
+    static const imf_raw_kernel kernel = {IMF_SIMD_TABLE(imf_tone), imf_tone_gpu, .in_place = true};
     (void)error;
     const char *choice = imf_tone_choice(setup);
     if (strcmp(choice, "linear") == 0)

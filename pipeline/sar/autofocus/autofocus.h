@@ -3,10 +3,10 @@
 #define IMF_PIPELINE_SAR_AUTOFOCUS_AUTOFOCUS_H
 
 #include "pipeline/sar/autofocus/estimate.h"
-#include "pipeline/sar/form.h"
-#include "pipeline/sar/scene/scene.h"
+#include "pipeline/sar/form/form.h"
+#include "pipeline/sar/setup/setup.h"
 
-extern const imf_stage imf_stage_autofocus;
+extern const imf_param imf_autofocus_params[];
 
 typedef struct {
     imf_task *task;
@@ -35,15 +35,15 @@ imf_status imf_autofocus(const imf_autofocus_request *request, imf_radar_image *
 /* How many points are followed; 0 if the memory budget has room for too few. */
 int imf_autofocus_points(const imf_run *run, const imf_echoes *echoes, const imf_grid *grid);
 
-/* The stage in `imform sar`. Each of these does nothing unless an option asks for it. */
+/* The stage in `imform sar`. */
 
 /* Checks the options and applies --correction. imf_correction_end must follow. */
-imf_status imf_autofocus_prepare(const imf_task *task, imf_radar_scene *scene, imform_paths outputs,
+imf_status imf_autofocus_prepare(const imf_task *task, imf_radar_setup *setup, imform_paths outputs,
                                  imf_correction *correction, imf_error *error);
-void imf_autofocus_explain(const imf_run *run, const imf_radar_scene *scene, imf_text *text);
+void imf_autofocus_explain(const imf_run *run, const imf_radar_setup *setup, imf_text *text);
 /* Runs the stage, reports on it and saves the correction. */
 imf_status imf_autofocus_run(imf_task *task, const imf_placement *placement,
-                             const imf_radar_scene *scene, const imf_correction *correction,
+                             const imf_radar_setup *setup, const imf_correction *correction,
                              imf_radar_image *image, imf_error *error);
 /* The work of the whole job, in formations, for `auto`. */
 double imf_autofocus_formations(const imform_options *options);

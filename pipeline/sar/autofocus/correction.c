@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "io/npy.h"
-#include "pipeline/sar/input/stored.h"
+#include "pipeline/sar/sources/stored.h"
 
 enum { COLUMNS = sizeof(imf_pulse_error) / sizeof(double) };
 

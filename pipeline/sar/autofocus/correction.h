@@ -3,7 +3,7 @@
 #define IMF_PIPELINE_SAR_AUTOFOCUS_CORRECTION_H
 
 #include "pipeline/core/options.h"
-#include "pipeline/sar/echoes.h"
+#include "pipeline/sar/sources/echoes.h"
 
 /* One row of a correction's file. */
 typedef struct {

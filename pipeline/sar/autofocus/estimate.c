@@ -267,6 +267,6 @@ imf_status imf_estimate_errors(const imf_run *run, const imf_gathering *gatherin
     const imf_status status = imf_tracker_init(&tracker, run, gathering, error);
     if (status == IMF_OK)
         estimate(&tracker, gathering, grid, estimation, errors);
-    imf_holdings_release(&tracker.holdings);
+    imf_arena_free(&tracker.arena);
     return status;
 }

@@ -3,7 +3,7 @@
 #define IMF_PIPELINE_SAR_AUTOFOCUS_ESTIMATE_H
 
 #include "pipeline/sar/autofocus/correction.h"
-#include "pipeline/sar/autofocus/gather.h"
+#include "pipeline/sar/methods/gather.h"
 
 /* In the order of --autofocus-model's choices. */
 typedef enum { IMF_ERRORS_AUTO, IMF_ERRORS_PHASE, IMF_ERRORS_POSITION } imf_error_model;

@@ -1,7 +1,7 @@
 /* The first estimate. From one pulse to the next, the echoes around a point turn by the change of
  * the error plus a rate of the point's own: a matrix of rank one, whatever the errors are. */
 #include "pipeline/sar/autofocus/tracker.h"
-#include "pipeline/sar/input/collection.h"
+#include "pipeline/sar/sources/collection.h"
 
 enum { ITERATIONS = 4 };
 

@@ -68,13 +68,15 @@ static imf_status estimate(focuser *self, imf_error *error) {
     /* The gain brings the taps near 1, so that their fourth powers fit in a float. */
     const double terms = self->echoes->range_step != 0 ? 1 : (double)self->echoes->sample_count;
     imf_gathering gathering = {self->echoes,
-                               imf_placement_of(self->job.placement, &imf_stage_compress),
-                               imf_placement_of(self->job.placement, &imf_stage_autofocus),
+                               imf_placement_named(self->job.placement, "compress"),
+                               imf_placement_named(self->job.placement, "autofocus"),
                                self->spare / 4,
                                {.count = count,
                                 .gain = (float)(1 / (self->sharpness.peak * terms)),
-                                .chips = imf_buffer_alloc((size_t)count * pulses, sizeof(imf_chip)),
+                                .chips = imf_host_alloc((size_t)count * pulses, sizeof(imf_chip)),
                                 .stride = pulses}};
+    gathering.sample_steps =
+        imf_design_request_of(self->passes.run, self->job.placement).sample_steps;
     memcpy(gathering.cutting.points, self->sharpness.points, (size_t)count * sizeof(double[3]));
     imf_status status = gathering.cutting.chips ? imf_gather(&self->passes, &gathering, error)
                                                 : IMF_FAIL_MEMORY(error);
@@ -89,8 +91,7 @@ static imf_status estimate(focuser *self, imf_error *error) {
 
 /* The image so far waits on the host if there is room, and is otherwise formed again if needed. */
 static void make_room(const focuser *self) {
-    imf_gpu_free(self->image->device);
-    self->image->device = NULL;
+    imf_buffer_free(&self->image->gpu);
     if (imf_grid_points(self->job.grid) * sizeof(imf_complex) > self->spare / 4)
         imf_radar_image_free(self->image);
 }
@@ -155,8 +156,8 @@ static void hand_over_rows(const focuser *self) {
     const imf_task *task = self->job.task;
     const imf_rows *rows = &self->passes.report->rows;
     for (const imf_row *row = rows->items; row < rows->items + rows->count; row++) {
-        const bool kernel = strcmp(row->name, imf_stage_compress.name) == 0 ||
-                            strcmp(row->name, imf_stage_backproject.name) == 0;
+        const bool kernel =
+            strcmp(row->name, "compress") == 0 || strcmp(row->name, "backproject") == 0;
         imf_task_record(task, kernel ? own_work : (imf_work){row->name, row->amount, row->unit},
                         row->device, task->run->start_ms + row->start_ms, row->ms);
     }

@@ -14,7 +14,7 @@ static imf_status check_npy_name(const char *text, imf_error *error) {
                : IMF_FAIL(error, IMF_ERROR_USAGE, "expected a name that ends in .npy");
 }
 
-static const imf_param params[] = {
+const imf_param imf_autofocus_params[] = {
     {"autofocus", IMF_PARAM_FLAG,
      .help = "Estimate the error of each pulse from the image's bright points, and remove it. An "
              "image that does not get sharper is left as it is."},
@@ -32,11 +32,6 @@ static const imf_param params[] = {
     {0},
 };
 
-/* The tolerance is relative, of the entropy reached: rounding may change which points are chosen.
- */
-const imf_stage imf_stage_autofocus = {"autofocus", "complex image", "complex image", params,
-                                       .tolerance = 0.01};
-
 static imf_status check_saving(const imf_run *run, const imf_collection *collection,
                                imform_paths outputs, imf_error *error) {
     const char *path = imf_option_text(run->options, "save-correction");
@@ -50,10 +45,10 @@ static imf_status check_saving(const imf_run *run, const imf_collection *collect
     return imf_about(path, imf_writer_check(path, error), error);
 }
 
-static imf_status check_focusable(const imf_run *run, const imf_radar_scene *scene,
+static imf_status check_focusable(const imf_run *run, const imf_radar_setup *setup,
                                   imf_error *error) {
-    const imf_echoes *echoes = &scene->collection.echoes;
-    if (scene->aperture.probe_count < FEWEST_PULSES || scene->aperture.length == 0)
+    const imf_echoes *echoes = &setup->collection.echoes;
+    if (setup->aperture.probe_count < FEWEST_PULSES || setup->aperture.length == 0)
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "--autofocus needs %d or more valid pulses from an antenna that moves; "
                         "leave it out",
@@ -61,7 +56,7 @@ static imf_status check_focusable(const imf_run *run, const imf_radar_scene *sce
     if (echoes->range_step != 0 && echoes->carrier == 0)
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "--autofocus needs the phase of the profiles; give their --carrier");
-    if (imf_autofocus_points(run, echoes, &scene->grid) == 0)
+    if (imf_autofocus_points(run, echoes, &setup->grid) == 0)
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "--autofocus has no room for %zu pulses in %s; allow about 4 KiB a pulse "
                         "beside the image with --memory, or use --pulses",
@@ -69,7 +64,7 @@ static imf_status check_focusable(const imf_run *run, const imf_radar_scene *sce
     return IMF_OK;
 }
 
-imf_status imf_autofocus_prepare(const imf_task *task, imf_radar_scene *scene, imform_paths outputs,
+imf_status imf_autofocus_prepare(const imf_task *task, imf_radar_setup *setup, imform_paths outputs,
                                  imf_correction *correction, imf_error *error) {
     static const char *const dependent[] = {"autofocus-model", "autofocus-rounds",
                                             "save-correction"};
@@ -81,15 +76,15 @@ imf_status imf_autofocus_prepare(const imf_task *task, imf_radar_scene *scene, i
             return IMF_FAIL(error, IMF_ERROR_USAGE, "--%s needs --autofocus; add it", dependent[i]);
     if (!focusing && !saved)
         return IMF_OK;
-    if (scene->aperture.shape == IMF_APERTURE_SHEET)
+    if (setup->aperture.shape == IMF_APERTURE_SHEET)
         return IMF_FAIL(
             error, IMF_ERROR_USAGE,
             "--%s needs pulses along a track, and these are a planar scan; leave it out",
             focusing ? "autofocus" : "correction");
     if (focusing)
-        IMF_TRY(check_focusable(run, scene, error));
-    IMF_TRY(check_saving(run, &scene->collection, outputs, error));
-    IMF_TRY(imf_correction_begin(correction, &scene->collection.echoes, run->threads, error));
+        IMF_TRY(check_focusable(run, setup, error));
+    IMF_TRY(check_saving(run, &setup->collection, outputs, error));
+    IMF_TRY(imf_correction_begin(correction, &setup->collection.echoes, run->threads, error));
     return saved ? imf_correction_load(correction, run->options, saved, error) : IMF_OK;
 }
 
@@ -97,12 +92,10 @@ double imf_autofocus_formations(const imform_options *options) {
     return 1 + imf_option_flag(options, "autofocus") * imf_option_real(options, "autofocus-rounds");
 }
 
-void imf_autofocus_explain(const imf_run *run, const imf_radar_scene *scene, imf_text *text) {
-    if (!imf_option_flag(run->options, "autofocus"))
-        return;
-    const size_t pulses = scene->collection.echoes.pulse_count;
+void imf_autofocus_explain(const imf_run *run, const imf_radar_setup *setup, imf_text *text) {
+    const size_t pulses = setup->collection.echoes.pulse_count;
     const size_t points =
-        (size_t)imf_autofocus_points(run, &scene->collection.echoes, &scene->grid);
+        (size_t)imf_autofocus_points(run, &setup->collection.echoes, &setup->grid);
     const size_t bytes = pulses * (IMF_ESTIMATE_BYTES_A_PULSE + points * IMF_ESTIMATE_BYTES_A_CHIP);
     imf_text_add(text,
                  "  autofocus      up to %d more formations; %zu points in %s of host memory\n",
@@ -179,13 +172,11 @@ imf_autofocus_request imf_autofocus_request_of(imf_task *task, const imf_placeme
 }
 
 imf_status imf_autofocus_run(imf_task *task, const imf_placement *placement,
-                             const imf_radar_scene *scene, const imf_correction *correction,
+                             const imf_radar_setup *setup, const imf_correction *correction,
                              imf_radar_image *image, imf_error *error) {
     const imform_options *options = task->run->options;
-    if (!imf_option_flag(options, "autofocus"))
-        return IMF_OK;
     const imf_autofocus_request request =
-        imf_autofocus_request_of(task, placement, &scene->grid, correction);
+        imf_autofocus_request_of(task, placement, &setup->grid, correction);
     imf_autofocus_result result;
     IMF_TRY(imf_autofocus(&request, image, &result, error));
     report(task, correction, &result);

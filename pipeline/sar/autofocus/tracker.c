@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "pipeline/sar/form/design.h"
-#include "pipeline/sar/input/collection.h"
+#include "pipeline/sar/design/design.h"
+#include "pipeline/sar/sources/collection.h"
 
 static imf_status allocate(imf_tracker *self, imf_error *error) {
     imf_flight *f = &self->flight;
@@ -29,8 +29,8 @@ static imf_status allocate(imf_tracker *self, imf_error *error) {
                    {&self->scratch, points * self->scratch_size * sizeof *self->scratch},
                    {&self->roots, self->scratch_size / 2 * sizeof *self->roots}};
     for (size_t i = 0; i < IMF_COUNT(buffers); i++)
-        IMF_TRY(
-            imf_hold(&self->holdings, IMF_ON_HOST, buffers[i].pointer, buffers[i].bytes, error));
+        IMF_TRY(imf_arena_alloc(&self->arena, IMF_ON_HOST, buffers[i].pointer, buffers[i].bytes,
+                                error));
     memset(table, 0, buffers[0].bytes);
     for (size_t i = 0; i < IMF_COUNT(columns); i++)
         *columns[i] = table + i * pulses;

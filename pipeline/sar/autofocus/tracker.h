@@ -8,7 +8,7 @@
 #include "io/radar/vector.h"
 #include "kernels/sar/autofocus/measure.h"
 #include "kernels/sar/detect.h"
-#include "pipeline/core/holdings.h"
+#include "pipeline/runtime/buffer.h"
 #include "pipeline/sar/autofocus/estimate.h"
 
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
 } imf_sighting;
 
 typedef struct {
-    imf_holdings holdings;
+    imf_arena arena;
     const imf_echoes *echoes;
     imf_isa isa;
     int threads, point_count;
@@ -68,7 +68,7 @@ typedef struct {
     size_t scratch_size;
 } imf_tracker;
 
-/* Release `holdings` afterwards, even after a failure. */
+/* Release `arena` afterwards, even after a failure. */
 imf_status imf_tracker_init(imf_tracker *tracker, const imf_run *run,
                             const imf_gathering *gathering, imf_error *error);
 /* Goes back to no correction, and to the points that were gathered. */

@@ -4,7 +4,7 @@
 #define IMF_PIPELINE_SAR_FACTORIZED_TRACK_H
 
 #include "kernels/sar/merge/merge.h"
-#include "pipeline/sar/echoes.h"
+#include "pipeline/sar/sources/echoes.h"
 
 typedef struct {
     const imf_pulse *pulses;

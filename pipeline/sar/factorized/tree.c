@@ -4,13 +4,13 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "pipeline/sar/form/tiling.h"
+#include "pipeline/sar/design/tiling.h"
 
 enum { BRANCHING = 4, MANY_TILES = 256 };
 
 static imf_status hold_layer(imf_layer *layer, const imf_grid *grid, imf_error *error) {
     layer->count = IMF_DIV_UP(grid->x.count, layer->side) * IMF_DIV_UP(grid->y.count, layer->side);
-    layer->tiles = imf_buffer_alloc(layer->count, sizeof *layer->tiles);
+    layer->tiles = imf_host_alloc(layer->count, sizeof *layer->tiles);
     layer->parent_of = calloc(layer->count, sizeof *layer->parent_of);
     layer->first_child = calloc(layer->count + 1, sizeof *layer->first_child);
     return layer->tiles && layer->parent_of && layer->first_child ? IMF_OK : IMF_FAIL_MEMORY(error);

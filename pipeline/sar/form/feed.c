@@ -34,6 +34,7 @@ static void *read_ahead(void *argument) {
 
 void imf_feed_start(imf_feed *feed) {
     feed->filled = feed->released = 0;
+    feed->started = true;
     feed->stopping = false;
     feed->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     feed->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
@@ -63,6 +64,7 @@ void imf_feed_release(imf_feed *feed) {
 }
 
 void imf_feed_stop(imf_feed *feed) {
+    feed->started = false;
     if (!feed->threaded)
         return;
     pthread_mutex_lock(&feed->lock);

@@ -2,10 +2,7 @@
 #ifndef IMF_PIPELINE_SAR_FORM_FEED_H
 #define IMF_PIPELINE_SAR_FORM_FEED_H
 
-#include "pipeline/core/run.h"
-#include "pipeline/sar/echoes.h"
-
-enum { IMF_FEED_SLOTS = 2 };
+#include "pipeline/sar/design/route.h"
 
 typedef struct {
     /* Set by the caller: */
@@ -18,7 +15,7 @@ typedef struct {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     size_t filled, released; /* blocks so far */
-    bool threaded, stopping;
+    bool started, threaded, stopping;
     imf_status status;
     imf_error error;
 } imf_feed;

@@ -2,7 +2,7 @@
 #ifndef IMF_TESTS_PARITY_RAW_SHOT_H
 #define IMF_TESTS_PARITY_RAW_SHOT_H
 
-#include "pipeline/raw/stage.h"
+#include "pipeline/raw/stages/stage.h"
 #include "tests/parity/harness.h"
 
 /* Interleaved values in float64. Full scale is 1. */

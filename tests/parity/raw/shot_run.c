@@ -126,10 +126,10 @@ void shot_run_kernels(const shot *made, const parity_variant *variant, const cha
     parity_run_begin(&run, variant, IMFORM_JOB_RAW, options);
     const imf_develop_settings settings = settings_of(&run, IMF_F32);
     REQUIRE_OK(imf_chain_prepare(&chain, &run.task, &made->frame, &settings, &error));
-    imf_chain_windows(&chain, 0, chain.plan.stage_count - 1, chain.area, &windows);
+    imf_chain_windows(&chain, 0, chain.schedule.stage_count - 1, chain.area, &windows);
     imf_planes planes = {0};
     guarded_buffer held = guarded_create(variant->stream, 0);
-    for (int i = 0; i < chain.plan.stage_count; i++) {
+    for (int i = 0; i < chain.schedule.stage_count; i++) {
         const guarded_buffer result = run_step(&chain, i, &windows, &planes, variant);
         guarded_free(&held);
         held = result;

@@ -1,7 +1,7 @@
 /* Shading, denoising and geometry against float64. */
 #include <math.h>
 
-#include "pipeline/raw/analysis.h"
+#include "pipeline/raw/stages/analysis.h"
 #include "tests/parity/raw/reference.h"
 
 #define XTRANS "GGRGGBGGBGGRBRGRBGGGBGGRGGRGGBRBGBRG"

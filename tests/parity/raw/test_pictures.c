@@ -186,7 +186,7 @@ PARITY_CASE(raw_the_default_look_fits_its_fixed_point_curve, "tone") {
         made.frame.info.colour.gains[0] = made.frame.info.colour.gains[2] = tenths / 10.0;
         REQUIRE_OK(imf_chain_prepare(&chain, &run.task, &made.frame, &settings, &error));
         imf_tone_constants tone;
-        memcpy(&tone, chain.steps[chain.plan.stage_count - 1].constants, sizeof tone);
+        memcpy(&tone, chain.steps[chain.schedule.stage_count - 1].constants, sizeof tone);
         REQUIRE(tone.segments.usable, "no fit with gains of %g", tenths / 10.0);
     }
     imf_chain_free(&chain);

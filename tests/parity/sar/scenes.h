@@ -4,7 +4,7 @@
 
 #include <complex.h>
 
-#include "pipeline/sar/echoes.h"
+#include "pipeline/sar/sources/echoes.h"
 #include "tests/support/testing.h"
 
 static inline double complex widened(imf_complex value) {

@@ -6,6 +6,7 @@
 #include "pipeline/sar/autofocus/autofocus.h"
 #include "pipeline/sar/autofocus/sharpness.h"
 #include "pipeline/sar/autofocus/tracker.h"
+#include "pipeline/sar/form/form.h"
 #include "tests/parity/harness.h"
 #include "tests/parity/sar/scenes.h"
 
@@ -61,7 +62,7 @@ PARITY_CASE(autofocus_chips_add_up_to_the_image, "autofocus") {
         REQUIRE_OK(imf_tracker_init(&tracker, &run.run, &gathering, &error));
         const double found = chips_error_db(&made, &tracker, step);
         REQUIRE(found < -30, "scene %d is wrong by %.1f dB", round, found);
-        imf_holdings_release(&tracker.holdings);
+        imf_arena_free(&tracker.arena);
         parity_run_end(&run);
         guarded_free(&chips);
         scene_free(&made);
@@ -89,10 +90,9 @@ PARITY_CASE(autofocus_chips_end_with_a_ready_profile, "autofocus") {
     const imf_backprojection constants = {
         .bins_per_m = 1, .bins = BINS, .stride = BINS, .max_range = INFINITY};
     const imf_pulse_block block = {buffers[0].data, buffers[1].data, .count = PULSES};
-    __typeof__(&imf_cut_chips_gpu) const launch = IMF_GPU_ENTRY(imf_cut_chips_gpu);
     imf_error error;
-    if (variant->stream && launch)
-        REQUIRE_OK(launch(&constants, &block, &cutting, variant->stream, &error));
+    if (variant->stream)
+        REQUIRE_OK(imf_cut_chips_gpu(&constants, &block, &cutting, variant->stream, &error));
     else
         imf_cut_chips_cpu(&constants, &block, &cutting, 2);
     guarded_fetch(&buffers[2]);

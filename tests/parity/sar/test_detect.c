@@ -1,7 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "pipeline/sar/output/detect.h"
+#include "pipeline/sar/detect/detect.h"
 #include "tests/parity/harness.h"
 
 typedef struct {
@@ -39,11 +39,9 @@ static void check_results(shape s, const imf_complex *image, const uint16_t *lev
 
 static void run_kernel(const parity_variant *variant, const imf_detection *d) {
     static imf_detect_row_fn *const versions[] = IMF_SIMD_TABLE(imf_detect_row);
-    imf_status (*const launch)(const imf_gpu_stream *, const imf_detection *, imf_error *) =
-        IMF_GPU_ENTRY(imf_detect_gpu);
     imf_error error;
-    if (variant->stream && launch)
-        REQUIRE_OK(launch(variant->stream, d, &error));
+    if (variant->stream)
+        REQUIRE_OK(imf_detect_gpu(variant->stream, d, &error));
     for (size_t row = 0; !variant->stream && row < d->height * d->layers; row++)
         versions[variant->isa](d, row);
 }

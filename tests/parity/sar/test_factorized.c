@@ -5,8 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pipeline/core/run_gpu.h"
-#include "pipeline/sar/factorized/plan.h"
+#include "pipeline/runtime/device.h"
+#include "pipeline/sar/factorized/factorization.h"
+#include "pipeline/sar/form/executor.h"
 #include "tests/parity/harness.h"
 
 enum { CHECKED = 160 };
@@ -158,28 +159,26 @@ static outcome factorize(const parity_variant *variant, const imf_echoes *echoes
     parity_run job;
     parity_run_begin(&job, variant, IMFORM_JOB_SAR, "");
     job.run.threads = threads;
-    const imf_factor_request request = {{accuracy_db, .compress_device = variant->device,
-                                         .backproject_device = variant->device, .threads = threads},
-                                        memory,
-                                        memory,
-                                        .even_if_slower = true};
+    const imf_pass_request request = {&job.task,
+                                      {accuracy_db, .compress_device = variant->device,
+                                       .backproject_device = variant->device, .threads = threads},
+                                      memory,
+                                      memory,
+                                      .even_if_slower = true};
     imf_error error;
-    imf_factor_plan plan;
-    REQUIRE_OK(imf_factor_plan_create(&plan, &request, echoes, grid, &error));
-    outcome found = {NULL, plan.refusal, plan.ladder.count};
-    if (!plan.refusal) {
-        const imf_blocking blocking = plan.ladder.blocking;
-        assert_true(plan.ladder.work_bytes +
+    imf_pass pass;
+    REQUIRE_OK(imf_pass_plan(&pass, "factorized", &request, echoes, grid, &error));
+    outcome found = {NULL, pass.refusal, pass.merge_levels};
+    if (!pass.refusal) {
+        const imf_blocking blocking = pass.blocking;
+        assert_true(((const imf_factorization *)pass.detail)->stack.work_bytes +
                         (variant->stream ? blocking.gpu_bytes : blocking.host_bytes) <=
                     memory);
         found.blocks = IMF_DIV_UP(echoes->pulse_count, blocking.block_pulses);
         found.image = allocate(imf_grid_points(grid), sizeof(imf_complex));
-        const imf_execution execution = {.task = &job.task,
-                                         .image = found.image,
-                                         .gpu = variant->stream ? variant->stream->gpu : NULL};
-        REQUIRE_OK(imf_factor_plan_execute(&plan, execution, imf_now_ms(), &error));
+        REQUIRE_OK(imf_execute(&job.task, &pass, found.image, &error));
     }
-    imf_factor_plan_free(&plan);
+    imf_pass_free(&pass);
     parity_run_end(&job);
     return found;
 }

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pipeline/core/run_gpu.h"
-#include "pipeline/sar/form.h"
+#include "pipeline/runtime/device.h"
+#include "pipeline/sar/form/form.h"
 #include "tests/parity/harness.h"
 #include "tests/parity/sar/scenes.h"
 
@@ -79,7 +79,7 @@ PARITY_CASE(an_image_beyond_the_budget_is_formed_in_pieces, "backproject") {
         const size_t *counts = shapes[i].counts;
         scene made = far_scene(shapes[i].grid, counts[0], counts[1], counts[2], 2, false);
         imf_radar_image image = form(variant, &made, "memory=1M", 45);
-        REQUIRE(!image.device, "shape %zu was formed whole on the GPU", i);
+        REQUIRE(!image.gpu.data, "shape %zu was formed whole on the GPU", i);
         imf_radar_image_free(&image);
         scene_free(&made);
     }

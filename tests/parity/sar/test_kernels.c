@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "pipeline/sar/form/engines.h"
+#include "pipeline/sar/design/compressor.h"
+#include "pipeline/sar/methods/projector.h"
 #include "tests/parity/harness.h"
 #include "tests/parity/sar/scenes.h"
 
@@ -25,15 +26,14 @@ static guarded_buffer compress(const parity_variant *variant, const imf_design *
     guarded_buffer input =
         guarded_copy(variant, samples, pulses * design->compression.samples * sizeof *samples, 0);
     guarded_buffer output = guarded_create(variant->stream, size);
-    imf_holdings holdings = {0};
     imf_compressor compressor;
     imf_error error;
-    const imf_engine_site site = {variant->stream, variant->isa, 1, &holdings};
-    REQUIRE_OK(imf_compressor_init(&compressor, design, site, &error));
-    REQUIRE_OK(imf_compressor_run(&compressor, input.data, pulses, output.data, &error));
+    imf_queue queue = imf_queue_over(variant->stream, variant->isa, 1);
+    REQUIRE_OK(imf_compression.begin(&compressor, design, &queue, &error));
+    REQUIRE_OK(imf_compression.run(&compressor, input.data, pulses, output.data, &error));
     guarded_fetch(&output);
     const guarded_buffer profiles = guarded_copy(variant, output.host, size, padding);
-    imf_holdings_release(&holdings);
+    imf_queue_close(&queue);
     guarded_free(&input);
     guarded_free(&output);
     return profiles;
@@ -98,13 +98,12 @@ static double backprojection_error_db(const parity_variant *variant, const scene
     const imf_pulse_block block = {buffers[0].data, buffers[1].data,
                                    echoes->couplings ? buffers[2].data : NULL,
                                    echoes->beams ? buffers[3].data : NULL, pulses};
-    imf_holdings holdings = {0};
     imf_projector projector;
     imf_error error;
-    const imf_engine_site site = {variant->stream, variant->isa, 1, &holdings};
+    imf_queue queue = imf_queue_over(variant->stream, variant->isa, 1);
     const size_t image_size = imf_grid_points(&made->grid) * sizeof(imf_complex);
-    REQUIRE_OK(imf_projector_init(&projector, design, site, NULL, pulses, pulses % 4 * image_size,
-                                  &error));
+    REQUIRE_OK(
+        imf_projector_init(&projector, design, &queue, pulses, pulses % 4 * image_size, &error));
     buffers[4] = guarded_create(variant->stream, image_size * (size_t)projector.constants.slices);
     projector.sums.image = buffers[4].data;
     REQUIRE_OK(imf_projector_clear(&projector, &error));
@@ -114,7 +113,7 @@ static double backprojection_error_db(const parity_variant *variant, const scene
     const double error_db = scene_error_db(made, buffers[4].host);
     for (size_t i = 0; i < IMF_COUNT(buffers); i++)
         guarded_free(&buffers[i]);
-    imf_holdings_release(&holdings);
+    imf_queue_close(&queue);
     return error_db;
 }
 

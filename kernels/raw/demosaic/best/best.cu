@@ -69,7 +69,7 @@ static __global__ void __launch_bounds__(IMF_TILE_THREADS, 2)
     if constexpr (FUSED)
         imf_finish_block<UPRIGHT>(&finish, &grid, &block);
     else
-        imf_store_block<false>(&finish.sink, &grid, &block);
+        imf_store_block<false>(&finish.destination, &grid, &block);
 }
 
 template <typename Source>
@@ -91,8 +91,8 @@ static imf_status launch(const imf_gpu_stream *stream, const Source &source,
     for (const auto kernel : passes)
         IMF_TRY(imf_gpu_launch(stream, kernel, strips, error, scratch));
     constexpr bool FUSED = imf_can_fuse<Source>;
-    const auto last = imf_sink_is_upright(&finish.sink) ? pixels_kernel<FUSED, FUSED>
-                                                        : pixels_kernel<FUSED, false>;
+    const auto last = imf_destination_is_upright(&finish.destination) ? pixels_kernel<FUSED, FUSED>
+                                                                      : pixels_kernel<FUSED, false>;
     return imf_gpu_launch(stream, last, imf_finish_shape(grid), error, scratch, finish, grid);
 }
 

@@ -15,7 +15,7 @@ enum { IMF_BEST_HALO = 20, IMF_BEST_SCRATCH_PLANES = 7, IMF_BEST_CPU_SCRATCH_ROW
 
 IMF_BEGIN_C
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_demosaic_best);
-imf_raw_gpu_fn imf_demosaic_best_gpu;
+IMF_RAW_GPU_KERNEL(imf_demosaic_best_gpu);
 imf_status imf_fused_best(const imf_gpu_stream *stream, const imf_fused_call *call,
                           imf_error *error);
 IMF_END_C

@@ -11,7 +11,7 @@ typedef struct {
 
 IMF_BEGIN_C
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_demosaic_half);
-imf_raw_gpu_fn imf_demosaic_half_gpu;
+IMF_RAW_GPU_KERNEL(imf_demosaic_half_gpu);
 IMF_END_C
 
 #endif

@@ -43,7 +43,7 @@ typedef struct {
 IMF_BEGIN_C
 /* They need a plane of scratch, and if they blend models, another for each. */
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_demosaic_pattern);
-imf_raw_gpu_fn imf_demosaic_pattern_gpu;
+IMF_RAW_GPU_KERNEL(imf_demosaic_pattern_gpu);
 IMF_END_C
 
 #endif

@@ -1,0 +1,59 @@
+/* Writes PNG, TIFF and JPEG band by band, so that a whole picture need never be in memory.
+ *
+ * Pictures have 1 or 3 channels. Each gets its space's ICC profile, and IMF_SPACE_CAMERA, which
+ * also suits data that is no colour at all, gets none. The bytes of a file depend neither on the
+ * number of threads nor on the heights of the bands. */
+#ifndef IMF_IO_ENCODE_PICTURE_WRITER_H
+#define IMF_IO_ENCODE_PICTURE_WRITER_H
+
+#include "base/error.h"
+#include "base/raw_frame.h"
+#include "io/colour_space.h"
+#include "io/encode/tiff_directory.h"
+
+typedef enum { IMF_FORMAT_PNG, IMF_FORMAT_TIFF, IMF_FORMAT_JPEG } imf_file_format;
+typedef enum { IMF_COMPRESS_NONE, IMF_COMPRESS_FAST, IMF_COMPRESS_SMALL } imf_compression;
+
+typedef struct {
+    imf_file_format format;
+    imf_compression compression;
+    int quality; /* JPEG's, 1 to 100 */
+    int threads;
+    bool replace;
+    const imf_capture *capture; /* NULL for no EXIF */
+    const char *description;    /* UTF-8 text to record in the file, or NULL */
+    const imf_tiff_tag *tags;   /* more for a TIFF's directory, such as GeoTIFF's */
+    size_t tag_count;
+    double *disk_ms; /* if not NULL, gains the time spent in the file system */
+} imf_encoding;
+
+typedef struct imf_picture_writer imf_picture_writer;
+
+/* What `encoding` points to must last until the writer is finished. */
+imf_status imf_picture_writer_open(imf_picture_writer **writer, const char *path,
+                                   const imf_picture_format *format, const imf_encoding *encoding,
+                                   imf_error *error);
+/* Bands come from top to bottom, and may have any height. */
+imf_status imf_picture_writer_add(imf_picture_writer *writer, const imf_picture *band,
+                                  imf_error *error);
+/* Publishes the file if `status` is IMF_OK and otherwise removes it; frees the writer, which may
+ * be NULL after a failure. Returns the outcome. */
+imf_status imf_picture_writer_finish(imf_picture_writer *writer, imf_status status,
+                                     imf_error *error);
+
+/* All three steps, for a picture that is in memory. */
+imf_status imf_picture_write(const char *path, const imf_picture *picture,
+                             const imf_picture_format *format, const imf_encoding *encoding,
+                             imf_error *error);
+
+/* Rows are compressed in strips of this height, a power of two, each by one thread. Bands that are
+ * a multiple of it are not copied. */
+int imf_picture_strip_rows(const imf_picture_format *format, const imf_encoding *encoding);
+/* The most bytes that a writer holds for each of its threads. */
+size_t imf_picture_writer_memory(const imf_picture_format *format, const imf_encoding *encoding);
+
+static inline size_t imf_format_row_bytes(const imf_picture_format *format) {
+    return (size_t)format->width * (size_t)format->channels * imf_sample_size(format->type);
+}
+
+#endif

@@ -1,0 +1,30 @@
+/* The encode stage: what kind of file the options ask for. */
+#ifndef IMF_PIPELINE_RAW_SINKS_ENCODE_H
+#define IMF_PIPELINE_RAW_SINKS_ENCODE_H
+
+#include "io/encode/picture_writer.h"
+#include "pipeline/core/run.h"
+
+extern const imf_stage imf_stage_encode;
+
+/* In the order of --metadata's choices. */
+typedef enum { IMF_METADATA_ALL, IMF_METADATA_NO_LOCATION, IMF_METADATA_NONE } imf_metadata;
+
+typedef struct {
+    imf_encoding encoding; /* without a capture, and for one thread */
+    imf_sample_type type;
+    imf_metadata metadata;
+    const char *extension; /* for the pictures in an output directory */
+} imf_output_kind;
+
+/* Whether the name ends as a picture's does, in a format that can be written or not. */
+bool imf_names_picture(const char *path);
+/* `file` is the one output, or NULL for a directory. Refuses options that contradict each other. */
+imf_status imf_output_kind_read(imf_run *run, const char *file, imf_output_kind *kind,
+                                imf_error *error);
+/* The encoding for one picture. It may point to `capture`, from which it may remove the place. */
+imf_encoding imf_output_encoding(const imf_output_kind *kind, imf_capture *capture);
+/* One line, for --explain. */
+void imf_output_describe(const imf_output_kind *kind, imf_text *text);
+
+#endif

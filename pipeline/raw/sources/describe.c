@@ -1,0 +1,189 @@
+/* The camera half of `imform info`. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "pipeline/raw/sources/decoder.h"
+#include "pipeline/raw/sources/white_balance.h"
+
+static void label(imf_text *text, const char *name) {
+    imf_text_add(text, "  %-14s", name);
+}
+
+/* With up to three decimals. */
+static void add_number(imf_text *text, const char *before, double value, const char *after) {
+    imf_text_add(text, "%s%.12g%s", before, round(value * 1000) / 1000, after);
+}
+
+static void add_line(imf_text *text, const char *name, const char *outside) {
+    if (!outside[0])
+        return;
+    label(text, name);
+    imf_text_add_printable(text, outside);
+    imf_text_add(text, "\n");
+}
+
+static const char *compression_name(const imf_dng_layout *layout) {
+    switch (layout->compression) {
+    case IMF_DNG_PLAIN:
+        return layout->bits % 8 ? "packed" : "uncompressed";
+    case IMF_DNG_LOSSLESS_JPEG:
+        return "lossless JPEG";
+    case IMF_DNG_DEFLATE:
+        return "deflate";
+    default:
+        return "lossy JPEG";
+    }
+}
+
+static void describe_format(const imf_decoder *d, imf_text *text) {
+    const imf_dng_layout *layout = &d->dng.layout;
+    label(text, "format");
+    if (d->source == IMF_SOURCE_DNG)
+        imf_text_add(text, "DNG, %s, %d-bit %s in %zu %s%s, read by imform\n",
+                     compression_name(layout), layout->bits,
+                     layout->floating ? "floats" : "integers", layout->block_count,
+                     layout->tiled ? "tile" : "strip", layout->block_count > 1 ? "s" : "");
+    else if (d->source == IMF_SOURCE_LIBRAW)
+        imf_text_add(text, "camera raw, read by %s\n", d->libraw.facts.unpacker);
+    else if (d->source == IMF_SOURCE_PICTURE)
+        imf_text_add(text, "a mosaic in a picture%s\n",
+                     imf_option_given(d->run->options, "cfa") ? ""
+                                                              : "; `imform raw` needs its --cfa");
+    else
+        imf_text_add(text, "bare dump, %s, stride %" PRIu64 ", offset %" PRIu64 "\n",
+                     imf_packing_name(d->dump.packing), d->dump.stride, d->dump.offset);
+}
+
+static void describe_sensor(const imf_raw_info *info, imf_text *text) {
+    static const char *const kinds[] = {"Bayer ", "X-Trans ", "four colours ", "monochrome",
+                                        "already demosaiced"};
+    static const char *const turns[] = {"upright",
+                                        "mirrored",
+                                        "turned by 180 degrees",
+                                        "mirrored upside down",
+                                        "mirrored and turned",
+                                        "to be turned clockwise",
+                                        "mirrored and turned",
+                                        "to be turned anticlockwise"};
+    label(text, "sensor");
+    imf_text_add(text, "%d x %d, %s", info->width, info->height, kinds[info->kind]);
+    for (int y = 0; info->kind <= IMF_SENSOR_FOUR_COLOUR && y < info->pattern_height; y++)
+        for (int x = 0; x < info->pattern_width; x++)
+            imf_text_add(text, "%c", (info->colours == 4 ? "1234" : "RGB")[info->pattern[y][x]]);
+    imf_text_add(text, "\n");
+    label(text, "black");
+    const int channels = imf_raw_channels(info), row = info->black_width * channels;
+    for (int i = 0; i < row * info->black_height; i++)
+        add_number(text, i ? ", " : "", info->black[i / row][i % row / channels][i % channels], "");
+    imf_text_add(text, "\n");
+    label(text, "white");
+    add_number(text, "", info->white, "\n");
+    label(text, "picture");
+    imf_text_add(text, "%d x %d at (%d, %d), orientation %d (%s)\n", info->crop.width,
+                 info->crop.height, info->crop.x, info->crop.y, info->orientation,
+                 turns[info->orientation - 1]);
+}
+
+static void describe_colour(const imf_raw_info *info, imf_text *text) {
+    const imf_camera_colour *colour = &info->colour;
+    imf_balance balance;
+    label(text, "white balance");
+    if (imf_balance_as_shot(info, &balance)) {
+        for (int c = 0; c < info->colours; c++)
+            add_number(text, c ? "," : "", balance.gains[c], "");
+        if (colour->illuminant_count > 0)
+            imf_text_add(text, " (about %.0f K)", round(imf_kelvin_of(balance.white) / 50) * 50);
+    } else {
+        imf_text_add(text, "not recorded");
+    }
+    imf_text_add(text, "\n");
+    label(text, "colour matrix");
+    for (int i = 0; i < colour->illuminant_count; i++) {
+        if (colour->illuminants[i].kelvin > 0)
+            imf_text_add(text, "%sfor %.0f K", i ? " and " : "", colour->illuminants[i].kelvin);
+        else
+            imf_text_add(text, "%sfor daylight", i ? " and " : "");
+    }
+    imf_text_add(text, "%s\n",
+                 colour->illuminant_count == 0        ? "not known"
+                 : colour->illuminants[0].has_forward ? ", with forward matrices"
+                                                      : "");
+    if (colour->baseline_exposure_ev != 0) {
+        label(text, "baseline");
+        add_number(text, "", colour->baseline_exposure_ev, " EV\n");
+    }
+}
+
+static void describe_exposure(const imf_capture *capture, imf_text *text) {
+    if (capture->exposure_s <= 0 && capture->f_number <= 0 && capture->iso <= 0 &&
+        capture->focal_length_mm <= 0)
+        return;
+    label(text, "exposure");
+    const size_t start = text->length;
+    const bool brief = capture->exposure_s > 0 && capture->exposure_s < 0.3;
+    const struct {
+        const char *before;
+        double value;
+        const char *after;
+    } parts[] = {
+        {brief ? "1/" : "", brief ? round(1 / capture->exposure_s) : capture->exposure_s, " s"},
+        {"f/", capture->f_number, ""},
+        {"ISO ", capture->iso, ""},
+        {"", capture->focal_length_mm, " mm"}};
+    for (size_t i = 0; i < IMF_COUNT(parts); i++) {
+        if (parts[i].value <= 0)
+            continue;
+        imf_text_add(text, "%s", text->length > start ? ", " : "");
+        add_number(text, parts[i].before, parts[i].value, parts[i].after);
+    }
+    imf_text_add(text, "\n");
+}
+
+static void describe_capture(const imf_capture *capture, imf_text *text) {
+    add_line(text, "make", capture->make);
+    add_line(text, "model", capture->model);
+    add_line(text, "lens", capture->lens);
+    add_line(text, "time", capture->time);
+    describe_exposure(capture, text);
+    add_line(text, "artist", capture->artist);
+    add_line(text, "copyright", capture->copyright);
+    if (capture->has_location) {
+        label(text, "location");
+        add_number(text, "latitude ", capture->latitude_deg, ", ");
+        add_number(text, "longitude ", capture->longitude_deg, "\n");
+    }
+}
+
+static void describe(const imf_decoder *d, imf_text *text) {
+    describe_format(d, text);
+    describe_sensor(&d->info, text);
+    if (d->info.colours > 1)
+        describe_colour(&d->info, text);
+    for (int i = 0; d->opcodes && i < d->opcodes->count; i++) {
+        const imf_opcode *opcode = &d->opcodes->all[i];
+        label(text, "opcode");
+        imf_text_add(text, "%s in list %d, %s\n", imf_opcode_name(opcode->id), opcode->list,
+                     imf_opcode_is_applied(opcode) ? "applied" : "not applied");
+    }
+    describe_capture(&d->info.capture, text);
+}
+
+/* The samples are decoded too: only then are LibRaw's levels final, and damage found. */
+imf_status imf_raw_describe(imf_task *task, const char *path, imf_text *text, imf_error *error) {
+    const imf_warnings warnings = imf_task_warnings(task);
+    imf_decoder *decoder;
+    imf_raw_frame frame = {0};
+    IMF_TRY(imf_decoder_open(&decoder, task->run, path, &warnings, &frame.info, error));
+    frame.samples = imf_raw_samples_at(&frame.info, NULL);
+    frame.samples.data = imf_host_alloc(frame.samples.height, frame.samples.stride);
+    const imf_status status = frame.samples.data
+                                  ? imf_decoder_read(decoder, task->run->threads, &frame, error)
+                                  : IMF_FAIL_MEMORY(error);
+    if (status == IMF_OK)
+        describe(decoder, text);
+    free(frame.samples.data);
+    imf_decoder_close(decoder);
+    return status;
+}

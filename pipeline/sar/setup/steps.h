@@ -1,0 +1,27 @@
+/* The steps of imf_radar_setup_open, in their order. */
+#ifndef IMF_PIPELINE_SAR_SETUP_STEPS_H
+#define IMF_PIPELINE_SAR_SETUP_STEPS_H
+
+#include "pipeline/sar/setup/setup.h"
+
+/* An axis as far as the user has given it. */
+typedef struct {
+    int given; /* how many numbers: none, a value, both ends, or those and a step */
+    double low, high, step;
+} imf_axis_request;
+
+/* Fills in the ends that the user left out. */
+void imf_choose_extents(const imf_radar_setup *setup, const imform_options *options,
+                        imf_axis_request axes[3]);
+imf_status imf_set_beams(imf_radar_setup *setup, const imform_options *options, imf_error *error);
+/* Sets the layout's axes, with the steps that the user left out. */
+void imf_choose_steps(imf_radar_setup *setup, const imform_options *options,
+                      const imf_axis_request axes[3]);
+imf_status imf_set_heights(imf_radar_setup *setup, imf_task *task, imf_error *error);
+void imf_check_grid(const imf_radar_setup *setup, imf_task *task);
+imf_status imf_set_windows(imf_radar_setup *setup, const imform_options *options, imf_error *error);
+
+/* The largest of 1, 1.25, 2, 2.5, 4, 5 and 8 times a power of ten that is at most `length`. */
+double imf_round_length(double length);
+
+#endif

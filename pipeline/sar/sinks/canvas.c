@@ -1,0 +1,44 @@
+#include "pipeline/sar/sinks/canvas.h"
+
+#include <string.h>
+
+enum { COLUMNS = 5, ROWS = 7, DOT = 2 };
+
+static const char characters[] = "0123456789+-.()Bdemxyz";
+/* Five columns and a gap for each character. */
+static const char *const font[ROWS] = {
+    " ###    #    ###  ####     #  #####  ###  #####  ###   ###  "
+    "                     #   #    ####      #                               ",
+    "#   #  ##   #   #     #   ##  #     #         # #   # #   # "
+    "  #                 #     #   #   #     #                               ",
+    "#   #   #       #     #  # #  ####  #        #  #   # #   # "
+    "  #                #       #  #   #  ####  ###  ## #  #   # #   # ##### ",
+    "#   #   #      #   ###  #  #      # ####     #   ###   #### "
+    "#####  ####        #       #  ####  #   # #   # # # #  # #  #   #    #  ",
+    "#   #   #     #       # #####     # #   #   #   #   #     # "
+    "  #                #       #  #   # #   # ##### # # #   #    ####   #   ",
+    "#   #   #    #        #    #  #   # #   #   #   #   #     # "
+    "  #                 #     #   #   # #   # #     # # #  # #      #  #    ",
+    " ###   ###  ##### ####     #   ###   ###    #    ###   ###  "
+    "              #      #   #    ####   ####  ###  # # # #   #  ###  ##### ",
+};
+
+void imf_canvas_fill(const imf_picture *canvas, int left, int top, int width, int height,
+                     const uint8_t *colour) {
+    const size_t channels = (size_t)canvas->channels;
+    for (int y = IMF_MAX(top, 0); y < IMF_MIN(top + height, canvas->height); y++)
+        for (int x = IMF_MAX(left, 0); x < IMF_MIN(left + width, canvas->width); x++)
+            memcpy((uint8_t *)imf_picture_row(canvas, y) + x * channels, colour, channels);
+}
+
+void imf_canvas_text(const imf_picture *canvas, int left, int top, const char *text) {
+    static const uint8_t black[3];
+    for (; *text; text++, left += IMF_GLYPH_WIDTH) {
+        const char *known = strchr(characters, *text);
+        for (int dot = 0; known && dot < ROWS * COLUMNS; dot++) {
+            const int row = dot / COLUMNS, column = dot % COLUMNS;
+            if (font[row][(known - characters) * (COLUMNS + 1) + column] == '#')
+                imf_canvas_fill(canvas, left + column * DOT, top + row * DOT, DOT, DOT, black);
+        }
+    }
+}

@@ -1,0 +1,16 @@
+/* Drawing on an 8-bit picture: boxes, and text in a small built-in font. */
+#ifndef IMF_PIPELINE_SAR_SINKS_CANVAS_H
+#define IMF_PIPELINE_SAR_SINKS_CANVAS_H
+
+#include "base/types.h"
+
+/* In pixels. A character's width includes the gap after it. */
+enum { IMF_GLYPH_WIDTH = 12, IMF_GLYPH_HEIGHT = 14 };
+
+/* These clip to the picture. `colour` has a value for each of its channels. */
+void imf_canvas_fill(const imf_picture *canvas, int left, int top, int width, int height,
+                     const uint8_t *colour);
+/* Has digits and "+-.()Bdemxyz", and draws them in black. */
+void imf_canvas_text(const imf_picture *canvas, int left, int top, const char *text);
+
+#endif

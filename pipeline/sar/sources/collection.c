@@ -1,0 +1,263 @@
+#include <stdlib.h>
+
+#include "io/path.h"
+#include "pipeline/sar/sources/sources.h"
+
+void imf_array_transpose(imf_array *array) {
+    const imf_array before = *array;
+    array->fortran_order = !before.fortran_order;
+    for (int axis = 0; axis < before.rank; axis++)
+        array->shape[axis] = before.shape[before.rank - 1 - axis];
+}
+
+/* Makes room for `count` items. `*items` stays as it is on failure. */
+static bool resize(void *items, size_t count, size_t item_size) {
+    void *resized = realloc(*(void **)items, imf_size_mul(count, item_size));
+    if (resized)
+        *(void **)items = resized;
+    return resized;
+}
+
+static imf_status check_part(const imf_collection *c, size_t pulses, size_t samples,
+                             imf_error *error) {
+    if (samples > IMF_MAX_SAMPLES || pulses > IMF_MAX_PULSES - c->echoes.pulse_count)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "its %zu pulses of %zu samples pass the limit of %d pulses of %d samples; "
+                        "check its layout, or split it",
+                        pulses, samples, IMF_MAX_PULSES, IMF_MAX_SAMPLES);
+    if (c->part_count > 0 && samples != c->echoes.sample_count)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "has %zu samples a pulse, but %s has %zu; form them separately", samples,
+                        c->parts[0].path, c->echoes.sample_count);
+    return IMF_OK;
+}
+
+imf_status imf_collection_add_part(imf_collection *c, const char *path,
+                                   const imf_mat_variable *samples, size_t *first_pulse,
+                                   imf_error *error) {
+    const imf_array *array = &samples->array;
+    const size_t length = array->shape[array->rank - 1], count = imf_array_count(array) / length;
+    IMF_TRY(check_part(c, count, length, error));
+    const size_t first = *first_pulse = c->echoes.pulse_count, total = first + count;
+    if (!resize(&c->parts, c->part_count + 1, sizeof *c->parts) ||
+        !resize(&c->pulses, total, sizeof *c->pulses) ||
+        (c->couplings && !resize(&c->couplings, total, sizeof *c->couplings)) ||
+        (c->corrections.gains && !resize(&c->corrections.gains, total, sizeof(imf_complex))))
+        return IMF_FAIL_MEMORY(error);
+    c->parts[c->part_count] = (imf_part){strdup(path), *array, samples->spilled, first, count};
+    if (!c->parts[c->part_count++].path)
+        return IMF_FAIL_MEMORY(error);
+    for (size_t p = first; p < total; p++) {
+        c->pulses[p] = (imf_pulse){.weight = 1};
+        if (c->couplings)
+            c->couplings[p] = (imf_coupling){0};
+        if (c->corrections.gains)
+            c->corrections.gains[p] = (imf_complex){1, 0};
+    }
+    c->echoes.pulse_count = total;
+    c->echoes.sample_count = length;
+    return IMF_OK;
+}
+
+imf_status imf_collection_set_gain(imf_collection *c, size_t pulse, imf_complex gain,
+                                   imf_error *error) {
+    if (!c->corrections.gains) {
+        if (gain.re == 1 && gain.im == 0)
+            return IMF_OK;
+        if (!resize(&c->corrections.gains, c->echoes.pulse_count, sizeof gain))
+            return IMF_FAIL_MEMORY(error);
+        for (size_t p = 0; p < c->echoes.pulse_count; p++)
+            c->corrections.gains[p] = (imf_complex){1, 0};
+    }
+    c->corrections.gains[pulse] = gain;
+    return IMF_OK;
+}
+
+static imf_status add_array(imf_collection *c, const imform_options *options,
+                            const imf_named_file *named, imf_error *error) {
+    imf_mat_variable samples;
+    size_t first;
+    IMF_TRY(imf_find_samples(options, named, &samples, error));
+    IMF_TRY(imf_collection_add_part(c, named->path, &samples, &first, error));
+    c->parts[c->part_count - 1].view = named->view;
+    const size_t columns = samples.array.rank == 3 ? samples.array.shape[1] : 0;
+    c->scan_columns = first == 0 || columns == c->scan_columns ? columns : 0;
+    c->scan_rows = c->scan_columns ? c->echoes.pulse_count / c->scan_columns : 0;
+    c->real_samples = !samples.array.is_complex;
+    snprintf(c->format, sizeof c->format, "%s", imf_array_describe(&samples.array).text);
+    return IMF_OK;
+}
+
+static imf_status add_file(imf_collection *c, imf_task *task, const imf_named_file *named,
+                           imf_error *error) {
+    const imf_collection_kind kind = named->contents == IMF_HOLDS_CPHD ? IMF_FROM_CPHD
+                                     : imf_is_gotcha(named)            ? IMF_FROM_GOTCHA
+                                                                       : IMF_FROM_ARRAYS;
+    if (c->part_count > 0 && kind != c->kind)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "is another kind of recording than %s; form them separately",
+                        c->parts[0].path);
+    c->kind = kind;
+    if (kind == IMF_FROM_CPHD)
+        return imf_add_cphd(c, task, named, error);
+    if (kind == IMF_FROM_GOTCHA)
+        return imf_add_gotcha(c, task->run->options, named, error);
+    return add_array(c, task->run->options, named, error);
+}
+
+static imf_status add_inputs(imf_collection *c, imf_task *task, imform_paths inputs,
+                             imf_error *error) {
+    if (task->run->input_array) {
+        imf_named_file named;
+        imf_named_file_over(&named, inputs.items[0], task->run->input_array);
+        return add_array(c, task->run->options, &named, error);
+    }
+    imf_strings files;
+    imf_status status = imf_radar_files_list(task->run, inputs, &files, error);
+    for (size_t i = 0; status == IMF_OK && i < files.count; i++) {
+        imf_named_file named;
+        status = imf_named_file_open(&named, task->run->options, files.items[i], &c->spill, error);
+        if (status == IMF_OK)
+            status = add_file(c, task, &named, error);
+        imf_named_file_close(&named);
+        imf_about(files.items[i], status, error);
+    }
+    imf_strings_free(&files);
+    if (status == IMF_OK && c->part_count == 0)
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "no input is named; name one");
+    return status;
+}
+
+/* An option that would be passed over in silence is refused. */
+static imf_status check_options_apply(const imf_collection *c, const imform_options *options,
+                                      imf_error *error) {
+    static const char *const for_arrays[] = {
+        "positions",  "rx-positions", "position-unit", "pulse-times",  "scan-x",
+        "scan-y",     "scan-z",       "serpentine",    "freq",         "fmcw",
+        "range-step", "carrier",      "max-range",     "sign",         "ref-range",
+        "transpose",  "sample-type",  "samples",       "sample-order", "skip"};
+    for (size_t i = 0; c->kind != IMF_FROM_ARRAYS && i < IMF_COUNT(for_arrays); i++)
+        if (imf_option_given(options, for_arrays[i]))
+            return IMF_FAIL(error, IMF_ERROR_USAGE,
+                            "--%s describes plain arrays, and this file describes itself; leave it "
+                            "out",
+                            for_arrays[i]);
+    if (c->kind == IMF_FROM_CPHD && imf_option_given(options, "origin"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "a CPHD file has its own origin; leave out --origin");
+    if (c->kind != IMF_FROM_CPHD && imf_option_given(options, "channel"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "only CPHD files have channels; leave out --channel");
+    if (c->kind != IMF_FROM_GOTCHA && imf_option_flag(options, "supplied-correction"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "only GOTCHA files supply a correction; leave out --supplied-correction");
+    return IMF_OK;
+}
+
+static imf_status apply_weights(imf_collection *c, const imform_options *options,
+                                imf_error *error) {
+    const char *name = imf_option_text(options, "weights");
+    double *weights;
+    IMF_TRY(imf_load_list(options, name, c->echoes.pulse_count, "pulses", false, &weights, error));
+    for (size_t p = 0; p < c->echoes.pulse_count; p++)
+        c->pulses[p].weight *= weights[p];
+    free(weights);
+    return IMF_OK;
+}
+
+static imf_status select_pulses(imf_collection *c, const char *range, imf_error *error) {
+    const char *after = strchr(range, ':') + 1;
+    const size_t total = c->echoes.pulse_count, first = strtoull(range, NULL, 10);
+    const size_t end = *after ? strtoull(after, NULL, 10) : total;
+    if (first >= end || end > total)
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "--pulses %s: there are %zu pulses; give a range within 0:%zu", range,
+                        total, total);
+    c->skipped_pulses = first;
+    c->echoes.pulse_count = end - first;
+    memmove(c->pulses, c->pulses + first, (end - first) * sizeof *c->pulses);
+    if (c->couplings)
+        memmove(c->couplings, c->couplings + first, (end - first) * sizeof *c->couplings);
+    if (end - first < total)
+        c->scan_rows = c->scan_columns = 0;
+    return IMF_OK;
+}
+
+/* An invalid pulse may hold any numbers, so it takes those of a valid one. */
+static imf_status tidy_pulses(imf_collection *c, double range_offset, imf_error *error) {
+    size_t valid = 0;
+    double sum = 0;
+    for (size_t p = c->echoes.pulse_count; p-- > 0;) {
+        c->pulses[p].ref -= range_offset;
+        sum += c->pulses[p].weight;
+        valid = c->pulses[p].weight != 0 ? p : valid;
+    }
+    if (!(sum > 0 && isfinite(sum)))
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "no pulse is valid, or the weights do not add up to more than 0; check "
+                        "--pulses, --weights and --channel");
+    for (size_t p = 0; c->kind == IMF_FROM_CPHD && p < c->echoes.pulse_count; p++) {
+        if (c->pulses[p].weight != 0) {
+            valid = p;
+        } else {
+            c->pulses[p] = c->pulses[valid];
+            c->pulses[p].weight = 0;
+        }
+    }
+    return IMF_OK;
+}
+
+imf_status imf_collection_open(imf_collection *c, imf_task *task, imform_paths inputs,
+                               imf_error *error) {
+    const imform_options *options = task->run->options;
+    *c = (imf_collection){.echoes = {.sign = -1, .max_range = INFINITY},
+                          .threads = task->run->threads,
+                          .band = {INFINITY, -INFINITY},
+                          .swath = {-INFINITY, INFINITY}};
+    IMF_TRY(add_inputs(c, task, inputs, error));
+    IMF_TRY(check_options_apply(c, options, error));
+    if (c->kind == IMF_FROM_ARRAYS)
+        IMF_TRY(imf_set_waveform(c, options, error));
+    IMF_TRY(imf_set_geometry(c, task, error));
+    if (!(c->band[0] <= c->band[1])) {
+        c->band[0] = 0;
+        c->band[1] = (double)c->echoes.sample_count - 1;
+    }
+    if (imf_option_given(options, "weights"))
+        IMF_TRY(apply_weights(c, options, error));
+    IMF_TRY(imf_prepare_samples(c, options, error));
+    if (imf_option_given(options, "pulses"))
+        IMF_TRY(select_pulses(c, imf_option_text(options, "pulses"), error));
+    c->echoes.pulses = c->pulses;
+    c->echoes.couplings = c->couplings;
+    return tidy_pulses(c, imf_option_real(options, "range-offset"), error);
+}
+
+imf_status imf_collection_check_not_read(const imf_collection *c, const char *output,
+                                         imf_error *error) {
+    for (size_t part = 0; part < c->part_count; part++)
+        if (imf_path_same_file(output, c->parts[part].path))
+            return IMF_FAIL(error, IMF_ERROR_USAGE,
+                            "%s: is an input, and is never replaced; choose another name", output);
+    return IMF_OK;
+}
+
+void imf_collection_close(imf_collection *c) {
+    for (size_t i = 0; i < c->part_count; i++)
+        free(c->parts[i].path);
+    void *owned[] = {c->parts,
+                     c->pulses,
+                     c->couplings,
+                     c->beams,
+                     c->window,
+                     c->bad_samples,
+                     c->corrections.background.path,
+                     c->corrections.fixed_echo,
+                     c->corrections.calibration,
+                     c->corrections.gains};
+    for (size_t i = 0; i < IMF_COUNT(owned); i++)
+        free(owned[i]);
+    imf_text_free(&c->remarks);
+    imf_file_close(&c->spill);
+    *c = (imf_collection){0};
+}

@@ -1,0 +1,32 @@
+/* A radar collection as image formation sees it: all its geometry, and a way to read samples. */
+#ifndef IMF_PIPELINE_SAR_SOURCES_ECHOES_H
+#define IMF_PIPELINE_SAR_SOURCES_ECHOES_H
+
+#include "base/error.h"
+#include "base/radar.h"
+
+typedef struct {
+    size_t pulse_count, sample_count;
+    const imf_pulse *pulses;
+    const imf_coupling *couplings; /* NULL, or one a pulse */
+    const imf_beam *beams;         /* NULL, or one a pulse */
+    int sign;                      /* -1 or +1 */
+
+    /* Samples over frequency: */
+    const double *window; /* one weight a sample; NULL for none */
+    double chirp_slope;   /* Hz/s of a dechirped sweep whose residual video phase is to go, or 0 */
+
+    /* Or ready range profiles, if range_step is not 0: */
+    double range_step, carrier;
+    double max_range; /* INFINITY for no limit */
+
+    /* Gives [count][sample_count] finite samples. It is called by one thread at a time, for pulses
+     * in any order and perhaps more than once. Its messages name the file. */
+    imf_status (*read)(void *source, size_t first, size_t count, imf_complex *samples,
+                       imf_error *error);
+    void *source;
+    /* NULL, or all the samples on the GPU, in place of `read`. The first stage then runs there. */
+    const imf_complex *gpu_samples;
+} imf_echoes;
+
+#endif

@@ -1,0 +1,329 @@
+/* Streams a collection's samples, and corrects them on the way. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "pipeline/core/json.h"
+#include "pipeline/core/view.h"
+#include "pipeline/sar/sources/sources.h"
+
+enum { CACHED_BYTES = 256 << 10, MEAN_BLOCK_BYTES = 16 << 20 };
+
+static void reorder(imf_complex *samples, size_t count, imf_sample_order order) {
+    for (size_t k = 0; order == IMF_ORDER_QI && k < count; k++)
+        samples[k] = (imf_complex){samples[k].im, samples[k].re};
+    for (size_t k = 0; order == IMF_ORDER_IIQQ && k + 1 < count; k += 2) {
+        const float second_real = samples[k].im;
+        samples[k].im = samples[k + 1].re;
+        samples[k + 1].re = second_real;
+    }
+}
+
+/* Reads `count` of a part's pulses, from its own pulse `first`. */
+static imf_status read_part(const imf_collection *c, const imf_part *part, const imf_file *file,
+                            size_t first, size_t count, imf_complex *samples, imf_error *error) {
+    const size_t length = c->echoes.sample_count;
+    IMF_TRY(imf_about(part->path,
+                      imf_array_read_complex(part->spilled ? &c->spill : file, &part->array,
+                                             first * length, count * length, samples, error),
+                      error));
+    reorder(samples, count * length, c->corrections.order);
+    return IMF_OK;
+}
+
+static imf_status open_part(const imf_part *part, imf_file *file, imf_error *error) {
+    *file = part->view ? imf_view_file(part->view) : (imf_file){0};
+    if (!part->path || part->spilled || part->view)
+        return IMF_OK;
+    return imf_about(part->path, imf_file_open(file, part->path, error), error);
+}
+
+static void subtract(imf_complex *samples, const imf_complex *background, size_t count) {
+    for (size_t k = 0; k < count; k++)
+        samples[k] =
+            (imf_complex){samples[k].re - background[k].re, samples[k].im - background[k].im};
+}
+
+static uint32_t zero_bad_samples(imf_complex *samples, size_t count) {
+    const char *bytes = (const char *)samples;
+    uint32_t carries = 0, bad = 0;
+    for (size_t i = 0; i < 2 * count; i++) { /* only an exponent of all ones carries to the top */
+        uint32_t bits;
+        memcpy(&bits, bytes + i * sizeof bits, sizeof bits);
+        carries |= (bits & 0x7F800000) + 0x00800000;
+    }
+    for (size_t k = 0; carries >> 31 && k < count; k++) {
+        if (!isfinite(samples[k].re) || !isfinite(samples[k].im)) {
+            samples[k] = (imf_complex){0, 0};
+            bad++;
+        }
+    }
+    return bad;
+}
+
+/* `pulse` counts from the first of the files, not of --pulses. */
+static void correct_pulse(const imf_collection *c, size_t pulse, imf_complex *samples) {
+    const imf_corrections *with = &c->corrections;
+    const size_t length = c->echoes.sample_count, selected = pulse - c->skipped_pulses;
+    const imf_complex gain = with->gains ? with->gains[pulse] : (imf_complex){1, 0};
+    if (gain.re == 0 && gain.im == 0) {
+        memset(samples, 0, length * sizeof *samples);
+        return;
+    }
+    for (size_t k = 0; with->gains && k < length; k++)
+        samples[k] = imf_complex_product(samples[k], gain);
+    if (with->fixed_echo)
+        subtract(samples, with->fixed_echo, length);
+    for (size_t k = 0; with->calibration && k < length; k++)
+        samples[k] = imf_complex_product(samples[k], with->calibration[k]);
+    c->bad_samples[selected] = zero_bad_samples(samples, length);
+}
+
+typedef struct {
+    const imf_part *part;
+    imf_file file, background;
+} open_files;
+
+static imf_status read_piece(const imf_collection *c, const open_files *files, size_t first,
+                             size_t count, imf_complex *samples, imf_error *error) {
+    const size_t length = c->echoes.sample_count;
+    IMF_TRY(read_part(c, files->part, &files->file, first - files->part->first_pulse, count,
+                      samples, error));
+    if (c->corrections.background.path) {
+        imf_complex *empty = imf_host_alloc(count * length, sizeof *empty);
+        const imf_status status = empty ? read_part(c, &c->corrections.background,
+                                                    &files->background, first, count, empty, error)
+                                        : IMF_FAIL_MEMORY(error);
+        if (status == IMF_OK)
+            subtract(samples, empty, count * length);
+        free(empty);
+        IMF_TRY(status);
+    }
+    for (size_t p = 0; p < count; p++)
+        correct_pulse(c, first + p, samples + p * length);
+    return IMF_OK;
+}
+
+/* Pieces are small enough to be checked while they are in the cache. In Fortran order they are as
+ * large as can be, since each costs a read for every sample of a pulse. */
+static imf_status read_pieces(const imf_collection *c, const open_files *files, size_t first,
+                              size_t count, imf_complex *samples, imf_error *error) {
+    const size_t length = c->echoes.sample_count;
+    const size_t cached = IMF_DIV_UP((size_t)CACHED_BYTES, length * sizeof *samples);
+    const size_t piece = files->part->array.fortran_order
+                             ? IMF_MAX(IMF_DIV_UP(count, (size_t)c->threads), IMF_MAX(cached, 256))
+                             : cached;
+    imf_status status = IMF_OK;
+#pragma omp parallel for num_threads(c->threads) schedule(dynamic) if (count > piece)
+    for (size_t done = 0; done < count; done += piece) {
+        imf_error cause;
+        const imf_status outcome = read_piece(c, files, first + done, IMF_MIN(piece, count - done),
+                                              samples + done * length, &cause);
+        if (outcome != IMF_OK) {
+#pragma omp critical(imf_read_failure)
+            status = IMF_FAIL(error, outcome, "%s", cause.message);
+        }
+    }
+    return status;
+}
+
+static imf_status read_pulses(const imf_collection *c, size_t first, size_t count,
+                              imf_complex *samples, imf_error *error) {
+    first += c->skipped_pulses;
+    for (const imf_part *part = c->parts; count > 0; part++) {
+        if (first >= part->first_pulse + part->pulse_count)
+            continue;
+        const size_t now = IMF_MIN(count, part->first_pulse + part->pulse_count - first);
+        open_files files = {part};
+        imf_status status = open_part(part, &files.file, error);
+        if (status == IMF_OK)
+            status = open_part(&c->corrections.background, &files.background, error);
+        if (status == IMF_OK)
+            status = read_pieces(c, &files, first, now, samples, error);
+        imf_file_close(&files.file);
+        imf_file_close(&files.background);
+        IMF_TRY(status);
+        first += now;
+        count -= now;
+        samples += now * c->echoes.sample_count;
+    }
+    return IMF_OK;
+}
+
+/* Adds up the valid pulses into `sums`, which has two values for each sample and then a count. */
+static imf_status sum_pulses(const imf_collection *c, size_t block, imf_complex *samples,
+                             double *sums, imf_error *error) {
+    const size_t length = c->echoes.sample_count;
+    for (size_t first = 0; first < c->echoes.pulse_count; first += block) {
+        const size_t count = IMF_MIN(block, c->echoes.pulse_count - first);
+        IMF_TRY(read_pulses(c, first, count, samples, error));
+        for (size_t p = 0; p < count; p++) {
+            if (c->pulses[first + p].weight == 0 || c->bad_samples[first + p] > 0)
+                continue;
+            for (size_t k = 0; k < length; k++) {
+                sums[2 * k] += samples[p * length + k].re;
+                sums[2 * k + 1] += samples[p * length + k].im;
+            }
+            sums[2 * length]++;
+        }
+    }
+    return IMF_OK;
+}
+
+static imf_status find_mean(imf_collection *c, imf_error *error) {
+    const size_t length = c->echoes.sample_count;
+    const size_t block = IMF_DIV_UP((size_t)MEAN_BLOCK_BYTES, length * sizeof(imf_complex));
+    imf_complex *samples = imf_host_alloc(block * length, sizeof *samples);
+    imf_complex *mean = calloc(length, sizeof *mean);
+    double *sums = calloc(2 * length + 1, sizeof *sums);
+    imf_collection uncalibrated = *c;
+    uncalibrated.corrections.calibration = NULL;
+    const imf_status status = samples && mean && sums
+                                  ? sum_pulses(&uncalibrated, block, samples, sums, error)
+                                  : IMF_FAIL_MEMORY(error);
+    for (size_t k = 0; status == IMF_OK && sums[2 * length] > 0 && k < length; k++)
+        mean[k] = (imf_complex){sums[2 * k] / sums[2 * length], sums[2 * k + 1] / sums[2 * length]};
+    free(samples);
+    free(sums);
+    if (status == IMF_OK)
+        c->corrections.fixed_echo = mean;
+    else
+        free(mean);
+    return status;
+}
+
+static imf_status read_echoes(void *source, size_t first, size_t count, imf_complex *samples,
+                              imf_error *error) {
+    imf_collection *c = source;
+    if (c->corrections.subtract_mean && !c->corrections.fixed_echo)
+        IMF_TRY(find_mean(c, error));
+    return read_pulses(c, first, count, samples, error);
+}
+
+static imf_status use_background(imf_collection *c, const imform_options *options,
+                                 const imf_named_file *named, imf_error *error) {
+    imf_mat_variable found;
+    IMF_TRY(imf_find_samples(options, named, &found, error));
+    const size_t length = c->echoes.sample_count, count = imf_array_count(&found.array);
+    if (count == length) {
+        c->corrections.fixed_echo = calloc(length, sizeof(imf_complex));
+        if (!c->corrections.fixed_echo)
+            return IMF_FAIL_MEMORY(error);
+        const imf_part pulse = {(char *)named->path, found.array, found.spilled};
+        return read_part(c, &pulse, &named->file, 0, 1, c->corrections.fixed_echo, error);
+    }
+    if (found.array.shape[found.array.rank - 1] != length ||
+        count / length != c->echoes.pulse_count)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "holds %s, but a background has 1 or %zu pulses of %zu samples",
+                        imf_array_describe(&found.array).text, c->echoes.pulse_count, length);
+    c->corrections.background =
+        (imf_part){strdup(named->path), found.array, found.spilled, .view = named->view};
+    return c->corrections.background.path ? IMF_OK : IMF_FAIL_MEMORY(error);
+}
+
+static imf_status load_background(imf_collection *c, const imform_options *options,
+                                  imf_error *error) {
+    const char *name = imf_option_text(options, "background");
+    c->corrections.subtract_mean = name && strcmp(name, "mean") == 0;
+    if (!name || c->corrections.subtract_mean)
+        return IMF_OK;
+    imf_named_file named;
+    imf_status status = imf_named_file_open(&named, options, name, &c->spill, error);
+    if (status == IMF_OK)
+        status = use_background(c, options, &named, error);
+    imf_named_file_close(&named);
+    return imf_about(name, status, error);
+}
+
+static imf_status load_calibration(imf_collection *c, const imform_options *options,
+                                   imf_error *error) {
+    const char *name = imf_option_text(options, "calibration");
+    const size_t length = c->echoes.sample_count;
+    double *factors;
+    IMF_TRY(imf_load_list(options, name, length, "samples in a pulse", true, &factors, error));
+    c->corrections.calibration = calloc(length, sizeof(imf_complex));
+    for (size_t k = 0; c->corrections.calibration && k < length; k++)
+        c->corrections.calibration[k] = (imf_complex){factors[2 * k], factors[2 * k + 1]};
+    free(factors);
+    return c->corrections.calibration ? IMF_OK : IMF_FAIL_MEMORY(error);
+}
+
+imf_status imf_prepare_samples(imf_collection *c, const imform_options *options, imf_error *error) {
+    c->echoes.read = read_echoes;
+    c->echoes.source = c;
+    c->corrections.order = (imf_sample_order)imf_option_integer(options, "sample-order");
+    c->bad_samples = calloc(c->echoes.pulse_count, sizeof *c->bad_samples);
+    if (!c->bad_samples)
+        return IMF_FAIL_MEMORY(error);
+    if (imf_option_given(options, "calibration"))
+        IMF_TRY(load_calibration(c, options, error));
+    return load_background(c, options, error);
+}
+
+/* Turns [rows][columns] items into [columns][rows]. `items` may be NULL. */
+static bool transpose_items(void *items, size_t rows, size_t columns, size_t size) {
+    char *copy = items ? malloc(rows * columns * size) : NULL;
+    if (!copy)
+        return !items;
+    memcpy(copy, items, rows * columns * size);
+    for (size_t i = 0; i < rows * columns; i++)
+        memcpy((char *)items + (i % columns * rows + i / columns) * size, copy + i * size, size);
+    free(copy);
+    return true;
+}
+
+static bool is_scan_by_columns(const imf_array *array, size_t rows, size_t columns) {
+    return array->fortran_order && array->rank == 3 && array->shape[0] == rows &&
+           array->shape[1] == columns;
+}
+
+static void flatten_scan(imf_array *array) {
+    array->shape[0] *= array->shape[1];
+    array->shape[1] = array->shape[2];
+    array->rank = 2;
+}
+
+imf_status imf_collection_follow_file(imf_collection *c, imf_error *error) {
+    imf_array *array = &c->parts[0].array, *background = &c->corrections.background.array;
+    const size_t rows = array->shape[0], columns = array->shape[1];
+    if (c->part_count > 1 || c->parts[0].pulse_count != c->echoes.pulse_count ||
+        !is_scan_by_columns(array, rows, columns) ||
+        (c->corrections.background.path && !is_scan_by_columns(background, rows, columns)))
+        return IMF_OK;
+    if (!transpose_items(c->pulses, rows, columns, sizeof *c->pulses) ||
+        !transpose_items(c->beams, rows, columns, sizeof *c->beams))
+        return IMF_FAIL_MEMORY(error);
+    flatten_scan(array);
+    flatten_scan(background);
+    return IMF_OK;
+}
+
+bool imf_collection_corrects(const imf_collection *c) {
+    const imf_corrections *with = &c->corrections;
+    return with->order == IMF_ORDER_QI || with->order == IMF_ORDER_IIQQ || with->background.path ||
+           with->subtract_mean || with->fixed_echo || with->calibration || with->gains;
+}
+
+void imf_collection_forget_samples(imf_collection *c) {
+    memset(c->bad_samples, 0, c->echoes.pulse_count * sizeof *c->bad_samples);
+    if (c->corrections.subtract_mean) {
+        free(c->corrections.fixed_echo);
+        c->corrections.fixed_echo = NULL;
+    }
+}
+
+void imf_collection_report_samples(const imf_collection *c, imf_task *task) {
+    size_t samples = 0, pulses = 0;
+    for (size_t p = 0; p < c->echoes.pulse_count; p++) {
+        samples += c->bad_samples[p];
+        pulses += c->bad_samples[p] > 0;
+    }
+    imf_task_detail(task, "non_finite_samples", json_integer((json_int_t)samples));
+    const imf_warnings warnings = imf_task_warnings(task);
+    if (samples > 0)
+        imf_warn(
+            &warnings,
+            "%zu of %zu samples, in %zu of the pulses, are NaN or infinite and were read as 0; "
+            "check the recording",
+            samples, c->echoes.pulse_count * c->echoes.sample_count, pulses);
+}

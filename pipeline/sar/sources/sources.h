@@ -1,0 +1,44 @@
+/* The kinds of input, as collection.c puts them together. */
+#ifndef IMF_PIPELINE_SAR_SOURCES_SOURCES_H
+#define IMF_PIPELINE_SAR_SOURCES_SOURCES_H
+
+#include "pipeline/sar/sources/collection.h"
+#include "pipeline/sar/sources/stored.h"
+
+/* The files that the inputs stand for: a directory gives its radar files in natural order. The
+ * caller frees them with imf_strings_free, even after a failure. */
+imf_status imf_radar_files_list(const imf_run *run, imform_paths inputs, imf_strings *files,
+                                imf_error *error);
+/* Whether a file or directory is radar data rather than a camera's. */
+bool imf_is_radar_input(const imf_run *run, const char *name);
+
+/* Appends a file's samples, and pulses of weight 1 for the caller to fill in. Gives the first. */
+imf_status imf_collection_add_part(imf_collection *collection, const char *path,
+                                   const imf_mat_variable *samples, size_t *first_pulse,
+                                   imf_error *error);
+/* Sets a pulse's factor in corrections.gains. */
+imf_status imf_collection_set_gain(imf_collection *collection, size_t pulse, imf_complex gain,
+                                   imf_error *error);
+/* Reverses the order of an array's axes, without moving an element. */
+void imf_array_transpose(imf_array *array);
+
+imf_status imf_add_cphd(imf_collection *collection, imf_task *task, const imf_named_file *named,
+                        imf_error *error);
+
+bool imf_is_gotcha(const imf_named_file *named);
+imf_status imf_add_gotcha(imf_collection *collection, const imform_options *options,
+                          const imf_named_file *named, imf_error *error);
+
+/* The samples in one of the user's own files, as the options describe them. */
+imf_status imf_find_samples(const imform_options *options, const imf_named_file *named,
+                            imf_mat_variable *samples, imf_error *error);
+/* These give the pulses of all the user's own files their frequencies and their positions. */
+imf_status imf_set_waveform(imf_collection *collection, const imform_options *options,
+                            imf_error *error);
+imf_status imf_set_geometry(imf_collection *collection, imf_task *task, imf_error *error);
+
+/* Loads the background and the calibration, and connects echoes.read. */
+imf_status imf_prepare_samples(imf_collection *collection, const imform_options *options,
+                               imf_error *error);
+
+#endif

@@ -1,0 +1,203 @@
+#include "pipeline/sar/sources/stored.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "io/npy.h"
+#include "io/path.h"
+#include "io/radar/cphd.h"
+#include "io/radar/table.h"
+#include "pipeline/core/view.h"
+
+enum { MOST_NUMBERS = 1 << 28 };
+
+const char *imf_split_name(const char *name, char path[PATH_MAX]) {
+    const char *colon = strrchr(imf_path_name(name), ':');
+    if (colon && !imf_path_exists(name)) {
+        snprintf(path, PATH_MAX, "%.*s", (int)(colon - name), name);
+        if (imf_path_has_extension(path, "mat"))
+            return colon + 1;
+    }
+    snprintf(path, PATH_MAX, "%s", name);
+    return NULL;
+}
+
+imf_file_contents imf_file_contents_of(const imf_file *file, const char *path) {
+    if (imf_npy_recognise(file) || imf_path_has_extension(path, "npy"))
+        return IMF_HOLDS_NPY;
+    if (imf_cphd_recognise(file) || imf_path_has_extension(path, "cphd"))
+        return IMF_HOLDS_CPHD;
+    return imf_path_has_extension(path, "mat") ? IMF_HOLDS_MAT : IMF_HOLDS_UNKNOWN;
+}
+
+void imf_named_file_over(imf_named_file *named, const char *name, const imform_array *view) {
+    *named = (imf_named_file){.file = imf_view_file(view), .contents = IMF_HOLDS_NPY, .view = view};
+    snprintf(named->path, sizeof named->path, "%s", name);
+}
+
+imf_status imf_named_file_open(imf_named_file *named, const imform_options *options,
+                               const char *name, imf_file *spill, imf_error *error) {
+    const imform_array *view = imf_option_array(options, name);
+    if (view) {
+        imf_named_file_over(named, name, view);
+        return IMF_OK;
+    }
+    *named = (imf_named_file){.spill = spill};
+    named->variable = imf_split_name(name, named->path);
+    IMF_TRY(imf_file_open(&named->file, named->path, error));
+    named->contents = imf_file_contents_of(&named->file, named->path);
+    if (named->contents == IMF_HOLDS_MAT)
+        return imf_mat_list(&named->file, named->path, spill, &named->mat, error);
+    return IMF_OK;
+}
+
+void imf_named_file_close(imf_named_file *named) {
+    imf_file_close(&named->file);
+    free(named->mat.items);
+    named->mat = (imf_mat){0};
+}
+
+static const imf_mat_variable *obvious_variable(const imf_mat *mat, bool prefer_complex) {
+    const imf_mat_variable *found = NULL;
+    size_t matches = 0;
+    for (size_t i = 0; i < mat->count; i++) {
+        if (mat->count == 1 || (prefer_complex && mat->items[i].array.is_complex)) {
+            found = &mat->items[i];
+            matches++;
+        }
+    }
+    return matches == 1 ? found : NULL;
+}
+
+static imf_status fail_variable(const imf_named_file *named, imf_error *error) {
+    if (named->mat.count == 0)
+        return IMF_FAIL(
+            error, IMF_ERROR_INPUT,
+            "holds no numeric array that can be read, or is damaged; save the data as a "
+            "plain array, with -v7");
+    imf_error_set(error, "%s%s; name one as in %s:%s. It holds",
+                  named->variable ? "has no array " : "holds several arrays",
+                  named->variable ? named->variable : "", imf_path_name(named->path),
+                  named->mat.items[0].name);
+    for (size_t i = 0; i < IMF_MIN(named->mat.count, 20); i++)
+        imf_error_set(error, "%s%s %s (%s)", error->message, i ? "," : "", named->mat.items[i].name,
+                      imf_array_describe(&named->mat.items[i].array).text);
+    return IMF_ERROR_INPUT;
+}
+
+imf_status imf_named_file_array(const imf_named_file *named, bool prefer_complex,
+                                imf_mat_variable *found, imf_error *error) {
+    *found = (imf_mat_variable){0};
+    if (named->view) {
+        found->array = imf_view_layout(named->view);
+        return IMF_OK;
+    }
+    if (named->contents != IMF_HOLDS_MAT)
+        return imf_npy_read_header(&named->file, &found->array, error);
+    const imf_mat_variable *variable = named->variable
+                                           ? imf_mat_find(&named->mat, named->variable)
+                                           : obvious_variable(&named->mat, prefer_complex);
+    if (!variable)
+        return fail_variable(named, error);
+    *found = *variable;
+    return IMF_OK;
+}
+
+imf_status imf_named_file_load(const imf_named_file *named, const imf_mat_variable *variable,
+                               imf_numbers *numbers, imf_error *error) {
+    *numbers = (imf_numbers){variable->array, imf_array_count(&variable->array)};
+    if (numbers->count > MOST_NUMBERS)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "holds %s, more than the limit of %d numbers for this use; check its name",
+                        imf_array_describe(&variable->array).text, MOST_NUMBERS);
+    numbers->values = calloc(numbers->count + 1, (variable->array.is_complex + 1) * sizeof(double));
+    if (!numbers->values)
+        return IMF_FAIL_MEMORY(error);
+    return imf_array_read_doubles(variable->spilled ? named->spill : &named->file, &variable->array,
+                                  0, numbers->count, numbers->values, error);
+}
+
+/* Two columns may also be magnitude and phase, or frequency and gain, which would pass unnoticed.
+ */
+static imf_status check_parts(const imf_table *table, const double *pairs, imf_error *error) {
+    const char *second = table->header->cells[1];
+    if (table->header->count == 2 && !strcasestr(second, "im") && strcasecmp(second, "q") != 0)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "its columns are \"%s\" and \"%s\"; give the real and the imaginary part, "
+                        "and name them real and imag",
+                        table->header->cells[0], second);
+    bool frequencies = table->rows > 2 && pairs[0] >= 1e6;
+    for (size_t i = 1; frequencies && i < table->rows; i++)
+        frequencies = pairs[2 * i] > pairs[2 * i - 2];
+    if (frequencies && table->header->count == 0)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "its first column seems to hold frequencies; give the real and the "
+                        "imaginary part, and name them real and imag");
+    return IMF_OK;
+}
+
+static imf_status load_columns(const imf_file *file, bool is_complex, imf_numbers *numbers,
+                               imf_error *error) {
+    imf_table table;
+    imf_status status = imf_table_read(file, NULL, &table, error);
+    if (status == IMF_OK && table.columns != 1u + is_complex)
+        status =
+            IMF_FAIL(error, IMF_ERROR_INPUT, "has %zu columns, but must have %s", table.columns,
+                     is_complex ? "two: the real and the imaginary part"
+                                : "one, with decimal points rather than commas");
+    if (status == IMF_OK) {
+        *numbers = (imf_numbers){.array.is_complex = is_complex, .count = table.rows};
+        numbers->values = calloc(table.rows * table.columns, sizeof(double));
+        status = numbers->values ? IMF_OK : IMF_FAIL_MEMORY(error);
+    }
+    for (size_t column = 0; status == IMF_OK && column < table.columns; column++)
+        status = imf_table_column(&table, column, numbers->values + column, table.columns, error);
+    if (status == IMF_OK && is_complex)
+        status = check_parts(&table, numbers->values, error);
+    imf_table_free(&table);
+    return status;
+}
+
+static imf_status load_any(const imf_named_file *named, bool is_complex, imf_numbers *numbers,
+                           imf_error *error) {
+    if (named->contents == IMF_HOLDS_UNKNOWN)
+        return load_columns(&named->file, is_complex, numbers, error);
+    imf_mat_variable variable;
+    IMF_TRY(imf_named_file_array(named, is_complex, &variable, error));
+    IMF_TRY(imf_named_file_load(named, &variable, numbers, error));
+    if (variable.array.is_complex == is_complex)
+        return IMF_OK;
+    if (!is_complex)
+        return IMF_FAIL(error, IMF_ERROR_INPUT, "holds complex numbers; give real ones");
+    double *pairs = calloc(numbers->count + 1, 2 * sizeof *pairs);
+    for (size_t i = 0; pairs && i < numbers->count; i++)
+        pairs[2 * i] = numbers->values[i];
+    free(numbers->values);
+    numbers->values = pairs;
+    return pairs ? IMF_OK : IMF_FAIL_MEMORY(error);
+}
+
+imf_status imf_load_list(const imform_options *options, const char *name, size_t count,
+                         const char *what, bool is_complex, double **values, imf_error *error) {
+    imf_file spill = {0};
+    imf_named_file named;
+    imf_numbers numbers = {0};
+    imf_status status = imf_named_file_open(&named, options, name, &spill, error);
+    if (status == IMF_OK)
+        status = load_any(&named, is_complex, &numbers, error);
+    if (status == IMF_OK && numbers.count != count)
+        status = IMF_FAIL(error, IMF_ERROR_INPUT,
+                          "holds %zu values, but there are %zu %s; give one for each",
+                          numbers.count, count, what);
+    for (size_t i = 0; status == IMF_OK && i < count << is_complex; i++)
+        if (!isfinite(numbers.values[i]))
+            status = IMF_FAIL(error, IMF_ERROR_INPUT,
+                              "value %zu (from 0) is NaN or infinite; repair it", i >> is_complex);
+    imf_named_file_close(&named);
+    imf_file_close(&spill);
+    if (status != IMF_OK)
+        free(numbers.values);
+    *values = status == IMF_OK ? numbers.values : NULL;
+    return imf_about(name, status, error);
+}
