@@ -49,7 +49,7 @@ static imf_status try_arrays(const imf_run *run, imform_paths input, bool *liste
     imf_status status = imf_radar_files_list(run, input, &files, error);
     if (status == IMF_OK)
         status = imf_named_file_open(&named, run->options, files.items[0], &spill, error);
-    *listed = status == IMF_OK && named.contents != IMF_HOLDS_CPHD && !imf_is_gotcha(&named);
+    *listed = status == IMF_OK && imf_radar_source_of(&named)->described_by_options;
     if (*listed)
         status = list_arrays(run->options, &named, text, error);
     imf_named_file_close(&named);

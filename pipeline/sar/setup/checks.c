@@ -54,7 +54,7 @@ static void check_ranges(const imf_radar_setup *setup, const survey *s,
     double window[2];
     imf_unambiguous_ranges(&setup->aperture, (s->near + s->far) / 2, window);
     const bool from_antenna = c->range_window == IMF_RANGES_FROM_ZERO;
-    if (s->near > window[1] && c->kind == IMF_FROM_ARRAYS)
+    if (s->near > window[1] && c->source->described_by_options)
         imf_warn(warnings,
                  "the whole grid, at ranges from %.6g to %.6g m, lies beyond the unambiguous range "
                  "of %.6g to %.6g m, so the picture may be aliased; check --x, --y and --z, "
@@ -66,7 +66,7 @@ static void check_ranges(const imf_radar_setup *setup, const survey *s,
             "the grid lies at ranges from %.6g to %.6g m, beyond the unambiguous range of %.6g "
             "to %.6g m, so the picture is aliased: it repeats in range; narrow --x and --y%s",
             s->near, s->far, window[0], window[1],
-            c->kind == IMF_FROM_ARRAYS ? ", or check --ref-range and the frequency step" : "");
+            c->source->described_by_options ? ", or check --ref-range and the frequency step" : "");
     else if ((s->near < c->swath[0] || s->far > c->swath[1]) &&
              !(setup->automatic[0] && setup->automatic[1]))
         imf_warn(

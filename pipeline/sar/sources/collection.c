@@ -1,7 +1,22 @@
 #include <stdlib.h>
 
 #include "io/path.h"
+#include "pipeline/core/words.h"
 #include "pipeline/sar/sources/sources.h"
+
+const imf_radar_source *const imf_radar_sources[] = {
+    &imf_source_cphd,
+    &imf_source_gotcha,
+    &imf_source_arrays,
+    NULL,
+};
+
+const imf_radar_source *imf_radar_source_of(const imf_named_file *named) {
+    const imf_radar_source *const *source = imf_radar_sources;
+    while ((*source)->recognises && !(*source)->recognises(named))
+        source++;
+    return *source;
+}
 
 void imf_array_transpose(imf_array *array) {
     const imf_array before = *array;
@@ -73,36 +88,15 @@ imf_status imf_collection_set_gain(imf_collection *c, size_t pulse, imf_complex 
     return IMF_OK;
 }
 
-static imf_status add_array(imf_collection *c, const imform_options *options,
-                            const imf_named_file *named, imf_error *error) {
-    imf_mat_variable samples;
-    size_t first;
-    IMF_TRY(imf_find_samples(options, named, &samples, error));
-    IMF_TRY(imf_collection_add_part(c, named->path, &samples, &first, error));
-    c->parts[c->part_count - 1].view = named->view;
-    const size_t columns = samples.array.rank == 3 ? samples.array.shape[1] : 0;
-    c->scan_columns = first == 0 || columns == c->scan_columns ? columns : 0;
-    c->scan_rows = c->scan_columns ? c->echoes.pulse_count / c->scan_columns : 0;
-    c->real_samples = !samples.array.is_complex;
-    snprintf(c->format, sizeof c->format, "%s", imf_array_describe(&samples.array).text);
-    return IMF_OK;
-}
-
 static imf_status add_file(imf_collection *c, imf_task *task, const imf_named_file *named,
                            imf_error *error) {
-    const imf_collection_kind kind = named->contents == IMF_HOLDS_CPHD ? IMF_FROM_CPHD
-                                     : imf_is_gotcha(named)            ? IMF_FROM_GOTCHA
-                                                                       : IMF_FROM_ARRAYS;
-    if (c->part_count > 0 && kind != c->kind)
+    const imf_radar_source *source = imf_radar_source_of(named);
+    if (c->part_count > 0 && source != c->source)
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "is another kind of recording than %s; form them separately",
                         c->parts[0].path);
-    c->kind = kind;
-    if (kind == IMF_FROM_CPHD)
-        return imf_add_cphd(c, task, named, error);
-    if (kind == IMF_FROM_GOTCHA)
-        return imf_add_gotcha(c, task->run->options, named, error);
-    return add_array(c, task->run->options, named, error);
+    c->source = source;
+    return source->add(c, task, named, error);
 }
 
 static imf_status add_inputs(imf_collection *c, imf_task *task, imform_paths inputs,
@@ -110,7 +104,7 @@ static imf_status add_inputs(imf_collection *c, imf_task *task, imform_paths inp
     if (task->run->input_array) {
         imf_named_file named;
         imf_named_file_over(&named, inputs.items[0], task->run->input_array);
-        return add_array(c, task->run->options, &named, error);
+        return add_file(c, task, &named, error);
     }
     imf_strings files;
     imf_status status = imf_radar_files_list(task->run, inputs, &files, error);
@@ -131,26 +125,17 @@ static imf_status add_inputs(imf_collection *c, imf_task *task, imform_paths inp
 /* An option that would be passed over in silence is refused. */
 static imf_status check_options_apply(const imf_collection *c, const imform_options *options,
                                       imf_error *error) {
-    static const char *const for_arrays[] = {
-        "positions",  "rx-positions", "position-unit", "pulse-times",  "scan-x",
-        "scan-y",     "scan-z",       "serpentine",    "freq",         "fmcw",
-        "range-step", "carrier",      "max-range",     "sign",         "ref-range",
-        "transpose",  "sample-type",  "samples",       "sample-order", "skip"};
-    for (size_t i = 0; c->kind != IMF_FROM_ARRAYS && i < IMF_COUNT(for_arrays); i++)
-        if (imf_option_given(options, for_arrays[i]))
-            return IMF_FAIL(error, IMF_ERROR_USAGE,
-                            "--%s describes plain arrays, and this file describes itself; leave it "
-                            "out",
-                            for_arrays[i]);
-    if (c->kind == IMF_FROM_CPHD && imf_option_given(options, "origin"))
-        return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "a CPHD file has its own origin; leave out --origin");
-    if (c->kind != IMF_FROM_CPHD && imf_option_given(options, "channel"))
-        return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "only CPHD files have channels; leave out --channel");
-    if (c->kind != IMF_FROM_GOTCHA && imf_option_flag(options, "supplied-correction"))
-        return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "only GOTCHA files supply a correction; leave out --supplied-correction");
+    for (size_t i = 0; i < options->count; i++) {
+        const imf_param *param = options->entries[i].param;
+        const bool used = param->type == IMF_PARAM_FLAG ? imf_option_flag(options, param->name)
+                                                        : imf_option_given(options, param->name);
+        if (!used || imf_word_index(c->source->options, param->name) >= 0)
+            continue;
+        for (const imf_radar_source *const *other = imf_radar_sources; *other; other++)
+            if (imf_word_index((*other)->options, param->name) >= 0)
+                return IMF_FAIL(error, IMF_ERROR_USAGE, "only %s take --%s, not %s; leave it out",
+                                (*other)->name, param->name, c->source->name);
+    }
     return IMF_OK;
 }
 
@@ -196,7 +181,7 @@ static imf_status tidy_pulses(imf_collection *c, double range_offset, imf_error 
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "no pulse is valid, or the weights do not add up to more than 0; check "
                         "--pulses, --weights and --channel");
-    for (size_t p = 0; c->kind == IMF_FROM_CPHD && p < c->echoes.pulse_count; p++) {
+    for (size_t p = 0; c->source->has_invalid_pulses && p < c->echoes.pulse_count; p++) {
         if (c->pulses[p].weight != 0) {
             valid = p;
         } else {
@@ -216,9 +201,12 @@ imf_status imf_collection_open(imf_collection *c, imf_task *task, imform_paths i
                           .swath = {-INFINITY, INFINITY}};
     IMF_TRY(add_inputs(c, task, inputs, error));
     IMF_TRY(check_options_apply(c, options, error));
-    if (c->kind == IMF_FROM_ARRAYS)
-        IMF_TRY(imf_set_waveform(c, options, error));
-    IMF_TRY(imf_set_geometry(c, task, error));
+    const char *origin = imf_option_text(options, "origin");
+    double n[3];
+    if (origin && imf_parse_numbers(origin, ',', n, 3) == 3)
+        c->site = imf_site_level((imf_geodetic){n[0] * IMF_DEGREE, n[1] * IMF_DEGREE, n[2]});
+    if (c->source->finish)
+        IMF_TRY(c->source->finish(c, task, error));
     if (!(c->band[0] <= c->band[1])) {
         c->band[0] = 0;
         c->band[1] = (double)c->echoes.sample_count - 1;

@@ -6,12 +6,13 @@
 #include "io/radar/earth.h"
 #include "pipeline/core/run.h"
 #include "pipeline/sar/sources/echoes.h"
+#include "pipeline/sar/sources/stored.h"
 
 extern const imf_stage imf_stage_read;
 
 enum { IMF_MAX_PULSES = 1 << 26, IMF_MAX_SAMPLES = 1 << 24 };
 
-typedef enum { IMF_FROM_ARRAYS, IMF_FROM_GOTCHA, IMF_FROM_CPHD } imf_collection_kind;
+typedef struct imf_radar_source imf_radar_source;
 
 /* Where the ranges that samples tell apart lie: from 0 up, around 0, or either. */
 typedef enum { IMF_RANGES_FROM_ZERO, IMF_RANGES_CENTRED, IMF_RANGES_EITHER } imf_range_window;
@@ -41,7 +42,7 @@ typedef struct {
 /* Must stay where it is: echoes.source points to it. */
 typedef struct {
     imf_echoes echoes;
-    imf_collection_kind kind;
+    const imf_radar_source *source;
     char format[96];  /* for people: "CPHD 1.1.0, CF8" */
     imf_text remarks; /* further lines for `imform info` */
 
@@ -71,6 +72,19 @@ typedef struct {
     double unmodelled_phase;
     imf_site site;
 } imf_collection;
+
+/* A kind of recording. imf_radar_sources lists them all. */
+struct imf_radar_source {
+    const char *name;          /* in the plural, for messages */
+    const char *extensions[4]; /* of the files that a directory stands for, the preferred first */
+    const char *options;       /* "a|b": these are refused for a source that does not list them */
+    bool described_by_options; /* the user gives frequencies and positions, and may be wrong */
+    bool has_invalid_pulses;   /* a pulse of weight 0 may hold any numbers */
+    bool (*recognises)(const imf_named_file *named); /* NULL takes any file */
+    /* Appends one file's pulses. `finish`, which may be NULL, runs after the last file. */
+    imf_status (*add)(imf_collection *, imf_task *, const imf_named_file *, imf_error *);
+    imf_status (*finish)(imf_collection *, imf_task *, imf_error *);
+};
 
 static inline imf_vector imf_pulse_position(const imf_pulse *pulse) {
     return imf_midway(imf_vector_of(pulse->tx), imf_vector_of(pulse->rx));

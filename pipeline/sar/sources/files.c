@@ -47,12 +47,14 @@ static imf_status add_matches(const imf_run *run, const char *directory, const c
 /* Takes only one kind of file, so that images written beside the recordings are passed over. */
 static imf_status add_directory(const imf_run *run, const char *directory, imf_strings *files,
                                 imf_error *error) {
-    static const char *const known[] = {"cphd", "mat", "npy", NULL};
-    static const char *const bare[] = {"bin|dat|iq|raw", NULL};
     const size_t before = files->count;
-    const char *const *kind = imf_option_given(run->options, "sample-type") ? bare : known;
-    for (; *kind && files->count == before; kind++)
-        IMF_TRY(add_matches(run, directory, *kind, files, error));
+    const bool bare = imf_option_given(run->options, "sample-type");
+    if (bare)
+        IMF_TRY(add_matches(run, directory, "bin|dat|iq|raw", files, error));
+    for (const imf_radar_source *const *source = imf_radar_sources; !bare && *source; source++)
+        for (const char *const *kind = (*source)->extensions; *kind && files->count == before;
+             kind++)
+            IMF_TRY(add_matches(run, directory, *kind, files, error));
     if (files->count == before)
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "holds no .cphd, .mat or .npy file (or, with --sample-type, no .bin, .dat, "
@@ -83,11 +85,11 @@ bool imf_is_radar_input(const imf_run *run, const char *name) {
         imf_strings_free(&files);
         return found;
     }
-    char path[PATH_MAX];
-    imf_file file;
-    imf_split_name(name, path);
-    const bool known = imf_file_open(&file, path, &ignored) == IMF_OK &&
-                       imf_file_contents_of(&file, path) != IMF_HOLDS_UNKNOWN;
-    imf_file_close(&file);
+    imf_named_file named = {0};
+    named.variable = imf_split_name(name, named.path);
+    const bool known = imf_file_open(&named.file, named.path, &ignored) == IMF_OK &&
+                       (imf_file_contents_of(&named.file, named.path) != IMF_HOLDS_UNKNOWN ||
+                        imf_radar_source_of(&named)->recognises);
+    imf_named_file_close(&named);
     return known;
 }

@@ -142,7 +142,7 @@ static imf_status set_frequencies(imf_collection *c, const imform_options *optio
     return IMF_OK;
 }
 
-imf_status imf_set_waveform(imf_collection *c, const imform_options *options, imf_error *error) {
+static imf_status set_waveform(imf_collection *c, const imform_options *options, imf_error *error) {
     const bool stepped = imf_option_given(options, "freq");
     const bool profiles = imf_option_given(options, "range-step");
     if (stepped + profiles + imf_option_given(options, "fmcw") != 1)
@@ -153,3 +153,33 @@ imf_status imf_set_waveform(imf_collection *c, const imform_options *options, im
     return profiles ? set_profiles(c, options, error)
                     : set_frequencies(c, options, stepped ? "freq" : "fmcw", error);
 }
+
+static imf_status add_array(imf_collection *c, imf_task *task, const imf_named_file *named,
+                            imf_error *error) {
+    imf_mat_variable samples;
+    size_t first;
+    IMF_TRY(imf_find_samples(task->run->options, named, &samples, error));
+    IMF_TRY(imf_collection_add_part(c, named->path, &samples, &first, error));
+    c->parts[c->part_count - 1].view = named->view;
+    const size_t columns = samples.array.rank == 3 ? samples.array.shape[1] : 0;
+    c->scan_columns = first == 0 || columns == c->scan_columns ? columns : 0;
+    c->scan_rows = c->scan_columns ? c->echoes.pulse_count / c->scan_columns : 0;
+    c->real_samples = !samples.array.is_complex;
+    snprintf(c->format, sizeof c->format, "%s", imf_array_describe(&samples.array).text);
+    return IMF_OK;
+}
+
+static imf_status describe_pulses(imf_collection *c, imf_task *task, imf_error *error) {
+    IMF_TRY(set_waveform(c, task->run->options, error));
+    return imf_set_geometry(c, task, error);
+}
+
+const imf_radar_source imf_source_arrays = {
+    .name = "plain arrays",
+    .extensions = {"mat", "npy"},
+    .options = "positions|rx-positions|position-unit|pulse-times|origin|scan-x|scan-y|scan-z|"
+               "serpentine|freq|fmcw|range-step|carrier|max-range|sign|ref-range|transpose|"
+               "sample-type|samples|sample-order|skip",
+    .described_by_options = true,
+    .add = add_array,
+    .finish = describe_pulses};

@@ -152,8 +152,8 @@ static void adopt_setup(imf_collection *c, const imf_cphd *cphd) {
     }
 }
 
-imf_status imf_add_cphd(imf_collection *c, imf_task *task, const imf_named_file *named,
-                        imf_error *error) {
+static imf_status add_cphd(imf_collection *c, imf_task *task, const imf_named_file *named,
+                           imf_error *error) {
     const char *channel = imf_option_text(task->run->options, "channel");
     const imf_warnings warnings = imf_task_warnings(task);
     imf_cphd cphd;
@@ -187,3 +187,11 @@ imf_status imf_add_cphd(imf_collection *c, imf_task *task, const imf_named_file 
                  seen.unusable);
     return IMF_OK;
 }
+
+static bool is_cphd(const imf_named_file *named) {
+    return named->contents == IMF_HOLDS_CPHD;
+}
+
+const imf_radar_source imf_source_cphd = {
+    "CPHD files",          {"cphd"},       "channel", .has_invalid_pulses = true,
+    .recognises = is_cphd, .add = add_cphd};

@@ -9,7 +9,7 @@ enum { FREQUENCY, X, Y, Z, RANGE_CORRECTION, PHASE_CORRECTION, FIELD_COUNT };
 static const char *const field_names[FIELD_COUNT] = {
     "data.freq", "data.x", "data.y", "data.z", "data.af.r_correct", "data.af.ph_correct"};
 
-bool imf_is_gotcha(const imf_named_file *named) {
+static bool is_gotcha(const imf_named_file *named) {
     return !named->variable && imf_mat_find(&named->mat, "data.fp") &&
            imf_mat_find(&named->mat, field_names[FREQUENCY]);
 }
@@ -63,8 +63,8 @@ static imf_status fill_pulses(imf_collection *c, size_t first, const imf_numbers
     return IMF_OK;
 }
 
-imf_status imf_add_gotcha(imf_collection *c, const imform_options *options,
-                          const imf_named_file *named, imf_error *error) {
+static imf_status add_gotcha(imf_collection *c, imf_task *task, const imf_named_file *named,
+                             imf_error *error) {
     imf_mat_variable samples = *imf_mat_find(&named->mat, "data.fp");
     if (samples.array.rank != 2)
         return IMF_FAIL(error, IMF_ERROR_INPUT, "data.fp is not a matrix; get the file again");
@@ -74,7 +74,8 @@ imf_status imf_add_gotcha(imf_collection *c, const imform_options *options,
     c->range_window = IMF_RANGES_CENTRED;
     snprintf(c->format, sizeof c->format, "GOTCHA phase history");
     imf_numbers fields[FIELD_COUNT] = {0};
-    const int needed = imf_option_flag(options, "supplied-correction") ? FIELD_COUNT : Z + 1;
+    const int needed =
+        imf_option_flag(task->run->options, "supplied-correction") ? FIELD_COUNT : Z + 1;
     imf_status status = IMF_OK;
     for (int i = 0; status == IMF_OK && i < needed; i++)
         status = load_field(named, field_names[i], samples.array.shape[i == FREQUENCY], &fields[i],
@@ -85,3 +86,9 @@ imf_status imf_add_gotcha(imf_collection *c, const imform_options *options,
         free(fields[i].values);
     return status;
 }
+
+const imf_radar_source imf_source_gotcha = {"GOTCHA files",
+                                            {"mat"},
+                                            "origin|supplied-correction",
+                                            .recognises = is_gotcha,
+                                            .add = add_gotcha};

@@ -233,12 +233,6 @@ static imf_status set_reference(imf_collection *c, const imform_options *options
 }
 
 imf_status imf_set_geometry(imf_collection *c, imf_task *task, imf_error *error) {
-    const char *origin = imf_option_text(task->run->options, "origin");
-    double n[3];
-    if (origin && imf_parse_numbers(origin, ',', n, 3) == 3)
-        c->site = imf_site_level((imf_geodetic){n[0] * IMF_DEGREE, n[1] * IMF_DEGREE, n[2]});
-    if (c->kind != IMF_FROM_ARRAYS)
-        return IMF_OK;
     IMF_TRY(set_positions(c, task, error));
     return set_reference(c, task->run->options, error);
 }

@@ -3,7 +3,11 @@
 #define IMF_PIPELINE_SAR_SOURCES_SOURCES_H
 
 #include "pipeline/sar/sources/collection.h"
-#include "pipeline/sar/sources/stored.h"
+
+extern const imf_radar_source imf_source_cphd, imf_source_gotcha, imf_source_arrays;
+/* In the order in which they are tried, and then NULL. */
+extern const imf_radar_source *const imf_radar_sources[];
+const imf_radar_source *imf_radar_source_of(const imf_named_file *named);
 
 /* The files that the inputs stand for: a directory gives its radar files in natural order. The
  * caller frees them with imf_strings_free, even after a failure. */
@@ -22,19 +26,10 @@ imf_status imf_collection_set_gain(imf_collection *collection, size_t pulse, imf
 /* Reverses the order of an array's axes, without moving an element. */
 void imf_array_transpose(imf_array *array);
 
-imf_status imf_add_cphd(imf_collection *collection, imf_task *task, const imf_named_file *named,
-                        imf_error *error);
-
-bool imf_is_gotcha(const imf_named_file *named);
-imf_status imf_add_gotcha(imf_collection *collection, const imform_options *options,
-                          const imf_named_file *named, imf_error *error);
-
 /* The samples in one of the user's own files, as the options describe them. */
 imf_status imf_find_samples(const imform_options *options, const imf_named_file *named,
                             imf_mat_variable *samples, imf_error *error);
-/* These give the pulses of all the user's own files their frequencies and their positions. */
-imf_status imf_set_waveform(imf_collection *collection, const imform_options *options,
-                            imf_error *error);
+/* Gives the pulses of all the user's own files their positions and reference ranges. */
 imf_status imf_set_geometry(imf_collection *collection, imf_task *task, imf_error *error);
 
 /* Loads the background and the calibration, and connects echoes.read. */
