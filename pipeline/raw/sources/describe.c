@@ -1,5 +1,4 @@
 /* The camera half of `imform info`. */
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -22,38 +21,6 @@ static void add_line(imf_text *text, const char *name, const char *outside) {
     label(text, name);
     imf_text_add_printable(text, outside);
     imf_text_add(text, "\n");
-}
-
-static const char *compression_name(const imf_dng_layout *layout) {
-    switch (layout->compression) {
-    case IMF_DNG_PLAIN:
-        return layout->bits % 8 ? "packed" : "uncompressed";
-    case IMF_DNG_LOSSLESS_JPEG:
-        return "lossless JPEG";
-    case IMF_DNG_DEFLATE:
-        return "deflate";
-    default:
-        return "lossy JPEG";
-    }
-}
-
-static void describe_format(const imf_decoder *d, imf_text *text) {
-    const imf_dng_layout *layout = &d->dng.layout;
-    label(text, "format");
-    if (d->source == IMF_SOURCE_DNG)
-        imf_text_add(text, "DNG, %s, %d-bit %s in %zu %s%s, read by imform\n",
-                     compression_name(layout), layout->bits,
-                     layout->floating ? "floats" : "integers", layout->block_count,
-                     layout->tiled ? "tile" : "strip", layout->block_count > 1 ? "s" : "");
-    else if (d->source == IMF_SOURCE_LIBRAW)
-        imf_text_add(text, "camera raw, read by %s\n", d->libraw.facts.unpacker);
-    else if (d->source == IMF_SOURCE_PICTURE)
-        imf_text_add(text, "a mosaic in a picture%s\n",
-                     imf_option_given(d->run->options, "cfa") ? ""
-                                                              : "; `imform raw` needs its --cfa");
-    else
-        imf_text_add(text, "bare dump, %s, stride %" PRIu64 ", offset %" PRIu64 "\n",
-                     imf_packing_name(d->dump.packing), d->dump.stride, d->dump.offset);
 }
 
 static void describe_sensor(const imf_raw_info *info, imf_text *text) {
@@ -157,7 +124,9 @@ static void describe_capture(const imf_capture *capture, imf_text *text) {
 }
 
 static void describe(const imf_decoder *d, imf_text *text) {
-    describe_format(d, text);
+    label(text, "format");
+    d->source->describe(d, text);
+    imf_text_add(text, "\n");
     describe_sensor(&d->info, text);
     if (d->info.colours > 1)
         describe_colour(&d->info, text);

@@ -1,0 +1,62 @@
+/* DNG files, which our own reader unpacks where it can. */
+#include "pipeline/raw/sources/decoder.h"
+
+static bool claims(const imf_decoder *d) {
+    return d->signature == IMF_SIGNATURE_DNG;
+}
+
+/* Uncompressed tiles, and two tiles that span the picture exactly. */
+static bool libraw_may_misread(const imf_dng_layout *layout) {
+    return layout->blocks_across > 1 &&
+           (layout->compression == IMF_DNG_PLAIN || layout->width == 2 * layout->block_width);
+}
+
+static imf_status open_dng(imf_decoder *d, imf_error *error) {
+    IMF_TRY(imf_dng_open(&d->dng, &d->file, &d->warnings, error));
+    if (d->dng.opcodes.opcodes.count > 0) {
+        d->opcodes = &d->dng.opcodes.opcodes;
+        imf_opcodes_warn(d->opcodes, &d->warnings);
+    }
+    if (!d->dng.needs_libraw && imf_option_integer(d->run->options, "decoder") == 0) {
+        d->info = d->dng.info;
+        d->white_guessed = !d->dng.levels.has_white && !d->dng.levels.tables[0];
+        imf_warn_of_aspect(d, d->dng.pixel_aspect);
+        return IMF_OK;
+    }
+    if (libraw_may_misread(&d->dng.layout))
+        imf_warn(&d->warnings, "LibRaw is known to misread tiles like these; check the picture");
+    IMF_TRY(imf_decoder_open_as(d, &imf_raw_source_libraw, error));
+    if (d->info.width != d->dng.info.width || d->info.height != d->dng.info.height) {
+        d->opcodes = NULL;
+        imf_warn(&d->warnings, "LibRaw crops it differently, so its default crop and opcodes are "
+                               "not applied, and its black levels may be misplaced");
+    }
+    return IMF_OK;
+}
+
+static imf_status read_dng(imf_decoder *d, int threads, const imf_picture *samples,
+                           imf_error *error) {
+    return imf_dng_read(&d->dng, threads, samples, error);
+}
+
+static const char *compression_name(const imf_dng_layout *layout) {
+    switch (layout->compression) {
+    case IMF_DNG_PLAIN:
+        return layout->bits % 8 ? "packed" : "uncompressed";
+    case IMF_DNG_LOSSLESS_JPEG:
+        return "lossless JPEG";
+    case IMF_DNG_DEFLATE:
+        return "deflate";
+    default:
+        return "lossy JPEG";
+    }
+}
+
+static void describe(const imf_decoder *d, imf_text *text) {
+    const imf_dng_layout *layout = &d->dng.layout;
+    imf_text_add(text, "DNG, %s, %d-bit %s in %zu %s%s, read by imform", compression_name(layout),
+                 layout->bits, layout->floating ? "floats" : "integers", layout->block_count,
+                 layout->tiled ? "tile" : "strip", layout->block_count > 1 ? "s" : "");
+}
+
+const imf_raw_source imf_raw_source_dng = {claims, open_dng, read_dng, describe};

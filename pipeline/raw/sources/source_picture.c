@@ -1,0 +1,57 @@
+/* Mosaics in ordinary pictures. */
+#include "io/camera/raw_info.h"
+#include "io/path.h"
+#include "io/read/picture_reader.h"
+#include "pipeline/core/jobs.h"
+#include "pipeline/raw/sources/decoder.h"
+
+static bool claims(const imf_decoder *d) {
+    return d->signature == IMF_SIGNATURE_PICTURE ||
+           (d->signature == IMF_SIGNATURE_GREY_TIFF && imf_path_has_extension(d->path, "tif|tiff"));
+}
+
+static void warn_of_pages(const imf_decoder *d) {
+    imf_tiff tiff;
+    imf_tiff_ifd first;
+    if (!imf_tiff_begin(&tiff, &d->file, 0))
+        return;
+    imf_tiff_read_ifd(&tiff, tiff.first, &first);
+    imf_tiff_warn_of_frames(&first, &d->warnings);
+}
+
+static imf_status open_picture(imf_decoder *d, imf_error *error) {
+    imf_loaded_picture *loaded = d->state;
+    if (d->run->options->job != &imf_job_info)
+        IMF_TRY(imf_require_pattern(d->run->options, "an ordinary picture", error));
+    IMF_TRY(imf_picture_load(&d->file, loaded, error));
+    const imf_picture *picture = &loaded->picture;
+    if (loaded->is_complex)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "holds complex numbers, not a mosaic; give a camera's samples");
+    IMF_TRY(imf_raw_check_size(picture->width, picture->height, error));
+    warn_of_pages(d);
+    imf_raw_info_init(&d->info, picture->width, picture->height);
+    d->info.type = picture->type == IMF_F32 ? IMF_F32 : IMF_U16;
+    d->info.white = (float)loaded->full_scale;
+    d->white_guessed = true;
+    return IMF_OK;
+}
+
+static imf_status read_picture(imf_decoder *d, int threads, const imf_picture *samples,
+                               imf_error *error) {
+    (void)threads;
+    return imf_copy_mosaic(&((imf_loaded_picture *)d->state)->picture, samples, error);
+}
+
+static void describe(const imf_decoder *d, imf_text *text) {
+    imf_text_add(text, "a mosaic in a picture%s",
+                 imf_option_given(d->run->options, "cfa") ? "" : "; `imform raw` needs its --cfa");
+}
+
+static void release(imf_decoder *d) {
+    imf_loaded_picture_free(d->state);
+    memset(d->state, 0, sizeof(imf_loaded_picture));
+}
+
+const imf_raw_source imf_raw_source_picture = {claims,   open_picture, read_picture,
+                                               describe, release,      sizeof(imf_loaded_picture)};
