@@ -2,6 +2,7 @@
 #ifndef IMF_IO_ENCODE_ICC_H
 #define IMF_IO_ENCODE_ICC_H
 
+#include "base/error.h"
 #include "io/colour_space.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
 } imf_icc_profile;
 
 /* Gives the same bytes on every run. A picture with one channel gets a grey profile. */
-void imf_icc_build(const imf_picture_format *format, imf_icc_profile *profile);
+imf_status imf_icc_build(const imf_picture_format *format, imf_icc_profile *profile,
+                         imf_error *error);
 
 #endif

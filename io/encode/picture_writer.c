@@ -86,7 +86,7 @@ static imf_status start(imf_picture_writer *writer, const char *path, imf_error 
     file->strip_starts = calloc((size_t)file->strip_count, sizeof *file->strip_starts);
     if (!writer->memory || !writer->row_above || !file->strip_starts)
         return IMF_FAIL_MEMORY(error);
-    imf_icc_build(format, &file->profile);
+    IMF_TRY(imf_icc_build(format, &file->profile, error));
     const double start_s = omp_get_wtime();
     IMF_TRY(imf_writer_open(&file->writer, path, file->encoding.replace, error));
     count_disk_time(&file->encoding, start_s);

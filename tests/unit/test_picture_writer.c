@@ -205,7 +205,9 @@ TEST(picture_writer_ends_a_large_tiff_as_bigtiff) {
 
 TEST(picture_writer_grey_profile_gives_middle_grey) {
     imf_icc_profile profile;
-    imf_icc_build(&(imf_picture_format){.channels = 1, .space = IMF_SPACE_SRGB}, &profile);
+    imf_error error;
+    const imf_picture_format format = {.channels = 1, .space = IMF_SPACE_SRGB};
+    REQUIRE_OK(imf_icc_build(&format, &profile, &error));
     cmsHPROFILE grey = cmsOpenProfileFromMem(profile.bytes, (cmsUInt32Number)profile.size);
     cmsHPROFILE xyz = cmsCreateXYZProfile();
     cmsHTRANSFORM transform = cmsCreateTransform(grey, TYPE_GRAY_8, xyz, TYPE_XYZ_DBL, 0, 0);
