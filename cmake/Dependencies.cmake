@@ -22,16 +22,39 @@ macro(imform_find name module package)
   endif()
 endmacro()
 
+# For a library that is loaded only when a file needs it (io/shared_library.h). Makes Loaded::<name>,
+# which gives its headers and IMF_<name>_SONAME, and adds its file to IMFORM_LOADED_LIBRARIES for the
+# package and the bundle. Further arguments name folders under include/ that may hold the header.
+macro(imform_find_loaded name library header package)
+  pkg_check_modules(${name}_MODULE QUIET ${library})
+  find_library(${name}_LIBRARY ${library} HINTS ${${name}_MODULE_LIBRARY_DIRS})
+  find_path(${name}_HEADERS ${header} HINTS ${${name}_MODULE_INCLUDE_DIRS} PATH_SUFFIXES ${ARGN})
+  if(${name}_LIBRARY AND ${name}_HEADERS)
+    execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${${name}_LIBRARY} OUTPUT_VARIABLE dump)
+    string(REGEX MATCH "SONAME +([^\n]+)" soname "${dump}")
+    add_library(Loaded::${name} INTERFACE IMPORTED)
+    target_include_directories(Loaded::${name} INTERFACE ${${name}_HEADERS})
+    target_compile_definitions(Loaded::${name} INTERFACE IMF_${name}_SONAME="${CMAKE_MATCH_1}")
+    cmake_path(REPLACE_FILENAME ${name}_LIBRARY "${CMAKE_MATCH_1}" OUTPUT_VARIABLE loaded)
+    list(APPEND IMFORM_LOADED_LIBRARIES ${loaded})
+  else()
+    list(APPEND missing ${package})
+  endif()
+endmacro()
+
 imform_find(EXPAT expat libexpat1-dev)
 imform_find(ISAL libisal libisal-dev)
 imform_find(JANSSON jansson libjansson-dev)
 imform_find(JPEG libjpeg libjpeg-dev)
 imform_find(LCMS lcms2 liblcms2-dev)
 imform_find(LIBRAW libraw_r>=0.20 libraw-dev)
-imform_find(MATIO matio libmatio-dev)
 imform_find(PNG libpng libpng-dev)
 imform_find(TIFF libtiff-4 libtiff-dev)
 imform_find(ZLIB zlib zlib1g-dev)
+
+# These bring in PROJ, HDF5 and libcurl, which take longer to load than a small job takes to run.
+imform_find_loaded(GEOTIFF geotiff geo_simpletags.h libgeotiff-dev geotiff libgeotiff)
+imform_find_loaded(MATIO matio matio.h libmatio-dev)
 
 if(missing)
   list(JOIN missing " " missing)
@@ -39,8 +62,5 @@ if(missing)
                       "  sudo apt install ${missing}\n")
 endif()
 
-# matio brings in HDF5 and libcurl, which take longer to load than a small job takes to run, so it
-# is loaded by this name when a MAT file needs it.
-find_library(MATIO_LIBRARY matio HINTS ${MATIO_LIBRARY_DIRS} REQUIRED)
-file(REAL_PATH ${MATIO_LIBRARY} MATIO_FILE)
-string(REGEX MATCH "libmatio\\.so(\\.[0-9]+)?" MATIO_SONAME ${MATIO_FILE})
+list(JOIN IMFORM_LOADED_LIBRARIES "\n" lines)
+file(WRITE ${PROJECT_BINARY_DIR}/loaded-libraries.txt "${lines}\n")

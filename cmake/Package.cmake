@@ -16,13 +16,19 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 
-# dpkg-shlibdeps sees only what is linked, and matio is loaded at run time. Debian names a library's
-# package after its SONAME; some releases add a suffix, so dpkg is asked first.
-execute_process(COMMAND dpkg-query --search ${MATIO_FILE} OUTPUT_VARIABLE owner ERROR_QUIET)
-string(REGEX MATCH "^libmatio[^:]*" CPACK_DEBIAN_PACKAGE_DEPENDS "${owner}")
-if(NOT CPACK_DEBIAN_PACKAGE_DEPENDS)
-  string(REPLACE ".so." "" CPACK_DEBIAN_PACKAGE_DEPENDS ${MATIO_SONAME})
-endif()
+# dpkg-shlibdeps sees only what is linked, and not what is loaded at run time. Debian names a
+# library's package after its SONAME; some releases add a suffix, so dpkg is asked first.
+foreach(library ${IMFORM_LOADED_LIBRARIES})
+  file(REAL_PATH ${library} real)
+  execute_process(COMMAND dpkg-query --search ${real} OUTPUT_VARIABLE owner ERROR_QUIET)
+  string(REGEX MATCH "^lib[^:]*" package "${owner}")
+  if(NOT package)
+    cmake_path(GET library FILENAME soname)
+    string(REPLACE ".so." "" package ${soname})
+  endif()
+  list(APPEND loaded_packages ${package})
+endforeach()
+list(JOIN loaded_packages ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
 if(TARGET imform-mpi)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", mpi-default-bin") # even one rank needs its daemon
 endif()

@@ -22,11 +22,10 @@ cp LICENSE "$bundle/licences/imform"
 
 needed_by() { ldd "$@" | awk '$2 == "=>" && $3 ~ /^\// { print $3 }'; }
 
-# matio is loaded at run time, so ldd does not see it.
-matio=$(pkg-config --variable=libdir matio)
-matio=$matio/$(patchelf --print-soname "$matio/libmatio.so")
+# ldd does not see the libraries that are loaded at run time.
+mapfile -t loaded <"$build/loaded-libraries.txt"
 
-for library in $({ echo "$matio"; needed_by "${programs[@]/#/$build/}" "$matio"; } |
+for library in $({ printf '%s\n' "${loaded[@]}"; needed_by "${programs[@]/#/$build/}" "${loaded[@]}"; } |
   grep -Ev "$left_to_host" | sort -u); do
   install -m 644 "$library" "$bundle/lib/"
   real=$(realpath "$library")

@@ -5,21 +5,16 @@
 #include "io/file_reader.h"
 #include "io/radar/earth.h"
 
-/* Tags and keys of OGC GeoTIFF 1.1, and GDAL's tags for metadata and missing values. */
+/* Tags of OGC GeoTIFF 1.1, and GDAL's tags for metadata and missing values. */
 enum {
     IMF_TAG_PIXEL_SCALE = 33550,
     IMF_TAG_TIE_POINT = 33922,
     IMF_TAG_TRANSFORMATION = 34264,
     IMF_TAG_GEO_KEYS = 34735,
     IMF_TAG_GEO_DOUBLES = 34736,
+    IMF_TAG_GEO_TEXT = 34737,
     IMF_TAG_METADATA = 42112,
-    IMF_TAG_NO_DATA = 42113,
-    IMF_KEY_MODEL = 1024,
-    IMF_KEY_RASTER = 1025,
-    IMF_KEY_GEOGRAPHIC = 2048,
-    IMF_KEY_PROJECTED = 3072,
-    IMF_KEY_VERTICAL = 4096,
-    IMF_KEY_VERTICAL_UNIT = 4099
+    IMF_TAG_NO_DATA = 42113
 };
 
 typedef enum { IMF_MAP_NONE, IMF_MAP_LOCAL, IMF_MAP_DEGREES, IMF_MAP_MERCATOR } imf_map_kind;

@@ -2,33 +2,41 @@
 
 #include "io/array.h"
 #include "io/number_text.h"
-#include "io/radar/geotiff.h"
+#include "io/radar/geotiff_keys.h"
 #include "io/read/tiff_source.h"
 
-enum { MOST_BLOCK_BYTES = 1 << 30, PIXEL_IS_POINT = 2, MODEL_GEOGRAPHIC = 2 };
+enum { MOST_BLOCK_BYTES = 1 << 30 };
 
-/* A tag that libtiff does not know by name. Gives NULL if it has fewer than `least` values. */
+/* Gives a tag's values, or NULL if there are fewer than `least`. The way that libtiff hands them
+ * over depends on whether other code in the process, such as GDAL, has registered the tag. */
 static const void *find_tag(TIFF *tiff, uint32_t id, TIFFDataType type, uint32_t least,
                             uint32_t *count) {
     const TIFFField *field = TIFFFindField(tiff, id, type);
     const void *values = NULL;
+    uint16_t short_count = 0;
     *count = 0;
-    if (field && TIFFFieldPassCount(field) && TIFFFieldReadCount(field) == TIFF_VARIABLE2)
+    if (!field)
+        return NULL;
+    if (!TIFFFieldPassCount(field)) {
+        if (type == TIFF_ASCII && TIFFGetField(tiff, id, &values) && values)
+            *count = (uint32_t)strlen(values) + 1;
+    } else if (TIFFFieldReadCount(field) == TIFF_VARIABLE2) {
         TIFFGetField(tiff, id, count, &values);
+    } else if (TIFFGetField(tiff, id, &short_count, &values)) {
+        *count = short_count;
+    }
     return *count >= least ? values : NULL;
 }
 
-/* 0 if the key is absent. */
-static unsigned geo_key(TIFF *tiff, unsigned key) {
-    uint32_t count;
-    const uint16_t *keys = find_tag(tiff, IMF_TAG_GEO_KEYS, TIFF_SHORT, 4, &count);
-    for (uint32_t at = 4; keys && at + 4 <= count; at += 4)
-        if (keys[at] == key && keys[at + 1] == 0)
-            return keys[at + 3];
-    return 0;
+static imf_status read_keys(TIFF *tiff, imf_geo_keys *keys, imf_error *error) {
+    imf_geo_tags tags;
+    tags.directory = find_tag(tiff, IMF_TAG_GEO_KEYS, TIFF_SHORT, 1, &tags.directory_count);
+    tags.doubles = find_tag(tiff, IMF_TAG_GEO_DOUBLES, TIFF_DOUBLE, 1, &tags.double_count);
+    tags.text = find_tag(tiff, IMF_TAG_GEO_TEXT, TIFF_ASCII, 1, &tags.text_count);
+    return imf_geo_keys_read(&tags, keys, error);
 }
 
-static bool read_affine(TIFF *tiff, double affine[2][3]) {
+static bool read_affine(TIFF *tiff, const imf_geo_keys *keys, double affine[2][3]) {
     uint32_t count;
     const double *matrix = find_tag(tiff, IMF_TAG_TRANSFORMATION, TIFF_DOUBLE, 16, &count);
     const double *scale = find_tag(tiff, IMF_TAG_PIXEL_SCALE, TIFF_DOUBLE, 2, &count);
@@ -45,24 +53,22 @@ static bool read_affine(TIFF *tiff, double affine[2][3]) {
             row[i] = i == 0 ? scale[0] : -scale[1];
             row[2] = tie[3 + i] - row[i] * tie[i];
         }
-        if (geo_key(tiff, IMF_KEY_RASTER) != PIXEL_IS_POINT)
+        if (!keys->pixel_is_point)
             row[2] += (row[0] + row[1]) / 2;
     }
     return true;
 }
 
 /* ETRS89 and NAD83 lie within two metres of WGS 84, and are taken for it. */
-static imf_status read_map(TIFF *tiff, imf_map *map, imf_error *error) {
-    if (!read_affine(tiff, map->affine))
+static imf_status read_map(TIFF *tiff, const imf_geo_keys *keys, imf_map *map, imf_error *error) {
+    if (!read_affine(tiff, keys, map->affine))
         return IMF_OK;
-    const unsigned model = geo_key(tiff, IMF_KEY_MODEL);
-    const unsigned code =
-        geo_key(tiff, model == MODEL_GEOGRAPHIC ? IMF_KEY_GEOGRAPHIC : IMF_KEY_PROJECTED);
+    const unsigned code = keys->system;
     const unsigned series = code / 100, zone = code % 100;
     const bool utm =
         zone >= 1 && (((series == 326 || series == 327) && zone <= 60) ||
                       (series == 258 && zone >= 28 && zone <= 38) || (series == 269 && zone <= 23));
-    if (model == 0 && code == 0) {
+    if (!keys->has_model && code == 0) {
         map->kind = IMF_MAP_LOCAL;
     } else if (code == 4326 || code == 4979 || code == 4258 || code == 4269) {
         map->kind = IMF_MAP_DEGREES;
@@ -85,10 +91,13 @@ imf_status imf_terrain_describe(const imf_file *file, imf_terrain *terrain, imf_
     uint32_t width = 0, height = 0;
     TIFFGetField(source.tiff, TIFFTAG_IMAGEWIDTH, &width);
     TIFFGetField(source.tiff, TIFFTAG_IMAGELENGTH, &height);
-    const unsigned vertical = geo_key(source.tiff, IMF_KEY_VERTICAL);
-    const bool ellipsoidal = vertical == 4979 || (vertical >= 5001 && vertical <= 5033);
-    *terrain = (imf_terrain){width, height, .sea_level = ellipsoidal ? 0 : vertical};
-    const imf_status status = read_map(source.tiff, &terrain->map, error);
+    imf_geo_keys keys;
+    imf_status status = read_keys(source.tiff, &keys, error);
+    const bool ellipsoidal =
+        keys.vertical == 4979 || (keys.vertical >= 5001 && keys.vertical <= 5033);
+    *terrain = (imf_terrain){width, height, .sea_level = ellipsoidal ? 0 : keys.vertical};
+    if (status == IMF_OK)
+        status = read_map(source.tiff, &keys, &terrain->map, error);
     imf_tiff_source_close(&source);
     return status;
 }
@@ -164,32 +173,33 @@ static double metadata_number(const char *metadata, const char *ending, double o
 }
 
 /* By the EPSG code of the unit or of an American system of heights, or by GDAL's name. */
-static double height_unit(TIFF *tiff, const char *metadata) {
-    const unsigned unit = geo_key(tiff, IMF_KEY_VERTICAL_UNIT);
-    const unsigned system = geo_key(tiff, IMF_KEY_VERTICAL);
+static double height_unit(const imf_geo_keys *keys, const char *metadata) {
+    const unsigned unit = keys->unit, system = keys->vertical;
     if (unit == 9003 || system == 6360 || system == 5702 || strstr(metadata, "\"unittype\">US s"))
         return 1200 / 3937.0;
     return unit == 9002 || system == 8228 || strstr(metadata, "\"unittype\">f") ? 0.3048 : 1;
 }
 
 /* A scale and an offset are in GDAL's metadata or, with a system of heights, in the map's z. */
-static void convert_to_metres(TIFF *tiff, float *heights, size_t count) {
+static void convert_to_metres(TIFF *tiff, const imf_geo_keys *keys, float *heights, size_t count) {
     uint32_t length;
     const char *text = find_tag(tiff, IMF_TAG_METADATA, TIFF_ASCII, 1, &length);
     const char *metadata = text && text[length - 1] == 0 ? text : "";
     const double *steps = find_tag(tiff, IMF_TAG_PIXEL_SCALE, TIFF_DOUBLE, 3, &length);
     const double *tie = find_tag(tiff, IMF_TAG_TIE_POINT, TIFF_DOUBLE, 6, &length);
-    const bool mapped = geo_key(tiff, IMF_KEY_VERTICAL) && steps && tie && steps[2] != 0;
+    const bool mapped = keys->vertical && steps && tie && steps[2] != 0;
     const double scale = metadata_number(metadata, "role=\"scale\">", mapped ? steps[2] : 1);
     const double offset =
         metadata_number(metadata, "role=\"offset\">", mapped ? tie[5] - tie[2] * scale : 0);
-    const double unit = height_unit(tiff, metadata);
+    const double unit = height_unit(keys, metadata);
     for (size_t i = 0; i < count; i++)
         heights[i] = (float)((heights[i] * scale + offset) * unit);
 }
 
 static imf_status read_window(const imf_tiff_source *source, imf_terrain_window window,
                               float *heights, imf_error *error) {
+    imf_geo_keys keys;
+    IMF_TRY(read_keys(source->tiff, &keys, error));
     imf_array block;
     IMF_TRY(describe_block(source->tiff, &block, error));
     void *buffer = calloc(imf_array_bytes(&block), 1);
@@ -202,7 +212,7 @@ static imf_status read_window(const imf_tiff_source *source, imf_terrain_window 
     free(buffer);
     IMF_TRY(status);
     mark_voids(source->tiff, heights, window.width * window.height);
-    convert_to_metres(source->tiff, heights, window.width * window.height);
+    convert_to_metres(source->tiff, &keys, heights, window.width * window.height);
     return IMF_OK;
 }
 

@@ -3,35 +3,13 @@
 
 #include "io/encode/tiff_directory.h"
 #include "io/file_writer.h"
-#include "io/radar/geotiff.h"
+#include "io/radar/geotiff_keys.h"
 
-enum { USER_DEFINED = 32767, WGS84 = 4326, BAND_BYTES = 1 << 20 };
-
-/* Each key is its number, the tag that holds its value or 0, a count, and the value or its index.
- */
-static const uint16_t degree_keys[][4] = {{1, 1, 0, 3},
-                                          {IMF_KEY_MODEL, 0, 1, 2},
-                                          {IMF_KEY_RASTER, 0, 1, 1},
-                                          {IMF_KEY_GEOGRAPHIC, 0, 1, WGS84}};
-static const uint16_t mercator_keys[][4] = {
-    {1, 1, 0, 12},
-    {IMF_KEY_MODEL, 0, 1, 1},
-    {IMF_KEY_RASTER, 0, 1, 1},
-    {IMF_KEY_GEOGRAPHIC, 0, 1, WGS84},
-    {IMF_KEY_PROJECTED, 0, 1, USER_DEFINED},
-    {3074, 0, 1, USER_DEFINED},        /* the projection */
-    {3075, 0, 1, 1},                   /* transverse Mercator */
-    {3076, 0, 1, 9001},                /* metres */
-    {3080, IMF_TAG_GEO_DOUBLES, 1, 0}, /* the origin's longitude */
-    {3081, IMF_TAG_GEO_DOUBLES, 1, 1}, /* and latitude */
-    {3082, IMF_TAG_GEO_DOUBLES, 1, 2}, /* false easting */
-    {3083, IMF_TAG_GEO_DOUBLES, 1, 3}, /* and northing */
-    {3092, IMF_TAG_GEO_DOUBLES, 1, 4}, /* scale */
-};
+enum { BAND_BYTES = 1 << 20 };
 
 /* What a directory's tags point to. */
 typedef struct {
-    double matrix[4][4], scale[3], tie[6], parameters[5];
+    double matrix[4][4], scale[3], tie[6];
 } map_values;
 
 static void add_doubles(imf_tiff_directory *directory, uint16_t id, const void *values,
@@ -39,12 +17,9 @@ static void add_doubles(imf_tiff_directory *directory, uint16_t id, const void *
     imf_directory_add(directory, (imf_tiff_tag){id, IMF_TAG_DOUBLE, size / sizeof(double), values});
 }
 
-static void add_map(imf_tiff_directory *directory, const imf_map *map, map_values *v) {
-    const imf_mercator *m = &map->mercator;
-    *v = (map_values){.matrix[3][3] = 1,
-                      .scale = {map->affine[0][0], -map->affine[1][1]},
-                      .parameters = {m->longitude / IMF_DEGREE, m->latitude / IMF_DEGREE,
-                                     m->false_easting, m->false_northing, m->scale}};
+static void add_map(imf_tiff_directory *directory, const imf_map *map,
+                    const imf_packed_geo_keys *keys, map_values *v) {
+    *v = (map_values){.matrix[3][3] = 1, .scale = {map->affine[0][0], -map->affine[1][1]}};
     for (int i = 0; i < 2; i++) { /* GeoTIFF counts from the first pixel's corner */
         const double *row = map->affine[i];
         v->matrix[i][0] = row[0];
@@ -58,12 +33,11 @@ static void add_map(imf_tiff_directory *directory, const imf_map *map, map_value
     } else {
         add_doubles(directory, IMF_TAG_TRANSFORMATION, v->matrix, sizeof v->matrix);
     }
-    const bool degrees = map->kind == IMF_MAP_DEGREES;
-    const size_t keys = degrees ? IMF_COUNT(degree_keys) : IMF_COUNT(mercator_keys);
-    imf_directory_add(directory, (imf_tiff_tag){IMF_TAG_GEO_KEYS, IMF_TAG_SHORT, 4 * keys,
-                                                degrees ? degree_keys : mercator_keys});
-    if (!degrees)
-        add_doubles(directory, IMF_TAG_GEO_DOUBLES, v->parameters, sizeof v->parameters);
+    imf_directory_add(directory, (imf_tiff_tag){IMF_TAG_GEO_KEYS, IMF_TAG_SHORT,
+                                                keys->directory_count, keys->directory});
+    if (keys->double_count > 0)
+        add_doubles(directory, IMF_TAG_GEO_DOUBLES, keys->doubles,
+                    keys->double_count * sizeof(double));
 }
 
 static size_t row_bytes_of(const imf_raster *raster) {
@@ -93,13 +67,16 @@ static void describe_page(imf_tiff_directory *page, const imf_raster *raster, si
 /* The directories follow all the pixels, the last page's first, so that each knows the next. */
 static imf_status write_directories(imf_writer *writer, const imf_raster *raster, uint64_t offset,
                                     bool big, imf_error *error) {
+    imf_packed_geo_keys keys = {0};
+    if (raster->map.kind != IMF_MAP_NONE)
+        IMF_TRY(imf_geo_keys_pack(&raster->map, &keys, error));
     uint64_t next = 0;
     for (size_t layer = raster->layers; layer-- > 0;) {
         imf_tiff_tree tree = {.main.next = next};
         map_values values;
         describe_page(&tree.main, raster, layer, big);
         if (raster->map.kind != IMF_MAP_NONE)
-            add_map(&tree.main, &raster->map, &values);
+            add_map(&tree.main, &raster->map, &keys, &values);
         uint8_t *bytes;
         size_t size;
         IMF_TRY(imf_tiff_tree_build(&tree, offset, big, &bytes, &size, error));

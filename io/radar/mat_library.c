@@ -1,6 +1,5 @@
 /* MAT files of versions 4 and 7.3, through matio, which is loaded only now. Their arrays are copied
  * to the spill file a slab at a time. */
-#include <dlfcn.h>
 #include <limits.h>
 #include <matio.h>
 #include <pthread.h>
@@ -8,6 +7,7 @@
 
 #include "io/radar/mat.h"
 #include "io/radar/spill.h"
+#include "io/shared_library.h"
 
 enum { SLAB_BYTES = 32 << 20 };
 
@@ -20,10 +20,9 @@ enum { SLAB_BYTES = 32 << 20 };
     X(Mat_VarFree)                                                                                 \
     X(Mat_VarGetNumberOfFields)                                                                    \
     X(Mat_VarGetStructFieldByIndex)
+IMF_SHARED_LIBRARY(matio, IMF_MATIO_SONAME, MATIO_FUNCTIONS)
 
 typedef struct {
-#define DECLARE(name) __typeof__(name) *name; // NOLINT(bugprone-macro-parentheses): a declarator
-    MATIO_FUNCTIONS(DECLARE)
     mat_t *file;
     imf_file *spill;
     imf_mat *mat;
@@ -36,21 +35,6 @@ static pthread_mutex_t matio_lock = PTHREAD_MUTEX_INITIALIZER;
 static void discard_message(int level, char *message) {
     (void)level;
     (void)message;
-}
-
-static imf_status load_matio(session *s, imf_error *error) {
-    void *library = dlopen(IMF_MATIO_SONAME, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
-    bool complete = true;
-#define FIND(name)                                                                                 \
-    s->name = library ? (__typeof__(s->name))dlsym(library, #name) : NULL;                         \
-    complete = complete && s->name;
-    MATIO_FUNCTIONS(FIND)
-    if (library)
-        dlclose(library);
-    return complete ? IMF_OK
-                    : IMF_FAIL(error, IMF_ERROR_INPUT,
-                               "a MAT file of version 4 or 7.3 needs " IMF_MATIO_SONAME
-                               ", which cannot be loaded; install matio, or save with -v7");
 }
 
 static imf_status fail_unreadable(imf_error *error) {
@@ -72,7 +56,7 @@ static imf_status copy_slabs(const session *s, matvar_t *source, const imf_array
         start[last] = (int)done;
         edge[last] = (int)IMF_MIN(slices, array->shape[last] - done);
         void *target = array->is_complex ? (void *)&halves : buffer;
-        if (s->Mat_VarReadData(s->file, source, target, start, stride, edge) != 0)
+        if (matio.Mat_VarReadData(s->file, source, target, start, stride, edge) != 0)
             return fail_unreadable(error);
         const size_t skipped = done * slice_bytes, size = (size_t)edge[last] * slice_bytes;
         IMF_TRY(imf_spill_write(s->spill, array->offset + skipped, halves.Re, size, error));
@@ -119,7 +103,7 @@ static bool takes_doubles(const session *s, matvar_t *source) {
     void *target = source->isComplex ? (void *)&halves : first;
     source->class_type = MAT_C_DOUBLE;
     source->data_type = MAT_T_DOUBLE;
-    return s->Mat_VarReadData(s->file, source, target, start, ones, ones) == 0 &&
+    return matio.Mat_VarReadData(s->file, source, target, start, ones, ones) == 0 &&
            first[0] != object_mark;
 }
 
@@ -143,27 +127,30 @@ static imf_status add_variable(const session *s, matvar_t *source, const char *o
     if (source->class_type >= MAT_C_DOUBLE && source->class_type <= MAT_C_UINT64)
         return add_numeric(s, source, &variable, error);
     if (source->class_type == MAT_C_STRUCT && imf_array_count(&variable.array) == 1)
-        for (size_t field = 0; field < s->Mat_VarGetNumberOfFields(source); field++)
-            IMF_TRY(add_variable(s, s->Mat_VarGetStructFieldByIndex(source, field, 0),
+        for (size_t field = 0; field < matio.Mat_VarGetNumberOfFields(source); field++)
+            IMF_TRY(add_variable(s, matio.Mat_VarGetStructFieldByIndex(source, field, 0),
                                  variable.name, depth + 1, error));
     return IMF_OK;
 }
 
 static imf_status list_variables(session *s, const char *path, imf_error *error) {
-    IMF_TRY(load_matio(s, error));
-    s->Mat_LogInitFunc("imform", discard_message);
-    s->file = s->Mat_Open(path, MAT_ACC_RDONLY);
+    if (!load_matio())
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "a MAT file of version 4 or 7.3 needs " IMF_MATIO_SONAME
+                        ", which cannot be loaded; install matio, or save with -v7");
+    matio.Mat_LogInitFunc("imform", discard_message);
+    s->file = matio.Mat_Open(path, MAT_ACC_RDONLY);
     if (!s->file)
         return fail_unreadable(error);
     imf_status status = IMF_OK;
     while (status == IMF_OK) {
-        matvar_t *next = s->Mat_VarReadNextInfo(s->file);
+        matvar_t *next = matio.Mat_VarReadNextInfo(s->file);
         if (!next)
             break;
         status = add_variable(s, next, "", 0, error);
-        s->Mat_VarFree(next);
+        matio.Mat_VarFree(next);
     }
-    s->Mat_Close(s->file);
+    matio.Mat_Close(s->file);
     return status;
 }
 

@@ -74,7 +74,7 @@ def test_both_jobs_run_from_the_installed_program(prefix, tmp_path):
 def test_the_program_loads_no_library_that_would_slow_its_start(prefix):
     loaded = run("ldd", prefix / "bin/imform").stdout
     assert "libc.so" in loaded
-    assert not re.search(r"lib(imform|mpi|matio|cuda)", loaded)
+    assert not re.search(r"lib(imform|mpi|matio|geotiff|cuda)", loaded)
 
 
 def test_the_library_exports_what_the_headers_declare(prefix, library, version):
@@ -186,8 +186,8 @@ def test_missing_libraries_are_named_by_their_packages(tmp_path):
     """pkg-config is shown every module but two."""
     folders = run("pkg-config", "--variable", "pc_path", "pkg-config").stdout.strip().split(":")
     modules = {path.name: path for folder in folders for path in Path(folder).glob("*.pc")}
-    for name in modules.keys() - {"libisal.pc", "matio.pc"}:
+    for name in modules.keys() - {"libisal.pc", "lcms2.pc"}:
         (tmp_path / name).symlink_to(modules[name])
     search = {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": ""}
     done = run("cmake", "-S", ROOT, "-B", tmp_path / "build", status=1, **search)
-    assert "sudo apt install libisal-dev libmatio-dev\n" in done.stderr
+    assert "sudo apt install libisal-dev liblcms2-dev\n" in done.stderr

@@ -35,8 +35,8 @@ static _Atomic long countdown = -1, balance;
 static const char *_Atomic victim;
 
 /* OpenMP's runtimes and C++'s exit, and the others crash. docs/limits.md tells users. */
-static const char *const spared[] = {"libgomp", "libomp",   "libstdc++",
-                                     "libtiff", "liblcms2", "libraw"};
+static const char *const spared[] = {"libgomp",    "libomp",   "libstdc++", "libtiff",
+                                     "libgeotiff", "liblcms2", "libraw"};
 
 /* A sanitizer asks for the stack of each new thread, and ends the process if that fails. */
 static _Thread_local bool asking_for_stack;
