@@ -1,9 +1,20 @@
-# Compiles a text file into a target, as the C string `symbol`.
-function(imform_embed_text target symbol path)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  file(READ ${path} digits HEX)
-  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${digits}")
-  set(source ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.c)
-  file(GENERATE OUTPUT ${source} CONTENT "const char ${symbol}[] = \"${escaped}\";\n")
+# Compiles the files in data/ into a target, as the table that pipeline/core/data.h declares. The
+# folder's README and the list of recordings are left out.
+function(imform_embed_data target)
+  set(folder ${PROJECT_SOURCE_DIR}/data)
+  file(GLOB_RECURSE paths CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*)
+  list(FILTER paths EXCLUDE REGEX "\\.md$|^recordings\\.|(^|/)\\.")
+  foreach(path ${paths})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${path})
+    file(READ ${folder}/${path} digits HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${digits}")
+    string(MAKE_C_IDENTIFIER "file_${path}" name)
+    string(APPEND arrays "static _Alignas(64) const char ${name}[] = \"${escaped}\";\n")
+    string(APPEND rows "    {\"${path}\", ${name}, sizeof ${name} - 1},\n")
+  endforeach()
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/data_files.c)
+  file(WRITE ${source}.new "#include \"pipeline/core/data.h\"\n${arrays}"
+                           "const imf_data_file imf_data_files[] = {\n${rows}    {0}};\n")
+  file(COPY_FILE ${source}.new ${source} ONLY_IF_DIFFERENT)
   target_sources(${target} PRIVATE ${source})
 endfunction()

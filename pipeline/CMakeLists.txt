@@ -4,8 +4,7 @@ imform_may_include(imform_pipeline base io kernels pipeline)
 target_include_directories(imform_pipeline PUBLIC include)
 target_link_libraries(imform_pipeline PUBLIC imform_io imform_kernels PkgConfig::JANSSON
                                              Threads::Threads)
-imform_embed_text(imform_pipeline imf_page_html ${PROJECT_SOURCE_DIR}/data/report/page.html)
-imform_embed_text(imform_pipeline imf_page_js ${PROJECT_SOURCE_DIR}/data/report/page.js)
+imform_embed_data(imform_pipeline)
 
 # libimform.so: the same objects, of which only the public functions can be seen.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

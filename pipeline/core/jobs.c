@@ -75,8 +75,9 @@ static const imf_param report_params[] = {
 const imf_param_group imf_params_report = {"running", report_params};
 
 static const imf_param preset_params[] = {
-    {"preset", IMF_PARAM_FILE, "FILE.json", .not_in_presets = true,
-     .help = "Take options from a file. Those on the command line win."},
+    {"preset", IMF_PARAM_FILE, "FILE.json|NAME", .not_in_presets = true,
+     .help = "Take options from a file, or from a built-in preset such as linear. Those on the "
+             "command line win."},
     {"save-preset", IMF_PARAM_TEXT, "FILE.json", .not_in_presets = true,
      .help = "Write the options given to a file, for --preset. With no input, do only that."},
     {0},

@@ -3,27 +3,55 @@
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "io/file_writer.h"
 #include "io/path.h"
 #include "io/text_file.h"
+#include "pipeline/core/data.h"
 #include "pipeline/core/json.h"
 #include "pipeline/core/options.h"
 
 enum { PRESET_VERSION = 1, PRESET_MAX_BYTES = 1 << 20 };
 
-static imf_status read_json(const char *path, json_t **root, imf_error *error) {
-    char *text;
-    IMF_TRY(imf_text_file_read(path, PRESET_MAX_BYTES, &text, error));
+static imf_status parse_json(const char *text, json_t **root, imf_error *error) {
     json_error_t problem;
     *root = json_loads(text, JSON_REJECT_DUPLICATES, &problem);
-    free(text);
     if (!*root)
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "is not valid JSON (line %d: %s); correct it, or make a new one with "
                         "--save-preset",
                         problem.line, problem.text);
     return IMF_OK;
+}
+
+static imf_status read_json(const char *path, json_t **root, imf_error *error) {
+    char *text;
+    IMF_TRY(imf_text_file_read(path, PRESET_MAX_BYTES, &text, error));
+    const imf_status status = parse_json(text, root, error);
+    free(text);
+    return status;
+}
+
+static imf_status fail_unknown_name(imf_error *error) {
+    char names[512] = "";
+    for (const imf_data_file *file = imf_data_files; file->path; file++) {
+        char name[64];
+        const size_t used = strlen(names);
+        if (sscanf(file->path, "presets/%63[^.]", name) == 1)
+            snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", name);
+    }
+    return IMF_FAIL(error, IMF_ERROR_USAGE,
+                    "is neither a file nor a built-in preset; those are: %s", names);
+}
+
+/* A word with no dot or slash names a built-in preset, unless a file has that name. */
+static imf_status read_preset(const char *name, json_t **root, imf_error *error) {
+    struct stat file;
+    if (strpbrk(name, "./") || (stat(name, &file) == 0 && !S_ISDIR(file.st_mode)))
+        return read_json(name, root, error);
+    const imf_data_file *built_in = imf_data_find("presets/%s.json", name);
+    return built_in ? parse_json(built_in->bytes, root, error) : fail_unknown_name(error);
 }
 
 static imf_status set_from_json(imform_options *options, const char *name, json_t *value,
@@ -76,7 +104,7 @@ static imf_status take_options(imform_options *options, json_t *root, imf_error 
 imform_status imform_options_load(imform_options *options, const char *path) {
     imf_error error;
     json_t *root = NULL;
-    imf_status status = read_json(path, &root, &error);
+    imf_status status = read_preset(path, &root, &error);
     if (status == IMF_OK)
         status = take_options(options, root, &error);
     json_decref(root);

@@ -2,10 +2,8 @@
 
 #include <string.h>
 
+#include "pipeline/core/data.h"
 #include "pipeline/core/json.h"
-
-/* The build makes these from the files of the same names. */
-extern const char imf_page_html[], imf_page_js[];
 
 /* A "<" can only be inside a JSON string, where an escape keeps it from ending the element. Takes
  * over `json`. */
@@ -22,7 +20,8 @@ static void add_data(imf_text *text, imf_text *json) {
 bool imf_report_write_html_part(const imf_report *report, const char *job, size_t part,
                                 imf_text *text) {
     if (part == 0)
-        imf_text_add(text, "%s<script type=\"application/json\" id=\"report\">", imf_page_html);
+        imf_text_add(text, "%s<script type=\"application/json\" id=\"report\">",
+                     imf_data_find("report/page.html")->bytes);
     imf_text json = {0};
     const bool more = imf_report_write_json_part(report, part, &json);
     add_data(text, &json);
@@ -38,6 +37,7 @@ bool imf_report_write_html_part(const imf_report *report, const char *job, size_
                                     "thumbnails", thumbnails));
     imf_text_add(text, "</script>\n<script type=\"application/json\" id=\"extras\">");
     add_data(text, &json);
-    imf_text_add(text, "</script>\n<script>\n%s</script>\n", imf_page_js);
+    imf_text_add(text, "</script>\n<script>\n%s</script>\n",
+                 imf_data_find("report/page.js")->bytes);
     return false;
 }

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import radar
+import recordings
 from look import Studio
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -53,8 +54,10 @@ def real_data():
     """Gives the path of a real recording, or skips the test."""
 
     def find(name):
+        assert recordings.under(name), f"{name} is not listed in data/recordings.tsv"
         if not DATA or not Path(DATA, name).exists():
             pytest.skip(f"the real recording {name} is not in IMFORM_TEST_DATA")
+        recordings.check(Path(DATA), name)
         return Path(DATA, name).resolve()
 
     return find

@@ -2,26 +2,9 @@
 
 #include <string.h>
 
-enum { COLUMNS = 5, ROWS = 7, DOT = 2 };
+#include "pipeline/core/data.h"
 
-static const char characters[] = "0123456789+-.()Bdemxyz";
-/* Five columns and a gap for each character. */
-static const char *const font[ROWS] = {
-    " ###    #    ###  ####     #  #####  ###  #####  ###   ###  "
-    "                     #   #    ####      #                               ",
-    "#   #  ##   #   #     #   ##  #     #         # #   # #   # "
-    "  #                 #     #   #   #     #                               ",
-    "#   #   #       #     #  # #  ####  #        #  #   # #   # "
-    "  #                #       #  #   #  ####  ###  ## #  #   # #   # ##### ",
-    "#   #   #      #   ###  #  #      # ####     #   ###   #### "
-    "#####  ####        #       #  ####  #   # #   # # # #  # #  #   #    #  ",
-    "#   #   #     #       # #####     # #   #   #   #   #     # "
-    "  #                #       #  #   # #   # ##### # # #   #    ####   #   ",
-    "#   #   #    #        #    #  #   # #   #   #   #   #     # "
-    "  #                 #     #   #   # #   # #     # # #  # #      #  #    ",
-    " ###   ###  ##### ####     #   ###   ###    #    ###   ###  "
-    "              #      #   #    ####   ####  ###  # # # #   #  ###  ##### ",
-};
+enum { COLUMNS = 5, ROWS = 7, DOT = 2 };
 
 void imf_canvas_fill(const imf_picture *canvas, int left, int top, int width, int height,
                      const uint8_t *colour) {
@@ -33,11 +16,13 @@ void imf_canvas_fill(const imf_picture *canvas, int left, int top, int width, in
 
 void imf_canvas_text(const imf_picture *canvas, int left, int top, const char *text) {
     static const uint8_t black[3];
+    const char *font = imf_data_find("font.txt")->bytes;
     for (; *text; text++, left += IMF_GLYPH_WIDTH) {
-        const char *known = strchr(characters, *text);
-        for (int dot = 0; known && dot < ROWS * COLUMNS; dot++) {
+        const char heading[] = {'\n', *text, '\n', 0};
+        const char *glyph = strstr(font, heading);
+        for (int dot = 0; glyph && dot < ROWS * COLUMNS; dot++) {
             const int row = dot / COLUMNS, column = dot % COLUMNS;
-            if (font[row][(known - characters) * (COLUMNS + 1) + column] == '#')
+            if (glyph[strlen(heading) + row * (COLUMNS + 1) + column] == '#')
                 imf_canvas_fill(canvas, left + column * DOT, top + row * DOT, DOT, DOT, black);
         }
     }

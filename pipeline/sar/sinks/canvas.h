@@ -10,7 +10,7 @@ enum { IMF_GLYPH_WIDTH = 12, IMF_GLYPH_HEIGHT = 14 };
 /* These clip to the picture. `colour` has a value for each of its channels. */
 void imf_canvas_fill(const imf_picture *canvas, int left, int top, int width, int height,
                      const uint8_t *colour);
-/* Has digits and "+-.()Bdemxyz", and draws them in black. */
+/* Draws in black, and leaves a gap for a character that data/font.txt lacks. */
 void imf_canvas_text(const imf_picture *canvas, int left, int top, const char *text);
 
 #endif

@@ -4,9 +4,10 @@
 
 #include "base/memory.h"
 #include "io/number_text.h"
+#include "pipeline/core/data.h"
 #include "pipeline/sar/sinks/canvas.h"
 
-enum { SHADES = 256, ANCHORS = 9, SMALLEST_WITH_AXES = 320, GAP = 4, TICK = 6 };
+enum { SHADES = 256, SMALLEST_WITH_AXES = 320, GAP = 4, TICK = 6 };
 enum { LEFT_MARGIN = 104, RIGHT_MARGIN = 32, TOP_MARGIN = 36, BOTTOM_MARGIN = 60 };
 enum { BAR_WIDTH = 20, BAR_MARGIN = 72 };
 
@@ -30,21 +31,21 @@ typedef struct {
     uint16_t projections[]; /* of a volume */
 } drawing;
 
-/* Viridis and inferno, by van der Walt and Smith (CC0), are followed through nine colours each. */
-static void set_palette(drawing *d, int64_t map) {
-    static const uint32_t anchors[][ANCHORS] = {
-        {0x440154, 0x472D7B, 0x3B528B, 0x2C728E, 0x21918C, 0x28AE80, 0x5EC962, 0xADDC30, 0xFDE725},
-        {0x000004, 0x210C4A, 0x57106E, 0x8A226A, 0xBC3754, 0xE45A31, 0xF98E09, 0xF9CB35, 0xFCFFA4},
-        {0x000080, 0x0000FF, 0x0080FF, 0x00FFFF, 0x80FF80, 0xFFFF00, 0xFF8000, 0xFF0000, 0x800000}};
+/* Interpolates between the colours of a map in data/colour_maps/. */
+static void set_palette(drawing *d, const char *name) {
+    const size_t line_bytes = sizeof "RRGGBB";
+    const imf_data_file *map = imf_data_find("colour_maps/%s.txt", name);
+    const int anchors = (int)(map->size / line_bytes);
     for (int shade = 0; shade < SHADES; shade++) {
-        const double place = shade * (ANCHORS - 1.0) / (SHADES - 1);
-        const int below = IMF_MIN((int)place, ANCHORS - 2);
+        const double place = shade * (anchors - 1.0) / (SHADES - 1);
+        const int below = IMF_MIN((int)place, anchors - 2);
+        char *next;
+        const long lower = strtol(map->bytes + below * line_bytes, &next, 16);
+        const long upper = strtol(next, NULL, 16);
         for (int channel = 0; channel < 3; channel++) {
-            const uint32_t *pair = &anchors[IMF_MAX(map - 1, 0)][below];
-            const int from = pair[0] >> (16 - 8 * channel) & 255,
-                      to = pair[1] >> (16 - 8 * channel) & 255;
-            d->palette[shade][channel] =
-                (uint8_t)(map == 0 ? shade : lround(from + (to - from) * (place - below)));
+            const int from = (uint8_t)(lower >> (16 - 8 * channel)),
+                      to = (uint8_t)(upper >> (16 - 8 * channel));
+            d->palette[shade][channel] = (uint8_t)lround(from + (to - from) * (place - below));
         }
     }
 }
@@ -220,7 +221,7 @@ imf_status imf_draw_figure(const imf_run *run, const imf_detected *detected, imf
         return IMF_FAIL_MEMORY(error);
     d->axes = detected->axes;
     d->framed = imf_option_flag(run->options, "axes");
-    set_palette(d, map);
+    set_palette(d, imf_option_text(run->options, "color-map"));
     choose_panels(d, detected->levels, solid);
     *display = set_shades(d, run->options);
     lay_out(d, figure);
