@@ -29,7 +29,7 @@ static __device__ __noinline__ int find_pairs(const arguments &job, const imf_ti
                                               int count, shared_state<OWNER, LOOKUP> &shared) {
     const int own = (int)threadIdx.x, warp = own / 32;
     imf_pair pair = {IMF_PAIR_UNSEEN};
-    float weight = 0;
+    [[maybe_unused]] float weight = 0; /* only an owner that clips reads it */
     bool clipped = false;
     if (own < count) {
         const imf_look look = imf_look_of(&job.constants, &job.block, first + own);
@@ -197,7 +197,7 @@ static __device__ __forceinline__ void add_to_image(const imf_sums &sums, const 
         if (sums.residue) {
             imf_sums_add(&sums, index, own[which].x, own[which].y);
         } else {
-#if __CUDA_ARCH__ >= 900
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
             atomicAdd((float2 *)&sums.image[index], own[which]);
 #else
             atomicAdd(&sums.image[index].re, own[which].x);
