@@ -1,5 +1,6 @@
-/* The numeric arrays of a MATLAB file. Versions 5 to 7 are parsed here, so that they stream and
- * start quickly; matio is loaded for versions 4 and 7.3. */
+/* The numeric arrays of a MATLAB file. Versions 5 to 7 are parsed here, since matio inflates a
+ * compressed array from its start for every piece that is read. matio is loaded for versions 4
+ * and 7.3. */
 #ifndef IMF_IO_RADAR_MAT_H
 #define IMF_IO_RADAR_MAT_H
 

@@ -1,5 +1,5 @@
 /* The pixels of an ordinary PNG: 8 or 16 bits, no palette, not interlaced. With ISA-L and vectors
- * they take less than half the time that libpng and zlib need. */
+ * they take half to two thirds of the time that libpng and zlib need; see docs/architecture.md. */
 #ifndef IMF_IO_READ_PNG_ROWS_H
 #define IMF_IO_READ_PNG_ROWS_H
 
