@@ -3,6 +3,7 @@ project(imform VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Forms images from camera raw files and radar echoes")
 
 option(IMFORM_CUDA "Build the GPU code if nvcc is found" ON)
+option(IMFORM_THIS_MACHINE "Build only for this machine's GPU, if any, and instruction sets" OFF)
 option(IMFORM_TESTS "Build the tests if cmocka is found" ON)
 option(IMFORM_FUZZ "Build the fuzzers, which need clang" OFF)
 option(IMFORM_WERROR "Treat warnings as errors" OFF)

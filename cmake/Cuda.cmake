@@ -16,10 +16,11 @@ if(banner MATCHES "release ([0-9.]+)" AND CMAKE_MATCH_1 VERSION_LESS 11.7)
   return()
 endif()
 
+execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
+
 # Machine code for each GPU family that this nvcc knows, so that nothing is compiled at run time,
 # and PTX of the newest for those still to come.
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known)
+function(imform_all_gpu_families result)
   set(wanted 75 80 90 100 120)
   if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
     # Jetson's GPUs run only their own code: Xavier, Orin, and Thor under both its numbers.
@@ -32,7 +33,41 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
       set(newest ${family})
     endif()
   endforeach()
-  set(CMAKE_CUDA_ARCHITECTURES ${families} ${newest}-virtual CACHE STRING "GPUs to build for")
+  set(${result} ${families} ${newest}-virtual PARENT_SCOPE)
+endfunction()
+
+# Machine code for the GPUs in this machine, or PTX for one that is newer than this nvcc.
+function(imform_own_gpus result)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE listing RESULT_VARIABLE failed ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" capabilities "${listing}")
+  imform_all_gpu_families(all)
+  list(GET all -1 newest_ptx)
+  foreach(capability ${capabilities})
+    string(REPLACE "." "" number ${capability})
+    if(failed OR number LESS 72)
+      continue()
+    elseif(known MATCHES "sm_${number}\n")
+      list(APPEND own ${number}-real)
+    else()
+      list(APPEND own ${newest_ptx})
+    endif()
+  endforeach()
+  list(REMOVE_DUPLICATES own)
+  set(${result} "${own}" PARENT_SCOPE)
+endfunction()
+
+# The choice is not cached, so that a build folder follows IMFORM_THIS_MACHINE when that changes.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  if(IMFORM_THIS_MACHINE)
+    imform_own_gpus(CMAKE_CUDA_ARCHITECTURES)
+  else()
+    imform_all_gpu_families(CMAKE_CUDA_ARCHITECTURES)
+  endif()
+  if(NOT CMAKE_CUDA_ARCHITECTURES)
+    message(STATUS "imform: building for the CPU alone, since this machine has no usable GPU")
+    return()
+  endif()
 endif()
 
 enable_language(CUDA)

@@ -3,11 +3,13 @@
 import argparse
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 from pathlib import Path
 
@@ -87,6 +89,30 @@ def style_commands(files: list[Path], fix: bool) -> list[Command]:
     return [command + names for command, names in candidates if names]
 
 
+def include_circle(root: Path, files: list[Path]) -> list[str]:
+    """The includes that lead from some folder back to itself; empty if there is no such circle."""
+    includes: dict[Path, dict[Path, str]] = {}
+    for file in (path.relative_to(root) for path in files if path.suffix in C_SUFFIXES):
+        for header in re.findall(r'^#\s*include "(.+)"', (root / file).read_text(), re.MULTILINE):
+            places = (root / file.parent / header, root / header)
+            found = next((path.resolve() for path in places if path.exists()), None)
+            if found and found.parent != root / file.parent:
+                folder = found.parent.relative_to(root)
+                includes.setdefault(file.parent, {})[folder] = f"{file} includes {header}"
+    try:
+        TopologicalSorter(includes).prepare()
+    except CycleError as error:
+        return [includes[user][used] for user, used in pairwise(reversed(error.args[1]))]
+    return []
+
+
+def has_no_include_circle() -> bool:
+    circle = include_circle(ROOT, project_files())
+    if circle:
+        print("Folders include each other in a circle:", *circle, sep="\n  ")
+    return not circle
+
+
 def passes(command: Command) -> bool:
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
     if done.returncode != 0:
@@ -104,6 +130,7 @@ def main() -> int:
     files = files if arguments.files else project_files()
     results = [passes(command) for command in style_commands(files, arguments.fix)]
     if not arguments.fix:
+        results.append(has_no_include_circle())
         sources = [path for path in files if path.suffix in {".c", ".cu"}]
         with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
             results += pool.map(passes, tidy_commands(sources, arguments.build))

@@ -1,7 +1,8 @@
 """Fixtures for the tests that drive the built program.
 
 IMFORM names the program (default: build/imform). IMFORM_TEST_DATA names a folder of real
-recordings; the tests that need one are reported as skipped without it.
+recordings; the tests that need one are reported as skipped without it. IMFORM_REQUIRE lists
+what must be there ("gpu,data,browser"): a test that lacks one of those fails instead.
 """
 
 import os
@@ -14,6 +15,7 @@ import pytest
 import radar
 import recordings
 from look import Studio
+from required import skip_without
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("IMFORM", ROOT / "build" / "imform")).resolve()
@@ -21,6 +23,13 @@ DATA = os.environ.get("IMFORM_TEST_DATA")
 
 # A shell's background job ignores Ctrl-C, and the programs under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(items):
+    """Starting Chromium is slow, and the page is the same from every build."""
+    for item in items:
+        if "browse" in item.fixturenames:
+            item.add_marker(pytest.mark.unsanitized)
 
 
 @pytest.fixture
@@ -56,7 +65,7 @@ def real_data():
     def find(name):
         assert recordings.under(name), f"{name} is not listed in data/recordings.tsv"
         if not DATA or not Path(DATA, name).exists():
-            pytest.skip(f"the real recording {name} is not in IMFORM_TEST_DATA")
+            skip_without("data", f"the real recording {name} is not in IMFORM_TEST_DATA")
         recordings.check(Path(DATA), name)
         return Path(DATA, name).resolve()
 
@@ -88,8 +97,7 @@ def has_gpu():
 @pytest.fixture
 def gpu(has_gpu):
     if not has_gpu:
-        assert "gpu" not in os.environ.get("IMFORM_REQUIRE", ""), "this machine has no GPU"
-        pytest.skip("no usable GPU")
+        skip_without("gpu", "no usable GPU")
 
 
 @pytest.fixture(params=["cpu", "gpu"])

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from dng import write_dng
 from PIL import Image
+from required import skip_without
 
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 
@@ -36,7 +37,7 @@ onload = () => {
 def browse(tmp_path):
     """Loads report.html, runs a function body in it, and gives what that returns."""
     if not BROWSER:
-        pytest.skip("Chromium is not installed")
+        skip_without("browser", "Chromium is not installed")
 
     def run(script):
         page = (tmp_path / "report.html").read_text(encoding="utf-8")
