@@ -67,20 +67,18 @@ void imf_schedule_describe(const imf_schedule *schedule, imf_text *text) {
     }
 }
 
-static void add_host_stage(imf_schedule *schedule, const imf_stage *stage) {
+void imf_schedule_add(imf_schedule *schedule, const imf_stage *stage, imf_device device) {
     imf_group *group = &schedule->groups[schedule->group_count++];
-    *group = (imf_group){.first = schedule->stage_count, .count = 1, .device = IMF_CPU};
+    *group = (imf_group){.first = schedule->stage_count, .count = 1, .device = device};
     schedule->stages[schedule->stage_count++] = stage;
     name_group(schedule, group);
 }
 
-void imf_schedule_describe_between(const imf_schedule *schedule, const imf_stage *before,
-                                   const imf_stage *after, imf_text *text) {
-    imf_schedule whole = *schedule;
-    whole.group_count = 0;
-    add_host_stage(&whole, before);
-    for (int i = 0; i < schedule->group_count; i++)
-        whole.groups[whole.group_count++] = schedule->groups[i];
-    add_host_stage(&whole, after);
-    imf_schedule_describe(&whole, text);
+void imf_schedule_append(imf_schedule *schedule, const imf_schedule *more) {
+    for (int i = 0; i < more->group_count; i++) {
+        schedule->groups[schedule->group_count] = more->groups[i];
+        schedule->groups[schedule->group_count++].first += schedule->stage_count;
+    }
+    for (int i = 0; i < more->stage_count; i++)
+        schedule->stages[schedule->stage_count++] = more->stages[i];
 }

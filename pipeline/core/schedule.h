@@ -29,11 +29,11 @@ typedef bool imf_can_fuse_fn(const imf_schedule *schedule, int first, int count,
  * NULL `can_fuse`, every stage is a group of its own. */
 void imf_schedule_group(imf_schedule *schedule, const imf_placement *placement,
                         imf_can_fuse_fn *can_fuse, const void *executor);
+/* These extend a schedule by a stage that is a group of its own, or by another schedule. */
+void imf_schedule_add(imf_schedule *schedule, const imf_stage *stage, imf_device device);
+void imf_schedule_append(imf_schedule *schedule, const imf_schedule *more);
 bool imf_schedule_uses_gpu(const imf_schedule *schedule);
 /* One line for each group and each copy, for --explain. */
 void imf_schedule_describe(const imf_schedule *schedule, imf_text *text);
-/* The same for a plan of kernels alone, with the stages that read and write its files. */
-void imf_schedule_describe_between(const imf_schedule *schedule, const imf_stage *before,
-                                   const imf_stage *after, imf_text *text);
 
 #endif

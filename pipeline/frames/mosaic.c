@@ -1,31 +1,16 @@
 #include "pipeline/frames/mosaic.h"
 
 /* Of the array, or if that is NULL of the plan's file. */
-static imf_status decode(imf_mosaic *self, imform_plan *plan, const imform_array *array,
-                         imf_error *error) {
-    const imf_run *run = &plan->run;
-    imf_raw_frame *frame = &self->frame;
-    const double start_ms = imf_now_ms();
-    IMF_TRY(array ? imf_decoder_open_array(&self->decoder, run, array, &self->warnings,
-                                           &frame->info, error)
-                  : imf_decoder_open(&self->decoder, run, run->inputs.items[0], &self->warnings,
-                                     &frame->info, error));
-    imf_picture *samples = &frame->samples;
-    *samples = imf_raw_samples_at(&frame->info, NULL);
-    IMF_TRY(imf_buffer_fit(&self->decoded, IMF_ON_HOST,
-                           imf_size_mul(samples->stride, (size_t)samples->height), error));
-    samples->data = self->decoded.data;
-    IMF_TRY(imf_decoder_read(self->decoder, run->threads, frame, error));
-    const imf_work work = {"decode", (double)samples->width * samples->height, "pixel"};
-    imf_task_record_cpu(&plan->task, work, start_ms);
-    return IMF_OK;
+static imf_status decode(imf_mosaic *self, const imform_array *array, imf_error *error) {
+    IMF_TRY(imf_raw_pipeline_open(&self->job, array, &self->warnings, error));
+    return imf_raw_pipeline_decode(&self->pipeline, &self->job, error);
 }
 
 static imf_status decode_array(imf_mosaic *self, imform_plan *plan, imf_error *error) {
     imform_array array = *plan->input.array;
     if (imf_view_on_gpu(&array) || !imf_view_is_packed(&array))
         IMF_TRY(imf_frame_stage_input(plan, &array, error));
-    return decode(self, plan, &array, error);
+    return decode(self, &array, error);
 }
 
 static imf_number_rows numbers_of(const imf_picture *samples) {
@@ -34,13 +19,13 @@ static imf_number_rows numbers_of(const imf_picture *samples) {
 }
 
 static imf_status widen(imf_mosaic *self, const imform_array *view, imf_error *error) {
-    const imf_number_rows bytes = numbers_of(&self->frame.samples);
+    const imf_number_rows bytes = numbers_of(&self->job.frame.samples);
     imf_queue queue;
     IMF_TRY(imf_view_queue(view, 1, &queue, error));
     IMF_TRY(imf_buffer_fit(&self->widened, IMF_ON_GPU, bytes.rows * bytes.length * sizeof(uint16_t),
                            error));
     IMF_TRY(imf_widen_gpu(&queue.stream, &bytes, self->widened.data, error));
-    self->frame.samples = imf_raw_samples_at(&self->frame.info, self->widened.data);
+    self->job.frame.samples = imf_raw_samples_at(&self->job.frame.info, self->widened.data);
     return imf_queue_finish(&queue, error);
 }
 
@@ -53,11 +38,11 @@ static imf_status check_samples(imf_mosaic *self, imform_plan *plan, const imfor
         float number;
     } peak = {0};
     if (floats || !self->range_checked)
-        IMF_TRY(imf_view_peak(view, numbers_of(&self->frame.samples), plan->run.threads,
+        IMF_TRY(imf_view_peak(view, numbers_of(&self->job.frame.samples), plan->run.threads,
                               &plan->peak_scratch, &peak.bits, error));
     *finite = peak.bits < IMF_PEAK_NOT_FINITE;
     if (*finite && !self->range_checked) {
-        imf_check_highest(&self->frame, floats ? (double)peak.number : peak.bits,
+        imf_check_highest(&self->job.frame, floats ? (double)peak.number : peak.bits,
                           !imf_view_on_gpu(view), imf_option_given(plan->options, "white"),
                           &self->warnings);
         self->range_checked = true;
@@ -66,21 +51,18 @@ static imf_status check_samples(imf_mosaic *self, imform_plan *plan, const imfor
 }
 
 imf_status imf_mosaic_take(imf_mosaic *self, imform_plan *plan, bool on_host, imf_error *error) {
-    imf_decoder_close(self->decoder);
-    self->decoder = NULL;
-    self->frame.opcodes = NULL;
     self->warnings = imf_task_warnings(&plan->task);
     if (!plan->input.array)
-        return decode(self, plan, NULL, error);
+        return decode(self, NULL, error);
     imform_array view = *plan->input.array;
     const bool stays_on_gpu = imf_view_on_gpu(&view) && !on_host;
     const bool bytes = view.type == IMFORM_UINT8;
     if (bytes && (!stays_on_gpu || imf_option_given(plan->options, "size")))
         return decode_array(self, plan, error);
-    IMF_TRY(imf_mosaic_info(plan->options, &view, &self->frame.info, error));
+    IMF_TRY(imf_mosaic_info(plan->options, &view, &self->job.frame.info, error));
     if (imf_view_on_gpu(&view) ? on_host : imf_view_row_stride(&view) == 0)
         IMF_TRY(imf_frame_stage_input(plan, &view, error));
-    self->frame.samples = imf_view_picture(&view);
+    self->job.frame.samples = imf_view_picture(&view);
     bool finite;
     IMF_TRY(check_samples(self, plan, &view, &finite, error));
     if (!finite) /* they are repaired in a copy */
@@ -89,7 +71,7 @@ imf_status imf_mosaic_take(imf_mosaic *self, imform_plan *plan, bool on_host, im
 }
 
 void imf_mosaic_free(imf_mosaic *self) {
-    imf_decoder_close(self->decoder);
-    imf_buffer_free(&self->decoded);
+    imf_decoder_close(self->job.decoder);
+    imf_raw_pipeline_free(&self->pipeline);
     imf_buffer_free(&self->widened);
 }

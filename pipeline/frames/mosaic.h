@@ -4,19 +4,18 @@
 #define IMF_PIPELINE_FRAMES_MOSAIC_H
 
 #include "pipeline/frames/frames.h"
-#include "pipeline/raw/sources/decode.h"
+#include "pipeline/raw/develop/pipeline.h"
 
 /* Starts zeroed, and keeps its buffers. */
 typedef struct {
-    imf_raw_frame frame;
+    imf_raw_pipeline pipeline;
+    imf_raw_frame_job job;
     imf_warnings warnings;
-    imf_decoder *decoder; /* NULL unless the frame was decoded */
-    imf_buffer decoded;
     imf_buffer widened; /* on the GPU */
     bool range_checked;
 } imf_mosaic;
 
-/* Fills in `frame`. With `on_host`, its samples are never left on a GPU. */
+/* Fills in the job's frame. With `on_host`, its samples are never left on a GPU. */
 imf_status imf_mosaic_take(imf_mosaic *mosaic, imform_plan *plan, bool on_host, imf_error *error);
 void imf_mosaic_free(imf_mosaic *mosaic);
 

@@ -44,7 +44,7 @@ static imf_status name_outputs(preparation *self, const char *output, imf_error 
                         "%s: is not a directory; name one, or a .png, .tif or .jpg for one input",
                         output);
     batch->resumes = !batch->output.encoding.replace && !batch->explains;
-    return imf_input_files_name(&self->found, output, batch->output.extension, error);
+    return imf_input_files_name(&self->found, output, batch->output.sink->format.extension, error);
 }
 
 static imf_status list_inputs(preparation *self, imf_error *error) {

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 
 #include "pipeline/raw/execute/gpu.h"
-#include "pipeline/raw/sinks/encode.h"
-#include "pipeline/raw/sources/decode.h"
 #include "pipeline/runtime/device.h"
 
 struct imf_developer {
@@ -188,7 +186,6 @@ void imf_developer_describe(const imf_developer *developer, imf_text *text) {
     const imf_picture_format *format = &developer->chain.format;
     const imf_rect part = developer->largest_part;
     const size_t *bytes = developer->largest_piece.bytes;
-    imf_schedule_describe_between(schedule, &imf_stage_decode, &imf_stage_encode, text);
     imf_text_add(text, "  memory for these stages: %s on the host",
                  imf_phrase_bytes((double)imf_piece_bytes(bytes, IMF_CPU)).text);
     if (imf_schedule_uses_gpu(schedule))

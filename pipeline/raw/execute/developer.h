@@ -39,7 +39,7 @@ imf_status imf_developer_rows(imf_developer *developer, int first_row, const imf
                               imf_error *error);
 /* The stages of the frame last begun that have work to do, and their groups. */
 const imf_schedule *imf_developer_schedule(const imf_developer *developer);
-/* For --explain: the plan of the frame last begun, and the memory that it needs. */
+/* For --explain: the memory that the frame last begun needs. */
 void imf_developer_describe(const imf_developer *developer, imf_text *text);
 
 /* Roughly what a frame's kernels cost, for `auto`: on one CPU core, and on a GPU with its copies.

@@ -2,8 +2,7 @@
 #ifndef IMF_PIPELINE_RAW_SINKS_ENCODE_H
 #define IMF_PIPELINE_RAW_SINKS_ENCODE_H
 
-#include "io/encode/picture_writer.h"
-#include "pipeline/core/run.h"
+#include "pipeline/raw/sinks/sink.h"
 
 extern const imf_stage imf_stage_encode;
 
@@ -11,10 +10,10 @@ extern const imf_stage imf_stage_encode;
 typedef enum { IMF_METADATA_ALL, IMF_METADATA_NO_LOCATION, IMF_METADATA_NONE } imf_metadata;
 
 typedef struct {
-    imf_encoding encoding; /* without a capture, and for one thread */
+    const imf_raw_sink *sink; /* the file format; NULL if no file is written */
+    imf_encoding encoding;    /* without a capture, and for one thread */
     imf_sample_type type;
     imf_metadata metadata;
-    const char *extension; /* for the pictures in an output directory */
 } imf_output_kind;
 
 /* Whether the name ends as a picture's does, in a format that can be written or not. */

@@ -1,0 +1,254 @@
+#include "pipeline/raw/develop/pipeline.h"
+
+#include <math.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "pipeline/core/view.h"
+#include "pipeline/raw/develop/saved_stages.h"
+#include "pipeline/raw/develop/verify.h"
+#include "pipeline/raw/stages/analysis.h"
+#include "pipeline/runtime/device.h"
+
+enum {
+    BAND_BYTES_A_THREAD = 4 << 20,
+    FEWEST_BAND_ROWS = 96,          /* The stages redo some rows above and below each band. */
+    ARRAY_PIXELS_A_THREAD = 2 << 20 /* Fewer would leave threads waiting for each other. */
+};
+
+static bool explains(const imf_raw_frame_job *job) {
+    return imf_option_flag(job->task->run->options, "explain");
+}
+
+/* `uses` is how often one frame passes through the buffer. */
+static imf_status fit_buffer(imf_raw_frame_job *job, imf_buffer *buffer, size_t bytes, double uses,
+                             imf_error *error) {
+    const double start_ms = imf_now_ms();
+    const size_t pinned_before = buffer->residence == IMF_PINNED ? buffer->bytes : 0;
+    IMF_TRY(imf_buffer_fit_for_copies(buffer, bytes, job->gpu_frames * uses, error));
+    if (buffer->residence == IMF_PINNED && buffer->bytes != pinned_before) {
+        imf_task_record_gpu_start(job->task, start_ms);
+        job->spent_ms[IMF_BOUND_GPU_START] += imf_now_ms() - start_ms;
+    }
+    return IMF_OK;
+}
+
+/* ---- Decoding ---- */
+
+typedef struct {
+    double wall_ms, cpu_ms;
+    long blocks_read;
+} thread_clock;
+
+static thread_clock read_thread_clock(void) {
+    struct rusage use = {0};
+    (void)getrusage(RUSAGE_THREAD, &use);
+    return (thread_clock){imf_now_ms(),
+                          (double)(use.ru_utime.tv_sec + use.ru_stime.tv_sec) * 1e3 +
+                              (double)(use.ru_utime.tv_usec + use.ru_stime.tv_usec) * 1e-3,
+                          use.ru_inblock};
+}
+
+/* If the file came from the disk and not from its cache, time off the processor was the disk's. */
+static void record_decoding(imf_raw_frame_job *job, thread_clock start, double pixels) {
+    const thread_clock end = read_thread_clock();
+    const double ms = end.wall_ms - start.wall_ms;
+    const double disk_ms =
+        end.blocks_read > start.blocks_read ? fmax(ms - (end.cpu_ms - start.cpu_ms), 0) : 0;
+    job->spent_ms[IMF_BOUND_DISK] += disk_ms;
+    job->spent_ms[IMF_BOUND_DECODING] += ms - disk_ms;
+    if (!explains(job))
+        imf_task_record(job->task, (imf_work){"decode", pixels, "pixel"}, IMF_CPU, start.wall_ms,
+                        ms);
+}
+
+imf_status imf_raw_pipeline_open(imf_raw_frame_job *job, const imform_array *array,
+                                 const imf_warnings *warnings, imf_error *error) {
+    const imf_task *task = job->task;
+    imf_raw_info *info = &job->frame.info;
+    const thread_clock start = read_thread_clock();
+    IMF_TRY(array ? imf_decoder_open_array(&job->decoder, task->run, array, warnings, info, error)
+                  : imf_decoder_open(&job->decoder, task->run, task->report->input, warnings, info,
+                                     error));
+    record_decoding(job, start, 0);
+    return IMF_OK;
+}
+
+imf_status imf_raw_pipeline_decode(imf_raw_pipeline *pipeline, imf_raw_frame_job *job,
+                                   imf_error *error) {
+    imf_picture *samples = &job->frame.samples;
+    *samples = imf_raw_samples_at(&job->frame.info, NULL);
+    IMF_TRY(fit_buffer(job, &pipeline->samples,
+                       imf_size_mul(samples->stride, (size_t)samples->height), 1, error));
+    samples->data = pipeline->samples.data;
+    const thread_clock start = read_thread_clock();
+    IMF_TRY(imf_decoder_read(job->decoder, job->settings.threads, &job->frame, error));
+    record_decoding(job, start, (double)samples->width * samples->height);
+    return IMF_OK;
+}
+
+/* ---- Planning ---- */
+
+static bool is_prepared_for(const imf_raw_pipeline *self, const imf_raw_frame_job *job) {
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a false difference only costs time
+    const bool same_info = memcmp(&self->info, &job->frame.info, sizeof self->info) == 0;
+    return self->prepared && same_info && !job->frame.opcodes &&
+           job->settings.output == self->settings.output &&
+           imf_same_placement(&job->settings.placement, &self->settings.placement);
+}
+
+static imf_status prepare(imf_raw_pipeline *self, imf_raw_frame_job *job, imf_error *error) {
+    imf_run *run = job->task->run;
+    const double start_ms = imf_now_ms();
+    self->prepared = false;
+    if (!self->developer)
+        IMF_TRY(imf_developer_create(&self->developer, run, error));
+    IMF_TRY(imf_developer_begin(self->developer, job->task, &job->frame, &job->settings,
+                                &self->format, error));
+    job->spent_ms[IMF_BOUND_KERNELS] += imf_now_ms() - start_ms;
+    if (!job->recurs)
+        return IMF_OK;
+    imf_task_record_cpu(job->task, (imf_work){.name = "plan"}, start_ms);
+    self->prepared = !job->frame.opcodes && !imf_options_analyse_frames(run->options);
+    memcpy(&self->info, &job->frame.info, sizeof self->info);
+    self->settings = job->settings;
+    return IMF_OK;
+}
+
+imf_status imf_raw_pipeline_plan(imf_raw_pipeline *pipeline, imf_raw_frame_job *job,
+                                 imf_error *error) {
+    if (!explains(job)) {
+        IMF_TRY(imf_verify_raw(job->task, &job->frame, &job->settings, error));
+        IMF_TRY(imf_save_stages(job->task, &job->frame, &job->settings, error));
+    }
+    if (is_prepared_for(pipeline, job))
+        imf_developer_begin_again(pipeline->developer);
+    else
+        IMF_TRY(prepare(pipeline, job, error));
+    job->schedule = (imf_schedule){0};
+    if (job->decoder)
+        imf_schedule_add(&job->schedule, &imf_stage_decode, IMF_CPU);
+    imf_schedule_append(&job->schedule, imf_developer_schedule(pipeline->developer));
+    if (job->output->sink)
+        imf_schedule_add(&job->schedule, &imf_stage_encode, IMF_CPU);
+    return IMF_OK;
+}
+
+/* ---- Bands ---- */
+
+static bool ends_on_gpu(const imf_schedule *schedule) {
+    return schedule->groups[schedule->group_count - 1].device == IMF_GPU;
+}
+
+static bool bands_lie_in_array(const imf_raw_frame_job *job) {
+    return job->array && (!imf_view_on_gpu(job->array) || ends_on_gpu(&job->schedule));
+}
+
+/* The encoding may point to `capture`. */
+static imf_sink_target target_of(const imf_raw_pipeline *self, const imf_raw_frame_job *job,
+                                 imf_capture *capture) {
+    *capture = job->frame.info.capture;
+    const bool on_gpu = bands_lie_in_array(job) && imf_view_on_gpu(job->array);
+    imf_sink_target target = {job->task,
+                              self->format,
+                              job->output->sink,
+                              job->task->report->output,
+                              imf_output_encoding(job->output, capture),
+                              job->array,
+                              on_gpu ? IMF_GPU : IMF_CPU};
+    const size_t affordable =
+        job->settings.memory / 2 / imf_picture_writer_memory(&target.format, &target.encoding);
+    target.encoding.threads = (int)IMF_CLAMP(affordable, 1, (size_t)job->settings.threads);
+    return target;
+}
+
+/* A band is tall enough to keep every thread busy, and made of whole strips. One in a buffer is
+ * also small enough to stay in the cache. */
+static int band_rows(const imf_raw_pipeline *self, const imf_raw_frame_job *job,
+                     const imf_sink_target *target) {
+    const imf_picture_format *format = &target->format;
+    const size_t stride = imf_format_row_bytes(format), threads = (size_t)job->settings.threads;
+    if (bands_lie_in_array(job)) {
+        const size_t pixels = (size_t)format->width * (size_t)format->height;
+        const bool whole = ends_on_gpu(imf_developer_schedule(self->developer));
+        const int bands = whole ? 1 : (int)IMF_DIV_UP(pixels, ARRAY_PIXELS_A_THREAD * threads);
+        return IMF_DIV_UP(format->height, bands);
+    }
+    const size_t round = (size_t)imf_picture_strip_rows(format, &target->encoding) *
+                         (size_t)target->encoding.threads;
+    const size_t usual = IMF_MIN(threads * BAND_BYTES_A_THREAD, IMF_MOST_BAND_BYTES);
+    const size_t bytes =
+        IMF_MIN(IMF_MAX(usual, FEWEST_BAND_ROWS * stride), job->settings.memory / 2);
+    return (int)IMF_MIN(IMF_MAX(bytes / stride / round, 1) * round, (size_t)format->height);
+}
+
+static imf_status run_bands(imf_raw_pipeline *self, imf_raw_frame_job *job, imf_sinks *sinks,
+                            imf_error *error) {
+    const imf_picture_format *format = &self->format;
+    const int rows = band_rows(self, job, &sinks->target);
+    const bool in_array = bands_lie_in_array(job);
+    const size_t stride = in_array ? imf_view_row_stride(job->array) : imf_format_row_bytes(format);
+    if (!in_array)
+        IMF_TRY(fit_buffer(job, &self->band, stride * (size_t)rows, (double)format->height / rows,
+                           error));
+    for (int row = 0; row < format->height; row += rows) {
+        IMF_TRY(job->progress(job->owner, (double)row / format->height, error));
+        void *data = in_array ? (char *)job->array->data + (size_t)row * stride : self->band.data;
+        const imf_picture band = {
+            data,         format->width, IMF_MIN(rows, format->height - row), format->channels,
+            format->type, stride};
+        const double start_ms = imf_now_ms();
+        IMF_TRY(imf_developer_rows(self->developer, row, &band, error));
+        job->spent_ms[IMF_BOUND_KERNELS] += imf_now_ms() - start_ms;
+        IMF_TRY(imf_sinks_add(sinks, row, &band, error));
+    }
+    return IMF_OK;
+}
+
+static double sum_of(const double *spent_ms) {
+    double sum = 0;
+    for (int bound = 0; bound < IMF_BOUND_COUNT; bound++)
+        sum += spent_ms[bound];
+    return sum;
+}
+
+imf_status imf_raw_pipeline_run(imf_raw_pipeline *pipeline, imf_raw_frame_job *job,
+                                imf_error *error) {
+    imf_capture capture;
+    imf_sinks sinks = {target_of(pipeline, job, &capture)};
+    sinks.target.encoding.disk_ms = &job->spent_ms[IMF_BOUND_DISK];
+    const double start_ms = imf_now_ms(), spent_before_ms = sum_of(job->spent_ms);
+    imf_status status = run_bands(pipeline, job, &sinks, error);
+    status = imf_sinks_finish(&sinks, status, error);
+    /* Whatever time nothing else has claimed was the sinks'. */
+    job->spent_ms[IMF_BOUND_ENCODING] +=
+        imf_now_ms() - start_ms - (sum_of(job->spent_ms) - spent_before_ms);
+    return status;
+}
+
+void imf_raw_pipeline_describe(const imf_raw_pipeline *pipeline, const imf_raw_frame_job *job,
+                               imf_text *text) {
+    imf_schedule_describe(&job->schedule, text);
+    imf_developer_describe(pipeline->developer, text);
+    if (!job->output->sink)
+        return;
+    imf_capture capture;
+    const imf_sink_target target = target_of(pipeline, job, &capture);
+    const int rows = band_rows(pipeline, job, &target);
+    const imf_picture *samples = &job->frame.samples;
+    imf_text_add(text, "host memory: %s for the samples, and %s for a band of %d rows\n",
+                 imf_phrase_bytes((double)samples->stride * samples->height).text,
+                 imf_phrase_bytes((double)imf_format_row_bytes(&target.format) * rows).text, rows);
+}
+
+void imf_raw_pipeline_reset(imf_raw_pipeline *pipeline) {
+    imf_developer_destroy(pipeline->developer);
+    pipeline->developer = NULL;
+    pipeline->prepared = false;
+}
+
+void imf_raw_pipeline_free(imf_raw_pipeline *pipeline) {
+    imf_raw_pipeline_reset(pipeline);
+    imf_buffer_free(&pipeline->samples);
+    imf_buffer_free(&pipeline->band);
+}
