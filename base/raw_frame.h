@@ -43,10 +43,18 @@ typedef struct {
     imf_illuminant illuminants[2];
     double analog_balance[4];
     bool has_gains;
-    double gains[4];    /* the white balance as shot, one multiplier a colour */
+    double gains[4]; /* the white balance as shot, one multiplier a colour */
+    /* Empty, or which of the camera's presets the gains are, for want of a balance as shot. */
+    char preset[16];
     double white_xy[2]; /* or the light as shot, as a chromaticity; zeros if not recorded */
     double baseline_exposure_ev;
 } imf_camera_colour;
+
+/* How a file asks for its default crop to be shown. Zeros leave it as it is. */
+typedef struct {
+    double scale_x, scale_y;         /* stretch it to square pixels */
+    double left, top, right, bottom; /* then keep this part, in fractions of it */
+} imf_framing;
 
 /* Holds no pointers, so it can be copied between processes. Coordinates and patterns start at the
  * first sample of the active area. */
@@ -62,14 +70,23 @@ typedef struct {
     float white;
     imf_rect crop;   /* the default crop, inside the active area */
     int orientation; /* EXIF's, 1 to 8 */
+    imf_framing framing;
+    int green_split; /* how far a Bayer sensor's two greens may differ, from 0 to about 5000 */
     imf_camera_colour colour;
     imf_capture capture;
 } imf_raw_info;
 
-/* ---- Corrections that a DNG file asks for, in its opcode lists ---- */
+/* ---- Corrections that a DNG file asks for, in its opcode lists and its gain table ---- */
 
 enum { IMF_GAIN_MAPS_MAX = 16, IMF_OPCODES_MAX = 64 };
-enum { IMF_OPCODE_WARP_RECTILINEAR = 1, IMF_OPCODE_MAP_POLYNOMIAL = 8, IMF_OPCODE_GAIN_MAP = 9 };
+enum {
+    IMF_OPCODE_WARP_RECTILINEAR = 1,
+    IMF_OPCODE_VIGNETTE = 3,
+    IMF_OPCODE_BAD_VALUE = 4,
+    IMF_OPCODE_BAD_LIST = 5,
+    IMF_OPCODE_MAP_POLYNOMIAL = 8,
+    IMF_OPCODE_GAIN_MAP = 9
+};
 
 /* A grid of gains on samples from which black has been subtracted. The sample at (x, y) lies in
  * grid column ((x + 0.5) / info.width - origin_x) / spacing_x, and likewise for rows. Gains are
@@ -85,7 +102,27 @@ typedef struct {
     int grid_planes; /* plane p uses the grid's plane min(p, grid_planes - 1) */
     double origin_x, origin_y, spacing_x, spacing_y; /* the spacings are above 0 */
     const float *gains; /* [row][column][grid plane], finite and not negative */
+    bool after_warp;    /* its places are those of the corrected picture */
 } imf_gain_map;
+
+/* A gain of 1 + terms[0] r^2 + ... + terms[4] r^10 on all colours, where r is a pixel's distance
+ * from the centre over that of the active area's farthest corner, both in square pixels. */
+typedef struct {
+    bool present;
+    double terms[5];
+    double centre_x, centre_y; /* as fractions of the active area's width and height */
+} imf_vignette;
+
+/* A local tone curve, DNG's ProfileGainTableMap: a grid over the corrected active area, placed as a
+ * gain map's is, with a table of gains at each node. Let v be the sum of weights times (R, G, B,
+ * their least, their highest), in linear ProPhoto RGB after the baseline exposure, held within 0
+ * and 1. All colours of the pixel get the gain at v^gamma * points in the table. */
+typedef struct {
+    int columns, rows, points; /* zeros without a table */
+    double origin_x, origin_y, spacing_x, spacing_y;
+    float weights[5], gamma;
+    const float *gains; /* [row][column][point], finite and not negative */
+} imf_gain_table;
 
 /* Lens distortion and lateral colour, on the demosaiced active area. Let (dx, dy) be a corrected
  * pixel's offset from the centre, over the distance m from the centre to the farthest corner, and
@@ -100,8 +137,8 @@ typedef struct {
 
 typedef struct {
     uint32_t id;
-    int list;       /* 1: on stored values, 2: on linear values, 3: after demosaicing */
-    bool described; /* it is among the gain maps, or is the warp */
+    int list;     /* 1: on stored values, 2: on linear values, 3: after demosaicing */
+    bool applied; /* by decoding, or by the stages from its description here */
 } imf_opcode;
 
 typedef struct {
@@ -109,15 +146,10 @@ typedef struct {
     imf_gain_map gain_maps[IMF_GAIN_MAPS_MAX];
     imf_warp warp;
     int count;
-    imf_opcode all[IMF_OPCODES_MAX]; /* those that decoding has not already applied */
+    imf_opcode all[IMF_OPCODES_MAX]; /* all but the curves that became linearization tables */
+    imf_vignette vignette, vignette_after_warp;
+    imf_gain_table gain_table;
 } imf_raw_opcodes;
-
-/* The kinds of described opcode that the stages apply, as bits 1 << id. */
-#define IMF_APPLIED_OPCODES (1u << IMF_OPCODE_GAIN_MAP | 1u << IMF_OPCODE_WARP_RECTILINEAR)
-
-static inline bool imf_opcode_is_applied(const imf_opcode *opcode) {
-    return opcode->described && ((IMF_APPLIED_OPCODES >> opcode->id) & 1u);
-}
 
 static inline const char *imf_opcode_name(uint32_t id) {
     static const char *const names[] = {
@@ -132,7 +164,7 @@ static inline const char *imf_opcode_name(uint32_t id) {
 static inline void imf_opcodes_warn(const imf_raw_opcodes *opcodes, const imf_warnings *warnings) {
     for (int i = 0; i < opcodes->count; i++) {
         const imf_opcode *opcode = &opcodes->all[i];
-        if (!imf_opcode_is_applied(opcode))
+        if (!opcode->applied)
             imf_warn(warnings,
                      "the DNG opcode %s (number %u, in list %d) is not applied, so the picture "
                      "lacks that correction",
@@ -143,11 +175,18 @@ static inline void imf_opcodes_warn(const imf_raw_opcodes *opcodes, const imf_wa
 typedef struct {
     imf_raw_info info;
     imf_picture samples;            /* the active area */
-    const imf_raw_opcodes *opcodes; /* NULL if there are none */
+    const imf_raw_opcodes *opcodes; /* may be NULL if there are none */
+    /* The file's EXIF and XMP (io/metadata/metadata.h), or NULL. */
+    const struct imf_metadata *metadata;
 } imf_raw_frame;
 
 static inline int imf_raw_channels(const imf_raw_info *info) {
     return info->kind == IMF_SENSOR_RGB ? 3 : 1;
+}
+
+/* A pixel's width over its height. */
+static inline double imf_raw_pixel_aspect(const imf_raw_info *info) {
+    return info->framing.scale_y > 0 ? info->framing.scale_x / info->framing.scale_y : 1;
 }
 
 /* The colour of a sample. */

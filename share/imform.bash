@@ -13,14 +13,14 @@ _imform_commands() {
 # A command's options.
 _imform_options() {
   case "$1" in
-  'raw') echo '--help -o --output --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --demosaic --denoise --crop --resize --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'raw') echo '--help -o --output --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'sar') echo '--help -o --output --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'compare') echo '--help --recursive --metrics --max-abs --min-psnr --max-error-db --json --diff --device --threads --isa --overwrite --report --quiet' ;;
   'info') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --threads --isa' ;;
   'devices') echo '--help' ;;
   'simulate raw') echo '--help -o --output --size --cfa --noise --seed --storage --threads --isa --overwrite' ;;
   'simulate sar') echo '--help -o --output --scene --target --range --frequency --resolution --pulses --samples --threads --isa --overwrite' ;;
-  'bench raw') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --demosaic --denoise --crop --resize --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'bench raw') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'bench sar') echo '--help --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'bench') echo '--help --case --list --repeats --quick --json --device --threads --isa' ;;
   *) return 1 ;;
@@ -43,10 +43,13 @@ _imform_values() {
   'raw --highlights') echo 'reconstruct clip' ;;
   'raw --dark-frame') echo 'PATH' ;;
   'raw --flat-field') echo 'PATH' ;;
+  'raw --green-split') echo '' ;;
   'raw --demosaic') echo 'fast balanced best bilinear half' ;;
   'raw --denoise') echo '' ;;
+  'raw --framing') echo 'file whole' ;;
   'raw --crop') echo '' ;;
   'raw --resize') echo '' ;;
+  'raw --gain-table') echo 'file none' ;;
   'raw --exposure') echo 'auto' ;;
   'raw --wb') echo 'camera auto none' ;;
   'raw --color') echo 'srgb p3 adobe rec2020 prophoto camera' ;;
@@ -219,10 +222,13 @@ _imform_values() {
   'bench raw --highlights') echo 'reconstruct clip' ;;
   'bench raw --dark-frame') echo 'PATH' ;;
   'bench raw --flat-field') echo 'PATH' ;;
+  'bench raw --green-split') echo '' ;;
   'bench raw --demosaic') echo 'fast balanced best bilinear half' ;;
   'bench raw --denoise') echo '' ;;
+  'bench raw --framing') echo 'file whole' ;;
   'bench raw --crop') echo '' ;;
   'bench raw --resize') echo '' ;;
+  'bench raw --gain-table') echo 'file none' ;;
   'bench raw --exposure') echo 'auto' ;;
   'bench raw --wb') echo 'camera auto none' ;;
   'bench raw --color') echo 'srgb p3 adobe rec2020 prophoto camera' ;;

@@ -20,8 +20,10 @@ static bool is_main_picture(const imf_tiff_ifd *directory) {
 static void share_tags(imf_tiff_ifd *first, imf_tiff_ifd *raw) {
     imf_tiff_inherit(first, raw, IMF_TAG_ORIENTATION, IMF_TAG_ORIENTATION);
     imf_tiff_inherit(first, raw, IMF_TAG_COLOUR_MATRIX, IMF_TAG_EXPOSURE_OFFSET);
-    if (!is_raw(first))
-        imf_tiff_inherit(raw, first, IMF_TAG_PATTERN_SIZE, IMF_TAG_OPCODES_3);
+    if (is_raw(first))
+        return;
+    imf_tiff_inherit(raw, first, IMF_TAG_PATTERN_SIZE, IMF_TAG_OPCODES_3);
+    imf_tiff_inherit(raw, first, IMF_TAG_USER_CROP, IMF_TAG_USER_CROP);
 }
 
 static void warn_of_version(const imf_tiff_ifd *first, const imf_warnings *warnings) {
@@ -76,8 +78,8 @@ static imf_status read_sensor(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *
 }
 
 static void read_crop(const imf_tiff_ifd *raw, const imf_warnings *warnings, imf_raw_info *info) {
-    double origin[2] = {0, 0}, size[2];
-    if (!imf_tiff_exactly(raw, IMF_TAG_CROP_SIZE, size, 2))
+    double origin[2] = {0, 0}, size[2] = {info->width, info->height};
+    if (imf_tiff_find(raw, IMF_TAG_CROP_SIZE) && !imf_tiff_exactly(raw, IMF_TAG_CROP_SIZE, size, 2))
         return;
     imf_tiff_exactly(raw, IMF_TAG_CROP_ORIGIN, origin, 2);
     const double x = round(origin[0]), y = round(origin[1]);
@@ -89,24 +91,44 @@ static void read_crop(const imf_tiff_ifd *raw, const imf_warnings *warnings, imf
         imf_warn(warnings, "its default crop lies outside the picture, and is not applied");
 }
 
-/* Such tags are passed over where they are read. */
-static void warn_of_counts(const imf_tiff_ifd *first, const imf_tiff_ifd *raw, size_t colours,
-                           const imf_warnings *warnings) {
-    const size_t mixed = colours > 1 ? colours : 0; /* 0 for a tag that is not needed */
-    const struct {
-        const char *name;
-        size_t found, wanted;
-    } tags[] = {{"ActiveArea", imf_tiff_count(raw, IMF_TAG_ACTIVE_AREA), 4},
-                {"DefaultCropOrigin", imf_tiff_count(raw, IMF_TAG_CROP_ORIGIN), 2},
-                {"DefaultCropSize", imf_tiff_count(raw, IMF_TAG_CROP_SIZE), 2},
-                {"AnalogBalance", imf_tiff_count(first, IMF_TAG_ANALOG_BALANCE), mixed},
-                {"AsShotNeutral", imf_tiff_count(first, IMF_TAG_NEUTRAL), mixed},
-                {"ColorMatrix1", imf_tiff_count(first, IMF_TAG_COLOUR_MATRIX), 3 * mixed},
-                {"ColorMatrix2", imf_tiff_count(first, IMF_TAG_COLOUR_MATRIX + 1), 3 * mixed}};
-    for (size_t i = 0; i < IMF_COUNT(tags); i++)
-        if (tags[i].found && tags[i].wanted && tags[i].found != tags[i].wanted)
-            imf_warn(warnings, "its %s has %zu values instead of %zu, and is not applied",
-                     tags[i].name, tags[i].found, tags[i].wanted);
+static void read_scale(const imf_tiff_ifd *raw, const imf_warnings *warnings,
+                       imf_framing *framing) {
+    const double most = 8;
+    double scale[2];
+    if (!imf_tiff_exactly(raw, IMF_TAG_DEFAULT_SCALE, scale, 2))
+        return;
+    if (fmin(scale[0], scale[1]) < 1 / most || fmax(scale[0], scale[1]) > most) {
+        imf_warn(warnings, "its DefaultScale of %g by %g is beyond 1/%g to %g, and is not applied",
+                 scale[0], scale[1], most, most);
+        return;
+    }
+    framing->scale_x = scale[0];
+    framing->scale_y = scale[1];
+}
+
+static void read_user_crop(const imf_tiff_ifd *raw, const imf_warnings *warnings,
+                           imf_framing *framing) {
+    double edges[4]; /* top, left, bottom, right */
+    if (!imf_tiff_exactly(raw, IMF_TAG_USER_CROP, edges, 4))
+        return;
+    if (edges[0] < 0 || edges[1] < 0 || edges[0] >= edges[2] || edges[1] >= edges[3] ||
+        edges[2] > 1 || edges[3] > 1) {
+        imf_warn(warnings, "its DefaultUserCrop is no part of the picture, and is not applied");
+        return;
+    }
+    framing->top = edges[0];
+    framing->left = edges[1];
+    framing->bottom = edges[2];
+    framing->right = edges[3];
+}
+
+static int read_orientation(const imf_tiff_ifd *first, const imf_warnings *warnings) {
+    enum { UNKNOWN = 9 }; /* TIFF/EP's; many writers put 0 for the same */
+    const int orientation = imf_tiff_integer(first, IMF_TAG_ORIENTATION, 1);
+    if (orientation > UNKNOWN)
+        imf_warn(warnings, "its Orientation of %d means nothing, so the picture is not turned",
+                 orientation);
+    return orientation >= 1 && orientation <= 8 ? orientation : 1;
 }
 
 static imf_status read_metadata(imf_dng *dng, const imf_tiff_ifd *first, const imf_tiff_ifd *raw,
@@ -122,21 +144,20 @@ static imf_status read_metadata(imf_dng *dng, const imf_tiff_ifd *first, const i
     imf_raw_info_init(info, dng->layout.active.width, dng->layout.active.height);
     IMF_TRY(read_sensor(raw, dng, error));
     IMF_TRY(imf_dng_read_levels(raw, dng, error));
-    warn_of_counts(first, raw, info->colours, warnings);
+    imf_dng_warn_of_tags(first, raw, info, warnings);
     read_crop(raw, warnings, info);
-    const int orientation = imf_tiff_integer(first, IMF_TAG_ORIENTATION, 1);
-    info->orientation = orientation >= 1 && orientation <= 8 ? orientation : 1;
-    double scale[2];
-    if (imf_tiff_exactly(raw, IMF_TAG_DEFAULT_SCALE, scale, 2) && scale[0] > 0 && scale[1] > 0)
-        dng->pixel_aspect = scale[0] / scale[1];
-    imf_dng_read_colour(first, info);
+    read_scale(raw, warnings, &info->framing);
+    read_user_crop(raw, warnings, &info->framing);
+    info->orientation = read_orientation(first, warnings);
+    info->green_split = imf_tiff_integer(raw, IMF_TAG_GREEN_SPLIT, 0);
+    imf_dng_read_colour(first, warnings, info);
     imf_capture_read(dng->file, &info->capture);
-    return IMF_OK;
+    return imf_dng_read_gain_table(first, raw, warnings, &dng->opcodes.opcodes.gain_table, error);
 }
 
 imf_status imf_dng_open(imf_dng *dng, const imf_file *file, const imf_warnings *warnings,
                         imf_error *error) {
-    *dng = (imf_dng){.file = file, .pixel_aspect = 1};
+    *dng = (imf_dng){.file = file};
     imf_tiff tiff;
     if (!imf_tiff_begin(&tiff, file, 0))
         return IMF_FAIL_DAMAGED(error, "it lacks a DNG's header");

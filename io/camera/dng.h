@@ -29,8 +29,7 @@ typedef struct {
 typedef struct {
     const imf_file *file;
     imf_raw_info info;
-    double pixel_aspect; /* a pixel's width over its height */
-    bool needs_libraw;   /* its samples are in a rare kind of JPEG */
+    bool needs_libraw; /* its samples are in a rare kind of JPEG */
     imf_dng_layout layout;
     imf_dng_levels levels;
     imf_dng_opcodes opcodes;
@@ -51,7 +50,15 @@ void imf_dng_close(imf_dng *dng);
 imf_status imf_dng_read_layout(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error);
 /* Needs the pattern; reads the opcodes too, since some of them change the levels. */
 imf_status imf_dng_read_levels(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error);
-void imf_dng_read_colour(const imf_tiff_ifd *first, imf_raw_info *info);
+void imf_dng_read_colour(const imf_tiff_ifd *first, const imf_warnings *warnings,
+                         imf_raw_info *info);
+/* A table that makes no sense is left out, with a warning. The caller frees its gains. */
+imf_status imf_dng_read_gain_table(const imf_tiff_ifd *first, const imf_tiff_ifd *raw,
+                                   const imf_warnings *warnings, imf_gain_table *table,
+                                   imf_error *error);
+/* Warns of the tags that would change the picture, and that are malformed or not applied. */
+void imf_dng_warn_of_tags(const imf_tiff_ifd *first, const imf_tiff_ifd *raw,
+                          const imf_raw_info *info, const imf_warnings *warnings);
 
 static inline size_t imf_dng_row_bytes(const imf_dng_layout *layout) {
     return IMF_DIV_UP((size_t)layout->block_width * layout->channels * layout->bits, 8);

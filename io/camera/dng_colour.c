@@ -13,17 +13,24 @@ static double kelvin_of(int light_source) {
     return (size_t)light_source < IMF_COUNT(kelvins) ? kelvins[light_source] : 0;
 }
 
-/* Stores the matrix, in rows of `stride` values, only if it has an inverse. */
-static bool read_matrix(const imf_tiff_ifd *first, int tag, int rows, int columns, void *values,
-                        int stride) {
+/* The tags of one of a file's two illuminants. */
+typedef struct {
+    const imf_tiff_ifd *directory;
+    int index;
+    const imf_warnings *warnings;
+} light_tags;
+
+/* Reads a matrix of the shape that `matrix` has, and only if it has an inverse. */
+static bool read_matrix(const light_tags *tags, int tag, const char *name, imf_matrix *matrix) {
     double numbers[16];
-    if (!imf_tiff_exactly(first, tag, numbers, (size_t)rows * columns))
+    if (!imf_tiff_exactly(tags->directory, tag + tags->index, numbers,
+                          (size_t)matrix->rows * matrix->columns))
         return false;
-    const imf_matrix matrix = imf_matrix_from(rows, columns, numbers, columns);
-    if (!imf_matrix_is_finite(imf_matrix_inverse(matrix)))
-        return false;
-    imf_matrix_store(matrix, values, stride);
-    return true;
+    *matrix = imf_matrix_from(matrix->rows, matrix->columns, numbers, matrix->columns);
+    if (imf_matrix_is_finite(imf_matrix_inverse(*matrix)))
+        return true;
+    imf_warn(tags->warnings, "its %s%d has no inverse, and is not applied", name, tags->index + 1);
+    return false;
 }
 
 static bool read_positive(const imf_tiff_ifd *first, int tag, int count, double *values) {
@@ -45,7 +52,34 @@ static bool calibration_applies(const imf_tiff_ifd *first) {
     return strcmp(camera, profile) == 0;
 }
 
-void imf_dng_read_colour(const imf_tiff_ifd *first, imf_raw_info *info) {
+static bool read_illuminant(const light_tags *tags, int colours, imf_illuminant *light) {
+    imf_matrix to_camera = {colours, 3}, forward = {3, colours}, calibration = {colours, colours};
+    if (!read_matrix(tags, IMF_TAG_COLOUR_MATRIX, "ColorMatrix", &to_camera))
+        return false;
+    imf_matrix_store(to_camera, light->xyz_to_camera, 3);
+    light->kelvin =
+        kelvin_of(imf_tiff_integer(tags->directory, IMF_TAG_ILLUMINANT + tags->index, 0));
+    light->has_forward = read_matrix(tags, IMF_TAG_FORWARD_MATRIX, "ForwardMatrix", &forward);
+    if (light->has_forward)
+        imf_matrix_store(forward, light->forward, 4);
+    if (calibration_applies(tags->directory) &&
+        read_matrix(tags, IMF_TAG_CALIBRATION, "CameraCalibration", &calibration))
+        imf_matrix_store(calibration, light->calibration, 4);
+    return true;
+}
+
+static void warn_of_unnamed_lights(const imf_camera_colour *colour, const imf_warnings *warnings) {
+    const imf_illuminant *a = &colour->illuminants[0], *b = a + 1;
+    bool differ = false;
+    for (int i = 0; i < 4 * 3 && colour->illuminant_count == 2; i++)
+        differ |= a->xyz_to_camera[i / 3][i % 3] != b->xyz_to_camera[i / 3][i % 3];
+    if (differ && (a->kelvin == 0 || b->kelvin == 0 || a->kelvin == b->kelvin))
+        imf_warn(warnings, "it does not name two different standard lights for its two colour "
+                           "matrices, so ColorMatrix2 is not applied");
+}
+
+void imf_dng_read_colour(const imf_tiff_ifd *first, const imf_warnings *warnings,
+                         imf_raw_info *info) {
     imf_camera_colour *colour = &info->colour;
     const int n = info->colours;
     const double exposure = imf_tiff_number(first, IMF_TAG_BASELINE_EXPOSURE, 0) +
@@ -53,18 +87,13 @@ void imf_dng_read_colour(const imf_tiff_ifd *first, imf_raw_info *info) {
     colour->baseline_exposure_ev = IMF_CLAMP(exposure, -32, 32);
     if (n == 1)
         return;
-    for (int i = 0; i < 2; i++) {
-        imf_illuminant *light = &colour->illuminants[colour->illuminant_count];
-        if (!read_matrix(first, IMF_TAG_COLOUR_MATRIX + i, n, 3, light->xyz_to_camera, 3))
-            continue;
-        colour->illuminant_count++;
-        light->kelvin = kelvin_of(imf_tiff_integer(first, IMF_TAG_ILLUMINANT + i, 0));
-        light->has_forward =
-            read_matrix(first, IMF_TAG_FORWARD_MATRIX + i, 3, n, light->forward, 4);
-        if (calibration_applies(first))
-            read_matrix(first, IMF_TAG_CALIBRATION + i, n, n, light->calibration, 4);
-    }
-    read_positive(first, IMF_TAG_ANALOG_BALANCE, n, colour->analog_balance);
+    for (int i = 0; i < 2; i++)
+        colour->illuminant_count += read_illuminant(&(light_tags){first, i, warnings}, n,
+                                                    &colour->illuminants[colour->illuminant_count]);
+    warn_of_unnamed_lights(colour, warnings);
+    if (!read_positive(first, IMF_TAG_ANALOG_BALANCE, n, colour->analog_balance) &&
+        imf_tiff_count(first, IMF_TAG_ANALOG_BALANCE) == (size_t)n)
+        imf_warn(warnings, "its AnalogBalance is not above 0, and is not applied");
     colour->has_gains = read_positive(first, IMF_TAG_NEUTRAL, n, colour->gains);
     for (int c = 0; colour->has_gains && c < n; c++)
         colour->gains[c] = 1 / colour->gains[c];

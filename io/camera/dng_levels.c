@@ -92,10 +92,19 @@ static void read_white(const imf_tiff_ifd *raw, imf_dng *dng) {
                          dng->levels.row_black;
 }
 
+static bool has_one_black_a_channel(const imf_raw_info *info) {
+    bool same = true;
+    for (int y = 0; y < info->black_height; y++)
+        for (int x = 0; x < info->black_width; x++)
+            for (int c = 0; c < imf_raw_channels(info); c++)
+                same &= info->black[y][x][c] == info->black[0][0][c];
+    return same;
+}
+
 static imf_status read_opcodes(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error) {
     static const int tags[] = {IMF_TAG_OPCODES_1, IMF_TAG_OPCODES_2, IMF_TAG_OPCODES_3};
     const bool take_curves = !dng->layout.floating && !dng->levels.uneven && !dng->needs_libraw &&
-                             dng->info.black_width * dng->info.black_height == 1;
+                             has_one_black_a_channel(&dng->info);
     for (int i = 0; i < 3; i++) {
         const imf_tiff_entry *entry = imf_tiff_find(raw, tags[i]);
         if (!entry)
@@ -142,6 +151,7 @@ static void apply_curves(imf_dng *dng) {
         }
         dng->info.black[0][0][c] = 0;
     }
+    dng->info.black_width = dng->info.black_height = 1;
     dng->info.white = UINT16_MAX;
 }
 

@@ -77,6 +77,15 @@ static imf_status read_gain_map(imf_bytes *bytes, int list, const imf_raw_info *
     return read_gains(bytes, map, error);
 }
 
+static imf_status read_vignette(imf_bytes *bytes, imf_vignette *vignette, imf_error *error) {
+    for (size_t i = 0; i < IMF_COUNT(vignette->terms); i++)
+        vignette->terms[i] = next_real(bytes);
+    vignette->centre_x = next_real(bytes);
+    vignette->centre_y = next_real(bytes);
+    vignette->present = true;
+    return bytes->overrun ? damaged(IMF_OPCODE_VIGNETTE, error) : IMF_OK;
+}
+
 static imf_status read_warp(imf_bytes *bytes, const imf_raw_info *info, imf_warp *warp,
                             imf_error *error) {
     const int planes = next_within(bytes, 0, 5);
@@ -114,28 +123,39 @@ static bool take_curve(imf_bytes *bytes, const imf_raw_info *info, imf_dng_opcod
     return usable;
 }
 
-static imf_status add_opcode(imf_raw_opcodes *opcodes, imf_opcode opcode, imf_bytes *body,
-                             const imf_raw_info *info, imf_error *error) {
-    imf_status status = IMF_OK;
-    if (opcode.id == IMF_OPCODE_GAIN_MAP && opcode.list > 1 &&
+/* Reads an opcode that the stages can apply in its place in the lists, and marks it as applied. */
+static imf_status describe(imf_raw_opcodes *opcodes, imf_opcode *opcode, imf_bytes *body,
+                           const imf_raw_info *info, imf_error *error) {
+    const bool after_warp = opcodes->warp.planes > 0;
+    imf_vignette *vignette = after_warp ? &opcodes->vignette_after_warp : &opcodes->vignette;
+    opcode->applied = true;
+    if (opcode->id == IMF_OPCODE_GAIN_MAP && opcode->list > 1 &&
         opcodes->gain_map_count < IMF_GAIN_MAPS_MAX) {
         imf_gain_map *map = &opcodes->gain_maps[opcodes->gain_map_count++];
-        status = read_gain_map(body, opcode.list, info, map, error);
-        opcode.described = true;
-    } else if (opcode.id == IMF_OPCODE_WARP_RECTILINEAR && opcode.list == 3 &&
-               opcodes->warp.planes == 0) {
-        status = read_warp(body, info, &opcodes->warp, error);
-        opcode.described = true;
+        IMF_TRY(read_gain_map(body, opcode->list, info, map, error));
+        map->after_warp = after_warp;
+        return IMF_OK;
     }
+    if (opcode->id == IMF_OPCODE_VIGNETTE && opcode->list > 1 && !vignette->present)
+        return read_vignette(body, vignette, error);
+    if (opcode->id == IMF_OPCODE_WARP_RECTILINEAR && opcode->list == 3 && !after_warp)
+        return read_warp(body, info, &opcodes->warp, error);
+    opcode->applied = false;
+    return IMF_OK;
+}
+
+static imf_status add_opcode(imf_raw_opcodes *opcodes, imf_opcode opcode, imf_bytes *body,
+                             const imf_raw_info *info, imf_error *error) {
+    IMF_TRY(describe(opcodes, &opcode, body, info, error));
     /* One entry a kind is enough for warnings, and keeps a long list within bounds. */
-    for (int i = 0; !opcode.described && i < opcodes->count; i++)
+    for (int i = 0; !opcode.applied && i < opcodes->count; i++)
         if (opcodes->all[i].id == opcode.id && opcodes->all[i].list == opcode.list &&
-            !opcodes->all[i].described)
-            return status;
+            !opcodes->all[i].applied)
+            return IMF_OK;
     if (opcodes->count == IMF_OPCODES_MAX)
         return IMF_FAIL_DAMAGED(error, "it has more than 64 kinds of opcode");
     opcodes->all[opcodes->count++] = opcode;
-    return status;
+    return IMF_OK;
 }
 
 imf_status imf_dng_opcodes_parse(imf_dng_opcodes *parsed, int list, const uint8_t *data,
@@ -162,4 +182,6 @@ void imf_dng_opcodes_free(imf_dng_opcodes *parsed) {
     for (int i = 0; i < parsed->opcodes.gain_map_count; i++)
         free((void *)parsed->opcodes.gain_maps[i].gains);
     parsed->opcodes.gain_map_count = 0;
+    free((void *)parsed->opcodes.gain_table.gains);
+    parsed->opcodes.gain_table = (imf_gain_table){0};
 }

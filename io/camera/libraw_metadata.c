@@ -98,6 +98,33 @@ static void read_matrix(const libraw_data_t *raw, imf_raw_info *info) {
     info->colour.illuminant_count = imf_matrix_is_finite(to_camera);
 }
 
+/* Stands in for a white balance as shot: what the camera's automatic mode found, or else its
+ * setting for daylight. A camera without a matrix may still have LibRaw's own daylight gains. */
+static void read_preset(const libraw_data_t *raw, imf_raw_info *info) {
+    static const int presets[] = {LIBRAW_WBI_Auto, LIBRAW_WBI_Daylight, LIBRAW_WBI_FineWeather,
+                                  LIBRAW_WBI_D55, LIBRAW_WBI_D65};
+    imf_camera_colour *colour = &info->colour;
+    float gains[4] = {0};
+    const char *name = NULL;
+    for (size_t i = 0; i < IMF_COUNT(presets) && !name; i++) {
+        for (int c = 0; c < 4; c++)
+            gains[c] = (float)raw->color.WB_Coeffs[presets[i]][c];
+        if (all_positive(gains, info->colours))
+            name = presets[i] == LIBRAW_WBI_Auto ? "automatic" : "daylight";
+    }
+    if (!name) {
+        memcpy(gains, raw->color.pre_mul, sizeof gains);
+        if (colour->illuminant_count > 0 || !all_positive(gains, info->colours) ||
+            (gains[0] == gains[1] && gains[1] == gains[2]))
+            return;
+        name = "daylight";
+    }
+    colour->has_gains = true;
+    snprintf(colour->preset, sizeof colour->preset, "%s", name);
+    for (int c = 0; c < info->colours; c++)
+        colour->gains[c] = gains[c];
+}
+
 static void read_colour(const libraw_data_t *raw, imf_raw_info *info) {
     imf_camera_colour *colour = &info->colour;
     if (info->colours == 1)
@@ -111,6 +138,8 @@ static void read_colour(const libraw_data_t *raw, imf_raw_info *info) {
         if (recorded && applied)
             colour->analog_balance[c] = raw->color.cam_mul[c] / raw->color.cam_mul[1];
     }
+    if (!colour->has_gains)
+        read_preset(raw, info);
 }
 
 static double degrees(const float parts[3], bool negative) {
@@ -158,7 +187,9 @@ imf_status imf_libraw_describe(libraw_data_t *raw, imf_libraw_facts *facts, imf_
     read_colour(raw, info);
     read_capture(raw, &info->capture);
     facts->saturation = raw->idata.dng_version ? 0 : saturation_of(&raw->color);
-    facts->pixel_aspect = raw->sizes.pixel_aspect;
+    const double aspect = raw->sizes.pixel_aspect; /* the shorter side of a pixel is kept */
+    if (aspect > 0.1 && aspect < 10 && fabs(aspect - 1) > 0.005)
+        info->framing = (imf_framing){fmax(aspect, 1), fmax(1 / aspect, 1)};
     const char *name = libraw_unpack_function_name(raw);
     snprintf(facts->unpacker, sizeof facts->unpacker, "LibRaw %.*s, %.*s",
              (int)strcspn(libraw_version(), "-"), libraw_version(), (int)strcspn(name, "("), name);

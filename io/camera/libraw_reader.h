@@ -8,9 +8,8 @@
 typedef struct {
     bool unknown; /* after a failure: LibRaw does not know the format at all */
     imf_raw_info info;
-    float saturation;    /* where the maker says that the sensor clips, if below white; else 0 */
-    double pixel_aspect; /* a pixel's width over its height */
-    char unpacker[64];   /* LibRaw's version, and its name for the format */
+    float saturation;  /* where the maker says that the sensor clips, if below white; else 0 */
+    char unpacker[64]; /* LibRaw's version, and its name for the format */
 } imf_libraw_facts;
 
 typedef struct imf_libraw imf_libraw;

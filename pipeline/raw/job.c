@@ -15,9 +15,11 @@ const imf_job imf_job_raw = {
             &imf_stage_decode,
 
             &imf_stage_linearize.stage,
+            &imf_stage_greens.stage,
             &imf_stage_demosaic.stage,
             &imf_stage_denoise.stage,
             &imf_stage_geometry.stage,
+            &imf_stage_gain.stage,
             &imf_stage_color.stage,
             &imf_stage_tone.stage,
             &imf_stage_sharpen.stage,

@@ -71,6 +71,36 @@ def warp_rectilinear(coefficients, centre=(0.5, 0.5)):
     return opcode(1, struct.pack(">I", len(rows)) + rows.tobytes() + struct.pack(">2d", *centre))
 
 
+def vignette(terms, centre=(0.5, 0.5)):
+    """FixVignetteRadial, with up to five terms from that of r^2 on; centre is (x, y)."""
+    return opcode(3, struct.pack(">7d", *np.pad(terms, (0, 5 - len(terms))), *centre))
+
+
+def bad_value(value):
+    return opcode(4, struct.pack(">2I", value, 0))
+
+
+def bad_list(points=(), rectangles=()):
+    """Points are (y, x), and rectangles (top, left, bottom, right)."""
+    numbers = [0, len(points), len(rectangles), *np.ravel(points), *np.ravel(rectangles)]
+    return opcode(5, np.array(numbers, ">i4").tobytes())
+
+
+def gain_table(gains, weights=(1 / 3, 1 / 3, 1 / 3, 0, 0), *, kind=None, gamma=1, order="<"):
+    """The tag for gains [row, column, point] that span the picture. With a `kind` of u1, u2, f2 or
+    f4 it is ProfileGainTableMap2, whose integers run from a gain of 0.5 to one of 3.05."""
+    gains = np.asarray(gains, float)
+    rows, columns, points = gains.shape
+    spacing = 1 / max(rows - 1, 1), 1 / max(columns - 1, 1)
+    head = struct.pack(f"{order}2I4dI5f", rows, columns, *spacing, 0, 0, points, *weights)
+    if not kind:
+        return {52525: (UNDEFINED, head + gains.astype(f"{order}f4").tobytes())}
+    head += struct.pack(f"{order}I3f", ("u1", "u2", "f2", "f4").index(kind), gamma, 0.5, 3.05)
+    if kind[0] == "u":
+        gains = np.round((gains - 0.5) / 2.55 * np.iinfo(kind).max)
+    return {52544: (UNDEFINED, head + gains.astype(order + kind).tobytes())}
+
+
 # The length of the Huffman code of each size of difference. Some are long on purpose.
 CODE_LENGTHS = (5, 4, 4, 3, 3, 3, 3, 3, 4, 5, 6, 7, 9, 11, 13, 15, 16)
 

@@ -4,38 +4,7 @@
 #include "kernels/raw/color/highlights.h"
 #include "kernels/raw/geometry/geometry.h"
 #include "kernels/raw/pixel.h"
-
-#ifdef __CUDACC__
-
-IMF_FORMULA float imf_floor(float value) {
-    return floorf(value);
-}
-
-/* data[row * stride + column], for whole numbers. */
-IMF_FORMULA float imf_fetch(const float *data, int stride, float column, float row) {
-    return data[(int)row * stride + (int)column];
-}
-
-#else
-
-IMF_FORMULA vfloat imf_floor(vfloat value) {
-    const vfloat cut = vf_from_int(vi_from_float(value));
-    return cut + vf_from_int(cut > value);
-}
-
-/* A mild warp mostly reads neighbours, and a load costs far less than a gather. */
-IMF_FORMULA vfloat imf_fetch(const float *data, int stride, vfloat column, vfloat row) {
-    const vint index = vi_from_float(row) * stride + vi_from_float(column);
-    if (vi_any(index != index[0] + vi_lanes()))
-        return vf_gather(data, index);
-    return vf_load(data + index[0]);
-}
-
-#endif
-
-IMF_FORMULA vfloat imf_within(vfloat value, float low, float high) {
-    return vf_min(vf_max(value, vf_splat(low)), vf_splat(high));
-}
+#include "kernels/raw/places.h"
 
 IMF_FORMULA vfloat imf_axis_place(const imf_axis *axis, vfloat index) {
     return vf_fma(axis->step, imf_within(index, 0, axis->last), vf_splat(axis->start));
@@ -63,13 +32,13 @@ IMF_FORMULA imf_tap imf_tap_of(const imf_geometry_constants *k, const imf_axis *
 IMF_FORMULA void imf_warp_place(const imf_geometry_constants *k, int plane, vfloat *x, vfloat *y) {
     const imf_warp_constants *warp = &k->warp;
     const float *r = warp->radial[plane], *t = warp->tangential[plane];
-    const vfloat dx = (*x - warp->centre_x) * warp->reciprocal;
-    const vfloat dy = (*y - warp->centre_y) * warp->reciprocal;
+    const vfloat dx = (*x - warp->centre_x) * warp->reciprocal_x;
+    const vfloat dy = (*y - warp->centre_y) * warp->reciprocal_y;
     const vfloat r2 = dx * dx + dy * dy, cross = 2 * dx * dy;
     const vfloat f = ((r[3] * r2 + r[2]) * r2 + r[1]) * r2 + r[0];
-    *x = imf_within(*x + warp->radius * (f * dx + t[0] * cross + t[1] * (r2 + 2 * dx * dx)),
+    *x = imf_within(*x + warp->radius_x * (f * dx + t[0] * cross + t[1] * (r2 + 2 * dx * dx)),
                     k->x.low, k->x.high);
-    *y = imf_within(*y + warp->radius * (f * dy + t[1] * cross + t[0] * (r2 + 2 * dy * dy)),
+    *y = imf_within(*y + warp->radius_y * (f * dy + t[1] * cross + t[0] * (r2 + 2 * dy * dy)),
                     k->y.low, k->y.high);
 }
 

@@ -17,8 +17,9 @@ typedef struct {
 
 /* As imf_warp in base/raw_frame.h, but in pixels. */
 typedef struct {
-    float centre_x, centre_y, radius, reciprocal;
-    float radial[4][4]; /* with 1 taken from the first term */
+    float centre_x, centre_y;
+    float radius_x, radius_y, reciprocal_x, reciprocal_y; /* they differ unless pixels are square */
+    float radial[4][4];                                   /* with 1 taken from the first term */
     float tangential[4][2];
 } imf_warp_constants;
 
@@ -27,7 +28,7 @@ typedef struct {
     /* At a distance t below 1 the filter is near[0] + near[1] t^2 + near[2] t^3. With u = 2 - t it
      * goes on as far[0] u^2 + far[1] u^3. */
     float near[3], far[2];
-    bool separable; /* it shrinks the picture and does not warp it */
+    bool separable; /* it shrinks the picture, adds no rows, and does not warp it */
     bool warped;
     imf_warp_constants warp;
     /* Clipped colours are rebuilt first, as they cannot be told once they are mixed with others. */

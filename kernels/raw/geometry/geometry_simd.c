@@ -11,7 +11,7 @@ IMF_INLINE void rebuild(const imf_raw_call *call, int count) {
 
 /* Lanes past the window's end repeat its last column, and so read nothing outside the input. */
 IMF_INLINE vfloat columns_from(int x, imf_rect rect) {
-    return vf_min(vf_from_int(vi_lanes() + x), vf_splat((float)(rect.x + rect.width - 1)));
+    return vf_min(imf_columns_from(x), vf_splat((float)(rect.x + rect.width - 1)));
 }
 
 IMF_INLINE void resample_row(const imf_geometry_constants *k, const imf_planes *in,

@@ -45,14 +45,14 @@ static range shift_of(range own, range other, const float radial[4], double alon
 }
 
 static void add_cell(const imf_warp_constants *warp, range x, range y, range found[2]) {
-    const range dx = scaled(scaled(x, 1, -warp->centre_x), warp->reciprocal, 0);
-    const range dy = scaled(scaled(y, 1, -warp->centre_y), warp->reciprocal, 0);
+    const range dx = scaled(scaled(x, 1, -warp->centre_x), warp->reciprocal_x, 0);
+    const range dy = scaled(scaled(y, 1, -warp->centre_y), warp->reciprocal_y, 0);
     for (int plane = 0; plane < 4; plane++) {
         const float *radial = warp->radial[plane], *t = warp->tangential[plane];
         found[0] = joined(found[0],
-                          plus(x, scaled(shift_of(dx, dy, radial, t[1], t[0]), warp->radius, 0)));
+                          plus(x, scaled(shift_of(dx, dy, radial, t[1], t[0]), warp->radius_x, 0)));
         found[1] = joined(found[1],
-                          plus(y, scaled(shift_of(dy, dx, radial, t[0], t[1]), warp->radius, 0)));
+                          plus(y, scaled(shift_of(dy, dx, radial, t[0], t[1]), warp->radius_y, 0)));
     }
 }
 

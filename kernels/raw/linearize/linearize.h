@@ -1,4 +1,4 @@
-/* From samples to white-balanced floats, in which black is 0, with hot pixels repaired. */
+/* From samples to white-balanced floats, in which black is 0, with hot and dead pixels repaired. */
 #ifndef IMF_KERNELS_RAW_LINEARIZE_LINEARIZE_H
 #define IMF_KERNELS_RAW_LINEARIZE_LINEARIZE_H
 

@@ -1,5 +1,5 @@
-/* Shading: a dark frame is subtracted from the scaled samples, and a flat field or gain maps
- * multiply them. It comes before hot pixels are sought. */
+/* Shading: a dark frame is subtracted from the scaled samples, and a flat field, or gain maps and a
+ * radial gain, multiply them. It comes before hot pixels are sought. */
 #ifndef IMF_KERNELS_RAW_LINEARIZE_SHADING_H
 #define IMF_KERNELS_RAW_LINEARIZE_SHADING_H
 
@@ -17,12 +17,20 @@ typedef struct {
     float origin, spacing; /* the frame's row y lies at its row origin + y * spacing */
 } imf_gain_layer;
 
+/* Column x lies origin_x + x * step_x from the centre, where the farthest corner is at 1. */
+typedef struct {
+    bool present;
+    float origin_x, origin_y, step_x, step_y;
+    float terms[5];
+} imf_radial_gain;
+
 /* Rows of `stride` floats follow it: first, for each channel and each row of the colour pattern,
  * the levels at which the samples clip, and then the rows of the layers. */
 typedef struct {
     int stride, layer_count;
     float clip;       /* the highest value that comes out */
     float dark_scale; /* the dark frame's range over the frame's own */
+    imf_radial_gain radial;
     imf_gain_layer layers[IMF_GAIN_MAPS_MAX * IMF_PATTERN_MAX];
 } imf_shading;
 

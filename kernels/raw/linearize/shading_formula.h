@@ -2,8 +2,7 @@
 #ifndef IMF_KERNELS_RAW_LINEARIZE_SHADING_FORMULA_H
 #define IMF_KERNELS_RAW_LINEARIZE_SHADING_FORMULA_H
 
-#include "kernels/raw/lanes.h"
-#include "kernels/raw/linearize/shading.h"
+#include "kernels/raw/linearize/vignette.h"
 
 IMF_FORMULA const float *imf_shading_row(const imf_shading *shading, int row) {
     return (const float *)(shading + 1) + (size_t)row * shading->stride;
@@ -38,6 +37,8 @@ IMF_FORMULA vfloat imf_gain_at(const imf_gain_row *row, int x) {
 typedef struct {
     const float *ceiling, *dark, *flat;
     float dark_scale, clip;
+    const imf_radial_gain *radial; /* NULL without one */
+    int y;
 } imf_shaded_row;
 
 IMF_FORMULA imf_shaded_row imf_shaded_row_of(const imf_raw_call *call, int pattern_height,
@@ -48,7 +49,12 @@ IMF_FORMULA imf_shaded_row imf_shaded_row_of(const imf_raw_call *call, int patte
     const size_t at = ((size_t)channel * call->samples.height + y) * call->samples.width;
     const imf_shaded_row row = {
         imf_shading_row(shading, channel * pattern_height + y % pattern_height),
-        dark ? dark + at : NULL, flat ? flat + at : NULL, shading->dark_scale, shading->clip};
+        dark ? dark + at : NULL,
+        flat ? flat + at : NULL,
+        shading->dark_scale,
+        shading->clip,
+        shading->radial.present ? &shading->radial : NULL,
+        y};
     return row;
 }
 
@@ -61,6 +67,8 @@ IMF_FORMULA vfloat imf_shade(const imf_shaded_row *row, int x, vfloat level, vfl
         value = vf_mad(-row->dark_scale * ceiling, vf_load(row->dark + x), value);
     if (row->flat)
         gain *= vf_load(row->flat + x);
+    if (row->radial)
+        gain *= imf_radial_gain_at(row->radial, x, row->y);
     value *= gain;
     value = vf_select(level >= 0.999996F * ceiling, vf_max(value, ceiling), value);
     return vf_min(vf_max(value, vf_splat(-1e4F)), vf_splat(row->clip));

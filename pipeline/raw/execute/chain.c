@@ -8,11 +8,13 @@
 static const imf_param picture_params[] = {
     {"neutral", IMF_PARAM_FLAG,
      .help = "For measurement: --tone plain, clipped highlights, and no hot-pixel repair, "
-             "denoising, sharpening or baseline exposure. Options that are given still apply."},
+             "denoising, sharpening, baseline exposure or gain table. Options that are given "
+             "still apply."},
     {"orientation", IMF_PARAM_CHOICE, "upright|sensor", "upright",
      .help = "Turn the picture upright, or keep the sensor's rows and record the turn in a tag."},
     {"lens-corrections", IMF_PARAM_CHOICE, "file|none", "file",
-     .help = "Apply the gain maps and the warp that a DNG file asks for, or leave them out."},
+     .help = "Apply the gain maps, the vignette correction and the warp that a DNG file asks for, "
+             "or leave them out."},
     {0},
 };
 const imf_param_group imf_params_picture = {"picture", picture_params};

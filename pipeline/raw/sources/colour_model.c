@@ -122,6 +122,11 @@ static imf_status choose_matrix(const imform_options *options, imf_raw_info *inf
 /* Never from the picture: a sequence of frames must keep one balance. */
 static void balance_as_shot(const imf_raw_info *info, bool matrix_known,
                             const imf_warnings *warnings, imf_balance *balance) {
+    if (info->colour.preset[0])
+        imf_warn(warnings,
+                 "it records no white balance as shot, so the camera's %s setting is used; give "
+                 "--wb for another",
+                 info->colour.preset);
     if (imf_balance_as_shot(info, balance))
         return;
     const bool daylight = matrix_known && imf_balance_from_white(info, imf_xyz_d65(), balance);
@@ -187,6 +192,7 @@ imf_status imf_colour_solve(const imform_options *options, const imf_raw_frame *
     *solution =
         (imf_colour_solution){.gains = {1, 1, 1, 1},
                               .matrix = {{1}, {1}, {1}},
+                              .to_prophoto = {{1}, {1}, {1}},
                               .space = (imf_colour_space)imf_option_integer(options, "color")};
     if (frame->info.colours == 1)
         return IMF_OK;
@@ -204,5 +210,9 @@ imf_status imf_colour_solve(const imform_options *options, const imf_raw_frame *
                         "or --matrix");
     imf_matrix_store(is_nearly_identity(matrix) ? imf_matrix_identity(3) : matrix, solution->matrix,
                      4);
+    if (frame->opcodes && frame->opcodes->gain_table.gains && info.colour.illuminant_count > 0)
+        matrix = matrix_into(IMF_SPACE_PROPHOTO, options, &info, &balance);
+    imf_matrix_store(imf_matrix_is_finite(matrix) ? matrix : imf_matrix_identity(3),
+                     solution->to_prophoto, 4);
     return IMF_OK;
 }

@@ -14,6 +14,7 @@ typedef struct {
     /* Balanced camera colours to the space's linear RGB. Each row sums to 1: grey stays grey. */
     double matrix[3][4];
     imf_colour_space space;
+    double to_prophoto[3][4]; /* the same into ProPhoto RGB, if the frame has a gain table */
 } imf_colour_solution;
 
 /* Reads the frame's samples only for --wb auto. */

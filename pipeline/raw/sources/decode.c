@@ -1,5 +1,4 @@
 /* Chooses an input's source by its contents, and applies the options to what it finds. */
-#include <math.h>
 #include <stdlib.h>
 
 #include "pipeline/raw/sources/decoder.h"
@@ -17,14 +16,6 @@ imf_status imf_require_pattern(const imform_options *options, const char *what, 
                     "is %s, which does not tell its colour filters; give --cfa (RGGB, BGGR, GRBG, "
                     "GBRG, xtrans or mono), and --black and --white",
                     what);
-}
-
-void imf_warn_of_aspect(const imf_decoder *d, double aspect) {
-    if (fabs(aspect - 1) > 0.01)
-        imf_warn(&d->warnings,
-                 "its pixels are not square, and the picture is not stretched; scale its width to "
-                 "%.0f%%",
-                 100 * aspect);
 }
 
 static void release_source(imf_decoder *d) {

@@ -40,8 +40,6 @@ struct imf_decoder {
 
 /* Makes `source` the decoder's, in place of any other, and opens it. */
 imf_status imf_decoder_open_as(imf_decoder *d, const imf_raw_source *source, imf_error *error);
-/* `aspect` is a pixel's width over its height. */
-void imf_warn_of_aspect(const imf_decoder *d, double aspect);
 /* Fails without --cfa. `what` follows "is". */
 imf_status imf_require_pattern(const imform_options *options, const char *what, imf_error *error);
 

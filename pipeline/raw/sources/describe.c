@@ -134,7 +134,7 @@ static void describe(const imf_decoder *d, imf_text *text) {
         const imf_opcode *opcode = &d->opcodes->all[i];
         label(text, "opcode");
         imf_text_add(text, "%s in list %d, %s\n", imf_opcode_name(opcode->id), opcode->list,
-                     imf_opcode_is_applied(opcode) ? "applied" : "not applied");
+                     opcode->applied ? "applied" : "not applied");
     }
     describe_capture(&d->info.capture, text);
 }

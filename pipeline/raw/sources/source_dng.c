@@ -13,14 +13,11 @@ static bool libraw_may_misread(const imf_dng_layout *layout) {
 
 static imf_status open_dng(imf_decoder *d, imf_error *error) {
     IMF_TRY(imf_dng_open(&d->dng, &d->file, &d->warnings, error));
-    if (d->dng.opcodes.opcodes.count > 0) {
-        d->opcodes = &d->dng.opcodes.opcodes;
-        imf_opcodes_warn(d->opcodes, &d->warnings);
-    }
+    d->opcodes = &d->dng.opcodes.opcodes;
+    imf_opcodes_warn(d->opcodes, &d->warnings);
     if (!d->dng.needs_libraw && imf_option_integer(d->run->options, "decoder") == 0) {
         d->info = d->dng.info;
         d->white_guessed = !d->dng.levels.has_white && !d->dng.levels.tables[0];
-        imf_warn_of_aspect(d, d->dng.pixel_aspect);
         return IMF_OK;
     }
     if (libraw_may_misread(&d->dng.layout))

@@ -18,8 +18,11 @@ static void take_libraw_facts(imf_decoder *d) {
     const imf_raw_info *dng = &d->dng.info;
     if (dng->colours == d->info.colours)
         d->info.colour = dng->colour;
-    if (dng->width == d->info.width && dng->height == d->info.height)
+    if (dng->width == d->info.width && dng->height == d->info.height) {
         d->info.crop = dng->crop;
+        d->info.framing = dng->framing;
+        d->info.green_split = dng->green_split;
+    }
     /* Highlights that clip below the white level would turn pink. Measurements keep the scale. */
     if (self->unpacker.facts.saturation > imf_raw_highest_black(&d->info) &&
         !imf_option_flag(d->run->options, "neutral"))
@@ -40,7 +43,6 @@ static imf_status start_unpacker(imf_decoder *d, imf_error *error) {
     imf_capture_read(&d->file, &self->capture);
     imf_file_close(&d->file);
     take_libraw_facts(d);
-    imf_warn_of_aspect(d, self->unpacker.facts.pixel_aspect);
     return IMF_OK;
 }
 

@@ -55,13 +55,37 @@ static imf_status check_resize(const char *text, imf_error *error) {
 }
 
 static const imf_param params[] = {
+    {"framing", IMF_PARAM_CHOICE, "file|whole", "file",
+     .help =
+         "Stretch to square pixels and keep the crop that was chosen in the camera, as the file "
+         "asks, or give the whole, unstretched frame."},
     {"crop", IMF_PARAM_TEXT, "X,Y,W,H", .check = check_crop,
      .help = "Keep this rectangle of the picture, counted in its pixels from the top left corner."},
     {"resize", IMF_PARAM_TEXT, "WxH|SIDE|N%", .check = check_resize,
      .help = "Scale the cropped picture in linear light, keeping its proportions: to fit a box, to "
              "a longer side, or by a percentage."},
+    {"no-enlarge", IMF_PARAM_FLAG,
+     .help = "Let --resize only shrink: smaller pictures stay as they are."},
     {0},
 };
+
+static imf_framing framing_of(const imf_raw_setup *setup) {
+    const bool wanted = strcmp(imf_option_text(setup->options, "framing"), "file") == 0;
+    imf_framing framing = wanted ? setup->frame->info.framing : (imf_framing){0};
+    if (framing.scale_x == 0)
+        framing.scale_x = framing.scale_y = 1;
+    if (framing.right == 0)
+        framing.right = framing.bottom = 1;
+    return framing;
+}
+
+/* The part of the stretched picture that the file asks for. */
+static imf_rect framed_part(const imf_framing *framing, imf_rect whole) {
+    const int left = IMF_MIN((int)lround(framing->left * whole.width), whole.width - 1);
+    const int top = IMF_MIN((int)lround(framing->top * whole.height), whole.height - 1);
+    return (imf_rect){left, top, IMF_MAX((int)lround(framing->right * whole.width) - left, 1),
+                      IMF_MAX((int)lround(framing->bottom * whole.height) - top, 1)};
+}
 
 static imf_status apply_crop(const imf_raw_setup *setup, imf_rect *area, imf_error *error) {
     const char *text = imf_option_text(setup->options, "crop");
@@ -87,6 +111,8 @@ static imf_status choose_size(const imf_raw_setup *setup, imf_rect area, imf_rec
     double factor = 1;
     if (text)
         IMF_TRY(parse_resize(text, picture.width, picture.height, &factor, error));
+    if (imf_option_flag(setup->options, "no-enlarge"))
+        factor = fmin(factor, 1);
     const double width = fmax(round(factor * area.width), 1);
     const double height = fmax(round(factor * area.height), 1);
     if (factor < 1 / MOST_SHRINKING || factor > MOST_ENLARGING ||
@@ -122,9 +148,11 @@ static void set_warp(const imf_raw_setup *setup, imf_rect bounds, imf_geometry_c
     }
     const double right = bounds.width - 1, bottom = bounds.height - 1;
     const double x = warp->centre_x * right, y = warp->centre_y * bottom;
-    const double radius = fmax(hypot(fmax(x, right - x), fmax(y, bottom - y)), 0.5);
-    k->warp = (imf_warp_constants){(float)(bounds.x + x), (float)(bounds.y + y), (float)radius,
-                                   (float)(1 / radius)};
+    const double aspect = imf_raw_pixel_aspect(&setup->frame->info);
+    const double radius = fmax(hypot(fmax(x, right - x), fmax(y, bottom - y) / aspect), 0.5);
+    k->warp = (imf_warp_constants){(float)(bounds.x + x), (float)(bounds.y + y),
+                                   (float)radius,         (float)(radius * aspect),
+                                   (float)(1 / radius),   (float)(1 / (radius * aspect))};
     for (int plane = 0; plane < 4; plane++) {
         const int set = IMF_MIN(plane, warp->planes - 1);
         for (int term = 0; term < 4; term++) {
@@ -135,8 +163,8 @@ static void set_warp(const imf_raw_setup *setup, imf_rect bounds, imf_geometry_c
     }
 }
 
-static imf_axis axis_of(int first, int length, int count, int first_read, int length_read) {
-    const double step = (double)length / count;
+static imf_axis axis_of(double first, double length, int count, int first_read, int length_read) {
+    const double step = length / count;
     const float reach = (float)(2 * fmax(step, 1));
     return (imf_axis){.start = (float)(first + 0.5 * step - 0.5),
                       .step = (float)step,
@@ -172,26 +200,80 @@ static void set_filter(imf_geometry_constants *k, bool shrinks) {
         }                                                                                          \
     }
 
+/* What is resampled into what. */
+typedef struct {
+    imf_region from; /* among the input's pixels */
+    imf_rect to;     /* its corner is at (0, 0) */
+    imf_rect kept;   /* the part of `to` that becomes the picture */
+} resampling;
+
+/* Unless it is resized, a crop stays a part of the whole picture, so that later stages find the
+ * same pixels around it as they would there. */
+static imf_status choose_resampling(const imf_raw_setup *setup, imf_rect area, resampling *how,
+                                    imf_error *error) {
+    const imf_framing framing = framing_of(setup);
+    const double width = fmax(round(framing.scale_x * area.width), 1);
+    const double height = fmax(round(framing.scale_y * area.height), 1);
+    if (imf_raw_check_size(width, height, error) != IMF_OK)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "asks to be stretched to %.0f x %.0f pixels, which is beyond the limits; "
+                        "give --framing whole",
+                        width, height);
+    const imf_rect whole = {0, 0, (int)width, (int)height};
+    imf_rect kept = framed_part(&framing, whole), resized;
+    IMF_TRY(apply_crop(setup, &kept, error));
+    IMF_TRY(choose_size(setup, kept, &resized, error));
+    const double x = area.width / width, y = area.height / height;
+    if (resized.width == kept.width && resized.height == kept.height)
+        *how = (resampling){{area.x, area.y, area.width, area.height}, whole, kept};
+    else
+        *how = (resampling){
+            {area.x + x * kept.x, area.y + y * kept.y, x * kept.width, y * kept.height},
+            resized,
+            resized};
+    return IMF_OK;
+}
+
+/* The pixels that a region touches, allowing for rounding. */
+static imf_rect pixels_of(imf_region region) {
+    const int x = (int)floor(region.x + 1e-6), y = (int)floor(region.y + 1e-6);
+    return (imf_rect){x, y, (int)ceil(region.x + region.width - 1e-6) - x,
+                      (int)ceil(region.y + region.height - 1e-6) - y};
+}
+
+static imf_region resampled(imf_rect rect, const resampling *how) {
+    const double x = how->to.width / how->from.width, y = how->to.height / how->from.height;
+    return (imf_region){x * (rect.x - how->from.x), y * (rect.y - how->from.y), x * rect.width,
+                        y * rect.height};
+}
+
 static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
     /* By the number of planes, then whether highlights are pending, then whether it is separable */
     static const imf_raw_kernel kernels[4][2][2] = {KERNELS(1), KERNELS(2), KERNELS(3), KERNELS(4)};
     imf_raw_shape *shape = &step->shape;
+    const imf_rect bounds = shape->bounds;
     imf_geometry_constants k = {.highlights = shape->highlights};
-    imf_rect out;
-    IMF_TRY(apply_crop(setup, &shape->area, error));
-    IMF_TRY(choose_size(setup, shape->area, &out, error));
-    set_warp(setup, shape->bounds, &k);
-    const imf_rect area = shape->area, read = k.warped ? shape->bounds : area;
-    if (!k.warped && out.width == area.width && out.height == area.height)
+    resampling how;
+    IMF_TRY(choose_resampling(setup, shape->area, &how, error));
+    set_warp(setup, bounds, &k);
+    if (!k.warped && how.to.width == shape->area.width && how.to.height == shape->area.height &&
+        how.to.width == how.from.width && how.to.height == how.from.height) {
+        shape->area = (imf_rect){shape->area.x + how.kept.x, shape->area.y + how.kept.y,
+                                 how.kept.width, how.kept.height};
+        shape->active = (imf_region){bounds.x, bounds.y, bounds.width, bounds.height};
         return IMF_OK;
-    const bool shrinks = out.width < area.width || out.height < area.height;
-    k.x = axis_of(area.x, area.width, out.width, read.x, read.width);
-    k.y = axis_of(area.y, area.height, out.height, read.y, read.height);
-    k.separable = shrinks && !k.warped;
+    }
+    const imf_rect read = k.warped ? bounds : pixels_of(how.from);
+    k.x = axis_of(how.from.x, how.from.width, how.to.width, read.x, read.width);
+    k.y = axis_of(how.from.y, how.from.height, how.to.height, read.y, read.height);
+    const bool shrinks = k.x.step > 1 || k.y.step > 1;
+    k.separable = shrinks && !k.warped && k.y.step >= 1;
     set_filter(&k, shrinks);
     step->kernel = &kernels[shape->planes - 1][k.highlights.pending][k.separable];
     step->source = imf_geometry_source;
-    shape->bounds = shape->area = out;
+    shape->active = resampled(bounds, &how);
+    shape->bounds = how.to;
+    shape->area = how.kept;
     shape->highlights.pending = false;
     IMF_SET_CONSTANTS(step, k);
     return IMF_OK;

@@ -5,7 +5,8 @@
 
 static const imf_param params[] = {
     {"hot-pixels", IMF_PARAM_CHOICE, "repair|keep", "repair",
-     .help = "Replace single sites of a mosaic that are far brighter than all around them."},
+     .help = "Replace single sites of a mosaic that are far brighter, or far darker, than all "
+             "around them."},
     {"highlights", IMF_PARAM_CHOICE, "reconstruct|clip", "reconstruct",
      .help = "Rebuild a clipped colour from the others, or cut all off where the first one clips."},
     {"dark-frame", IMF_PARAM_FILE, "FILE",

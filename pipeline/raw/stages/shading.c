@@ -30,6 +30,11 @@ static void add_layer(layout *all, const imf_raw_info *info, const imf_gain_map 
     all->rows += map->rows;
 }
 
+void imf_warn_of_skipping_map(const imf_raw_setup *setup) {
+    imf_warn(&setup->warnings, "a DNG opcode GainMap that skips demosaiced pixels is not applied, "
+                               "so the picture lacks that correction");
+}
+
 /* A map for demosaiced colours is applied to the sites that have those colours, which takes a layer
  * for each row of the pattern. */
 static void add_map(layout *all, const imf_raw_setup *setup, const imf_gain_map *map) {
@@ -41,8 +46,7 @@ static void add_map(layout *all, const imf_raw_setup *setup, const imf_gain_map 
         for (int row = 0; row < info->pattern_height; row++)
             add_layer(all, info, map, 0, map->area.y + row, info->pattern_height);
     } else {
-        imf_warn(&setup->warnings, "a DNG opcode GainMap that skips demosaiced pixels is not "
-                                   "applied, so the picture lacks that correction");
+        imf_warn_of_skipping_map(setup);
     }
 }
 
@@ -99,23 +103,50 @@ static imf_status make_table(const imf_raw_setup *setup, const layout *all, imf_
     return IMF_OK;
 }
 
+imf_radial_gain imf_radial_gain_of(const imf_vignette *vignette, const imf_raw_info *info,
+                                   imf_region active) {
+    const double x = vignette->centre_x, y = vignette->centre_y;
+    const double width = info->width, height = info->height / imf_raw_pixel_aspect(info);
+    const double radius =
+        hypot(fmax(fabs(x), fabs(1 - x)) * width, fmax(fabs(y), fabs(1 - y)) * height);
+    const double step_x = width / (radius * active.width);
+    const double step_y = height / (radius * active.height);
+    imf_radial_gain gain = {
+        vignette->present, (float)((0.5 - active.x - x * active.width) * step_x),
+        (float)((0.5 - active.y - y * active.height) * step_y), (float)step_x, (float)step_y};
+    for (size_t i = 0; i < IMF_COUNT(gain.terms); i++)
+        gain.terms[i] = (float)vignette->terms[i];
+    return gain;
+}
+
+static void warn_of_replaced_opcodes(const imf_raw_setup *setup) {
+    const imf_raw_opcodes *opcodes = imf_lens_corrections(setup);
+    const char *const message = "is not applied, since the flat field corrects the same shading";
+    if (opcodes && opcodes->gain_map_count > 0)
+        imf_warn(&setup->warnings, "the DNG opcode GainMap %s", message);
+    if (opcodes && (opcodes->vignette.present || opcodes->vignette_after_warp.present))
+        imf_warn(&setup->warnings, "the DNG opcode FixVignetteRadial %s", message);
+}
+
 imf_status imf_prepare_shading(const imf_raw_setup *setup, imf_linearize_constants *k,
                                imf_raw_step *step, imf_error *error) {
     const imf_raw_info *info = &setup->frame->info;
-    const imf_raw_opcodes *opcodes = imf_lens_corrections(setup);
+    const imf_raw_opcodes *opcodes = imf_shading_opcodes(setup);
     imf_raw_table *dark = &step->tables[IMF_TABLE_DARK], *flat = &step->tables[IMF_TABLE_FLAT];
     layout all = {{.stride = info->width + IMF_ROW_SLACK, .clip = k->clip},
                   .rows = (size_t)imf_raw_channels(info) * info->pattern_height};
     float unused;
     IMF_TRY(imf_calibration_table(setup, IMF_DARK_FRAME, dark, &all.shading.dark_scale, error));
     IMF_TRY(imf_calibration_table(setup, IMF_FLAT_FIELD, flat, &unused, error));
-    const int map_count = opcodes ? opcodes->gain_map_count : 0;
-    if (flat->data && map_count > 0)
-        imf_warn(&setup->warnings, "the DNG opcode GainMap is not applied, since the flat field "
-                                   "corrects the same shading");
-    for (int i = 0; i < map_count && !flat->data; i++)
-        add_map(&all, setup, &opcodes->gain_maps[i]);
-    if (!dark->data && !flat->data && all.shading.layer_count == 0)
+    if (flat->data)
+        warn_of_replaced_opcodes(setup);
+    for (int i = 0; opcodes && i < opcodes->gain_map_count; i++)
+        if (!opcodes->gain_maps[i].after_warp)
+            add_map(&all, setup, &opcodes->gain_maps[i]);
+    if (opcodes)
+        all.shading.radial = imf_radial_gain_of(&opcodes->vignette, info,
+                                                (imf_region){0, 0, info->width, info->height});
+    if (!dark->data && !flat->data && all.shading.layer_count == 0 && !all.shading.radial.present)
         return IMF_OK;
     k->shaded = true;
     k->clip = 1e4F; /* shading clips instead */

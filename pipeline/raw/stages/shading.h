@@ -1,4 +1,5 @@
-/* The part of linearize that corrects shading: gain maps, dark frames and flat fields. */
+/* The part of linearize that corrects shading: gain maps, vignettes, dark frames and flat fields.
+ */
 #ifndef IMF_PIPELINE_RAW_STAGES_SHADING_H
 #define IMF_PIPELINE_RAW_STAGES_SHADING_H
 
@@ -7,6 +8,17 @@
 /* If there is any shading, fills in the step's tables for it and marks the constants. */
 imf_status imf_prepare_shading(const imf_raw_setup *setup, imf_linearize_constants *k,
                                imf_raw_step *step, imf_error *error);
+
+/* The opcodes whose gains are to be applied, or NULL. A flat field corrects the same shading. */
+static inline const imf_raw_opcodes *imf_shading_opcodes(const imf_raw_setup *setup) {
+    return imf_option_text(setup->options, "flat-field") ? NULL : imf_lens_corrections(setup);
+}
+
+/* For pixels among which the frame's active area lies at `active`. */
+imf_radial_gain imf_radial_gain_of(const imf_vignette *vignette, const imf_raw_info *info,
+                                   imf_region active);
+/* Warns that a gain map which skips demosaiced pixels is not applied. */
+void imf_warn_of_skipping_map(const imf_raw_setup *setup);
 
 typedef enum { IMF_DARK_FRAME, IMF_FLAT_FIELD } imf_calibration_kind;
 

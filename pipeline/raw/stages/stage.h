@@ -9,6 +9,11 @@
 #include "pipeline/raw/sources/colour_model.h"
 #include "pipeline/raw/stages/turn.h"
 
+/* A rectangle whose edges may lie between those of pixels. */
+typedef struct {
+    double x, y, width, height;
+} imf_region;
+
 /* What flows from one stage to the next. */
 typedef struct {
     int planes;
@@ -16,7 +21,8 @@ typedef struct {
     imf_rect area;   /* the part that becomes the picture */
     bool linear;     /* no transfer function has been applied */
     imf_highlights highlights;
-    float white; /* the value of a pixel whose colours have all clipped, before --exposure */
+    float white;       /* the value of a pixel whose colours have all clipped, before --exposure */
+    imf_region active; /* where the active area lies among these pixels; geometry sets it */
 } imf_raw_shape;
 
 /* Planes as wide as the input window. */
@@ -90,6 +96,8 @@ typedef struct {
 
 extern const imf_raw_stage imf_stage_linearize, imf_stage_demosaic, imf_stage_denoise,
     imf_stage_geometry, imf_stage_color, imf_stage_tone, imf_stage_sharpen;
+
+extern const imf_raw_stage imf_stage_greens, imf_stage_gain;
 
 /* --neutral, --orientation and --lens-corrections. */
 extern const imf_param_group imf_params_picture;

@@ -75,7 +75,7 @@ static bool is_other_site(const imf_raw_info *info, int x, int y, int dx, int dy
 static double repaired(const imf_raw_info *info, const image *mosaic, int x, int y) {
     const double value = reference_at(mosaic, x, y, 0);
     const int reach = IMF_MAX(info->pattern_width, 2);
-    double highest = 0, sum = 0, count = 0;
+    double highest = 0, lowest = INFINITY, sum = 0, count = 0;
     for (int dy = -reach; dy <= reach; dy++) {
         for (int dx = -reach; dx <= reach; dx++) {
             const bool near = abs(dx) <= 2 && abs(dy) <= 2;
@@ -85,17 +85,20 @@ static double repaired(const imf_raw_info *info, const image *mosaic, int x, int
                 !is_other_site(info, x, y, dx, dy))
                 continue;
             highest = fmax(highest, reference_at(mosaic, x + dx, y + dy, 0));
+            lowest = fmin(lowest, reference_at(mosaic, x + dx, y + dy, 0));
             sum += near * reference_at(mosaic, x + dx, y + dy, 0);
             count += near;
         }
     }
-    if (value <= highest || count == 0)
+    if ((value <= highest && fmax(value, 0) >= lowest) || count == 0)
         return value;
     const double rise = (rise_of(info, mosaic, x, y, 1, 0) + rise_of(info, mosaic, x, y, -1, 0) +
                          rise_of(info, mosaic, x, y, 0, 1) + rise_of(info, mosaic, x, y, 0, -1)) /
                         4;
-    const double bar = 0.02 + highest / 2 + 12 * fmax(rise, 0);
-    const double share = fmin(fmax(((value - highest) / bar - 1) / 0.25, 0), 1);
+    const double over_bar =
+        value > highest ? (value - highest) / (0.02 + highest / 2 + 12 * fmax(rise, 0))
+                        : (lowest - fmax(value, 0)) / (0.008 + lowest / 2 + 4 * fmax(-rise, 0));
+    const double share = fmin(fmax((over_bar - 1) / 0.25, 0), 1);
     return (1 - share) * value + share * sum / count;
 }
 
@@ -115,7 +118,8 @@ static double rim_share(const imf_raw_info *info, const image *mosaic, int x, in
         }
     }
     for (int colour = 0; colour < 4; colour++)
-        whiteness = fmin(whiteness, brightest[colour]);
+        if (colour != reference_colour_at(info, x, y))
+            whiteness = fmin(whiteness, brightest[colour]);
     return between(whiteness, 0.8, 0.95) * between(lowest, 0.8, 0.5);
 }
 

@@ -16,7 +16,7 @@ image reference_linearize_to(const shot *made, const double gains[4], double cli
 /* Gives each colour's clipping level, the least of which is 1, and returns the highest. */
 double reference_clipping(const imf_raw_info *info, const double gains[4], double levels[4]);
 image reference_highlights(const image *camera, const double levels[4]);
-/* Of the rims of highlights, and optionally of hot pixels. */
+/* Of the rims of highlights, and optionally of hot and dead pixels. */
 image reference_repair(const imf_raw_info *info, const image *mosaic, bool hot_pixels);
 image reference_color(const image *camera, const imf_colour_solution *colour, double stops);
 /* `white` is where the standard look reaches 1, or 0 for no look. */
@@ -31,6 +31,10 @@ image reference_denoise(const image *camera, const reference_noise *noise);
 /* Makes `area` of an image that has no border into one of the given size. `warp` may be NULL. */
 image reference_geometry(const image *frame, const imf_warp *warp, imf_rect area, int width,
                          int height);
+
+/* The gain at a place, in fractions of the active area. */
+double reference_vignette(const imf_vignette *vignette, const imf_raw_info *info, double u,
+                          double v);
 
 /* Cuts the default crop out of one of those images, and turns it as EXIF's orientation says. */
 image reference_picture(const image *bordered, imf_rect crop, int orientation);

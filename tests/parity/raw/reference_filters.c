@@ -136,3 +136,16 @@ image reference_denoise(const image *camera, const reference_noise *noise) {
     image_free(&fine);
     return out;
 }
+
+double reference_vignette(const imf_vignette *vignette, const imf_raw_info *info, double u,
+                          double v) {
+    const double width = info->width * imf_raw_pixel_aspect(info), height = info->height;
+    double farthest = 0, gain = 1;
+    for (int corner = 0; corner < 4; corner++)
+        farthest = fmax(farthest, hypot(((corner & 1) - vignette->centre_x) * width,
+                                        ((corner >> 1) - vignette->centre_y) * height));
+    const double r = hypot((u - vignette->centre_x) * width, (v - vignette->centre_y) * height);
+    for (int i = 0; i < 5 && vignette->present; i++)
+        gain += vignette->terms[i] * pow(r / farthest, 2 * i + 2);
+    return gain;
+}

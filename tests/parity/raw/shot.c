@@ -109,8 +109,9 @@ void shot_paint(const shot *made, uint64_t seed) {
                 const double value = 64 + patches[((x + y / 3) / 13 + y / 11) % 5] * wave +
                                      random_between(&random, -25, 25);
                 const bool hot = random_integer(&random, 0, 60) == 0;
-                shot_set(made, x, y, channel,
-                         fmin(value + hot * random_between(&random, 0, 4000), 4200));
+                const bool dead = (7 * x + 13 * y) % 97 == 0;
+                const double spoilt = fmin(value + hot * random_between(&random, 0, 4000), 4200);
+                shot_set(made, x, y, channel, dead ? spoilt * (x % 5) / 10 : spoilt);
             }
         }
     }

@@ -32,7 +32,7 @@ shot shot_create(const char *pattern, int width, int height, imf_sample_type typ
 void shot_free(shot *made);
 void shot_set(const shot *made, int x, int y, int channel, double value);
 double shot_get(const shot *made, int x, int y, int channel);
-/* Waves, edges and noise, with parts below black, parts clipped and some hot pixels. */
+/* Waves, edges and noise, with parts below black, parts clipped and some hot and dead pixels. */
 void shot_paint(const shot *made, uint64_t seed);
 /* Black 0 and gains of 1. Then gives every sample its colour's level. */
 void shot_paint_flat(shot *made, const double levels[3]);

@@ -2,58 +2,9 @@
 #include <math.h>
 
 #include "pipeline/raw/stages/analysis.h"
-#include "tests/parity/raw/reference.h"
+#include "tests/parity/raw/stage_check.h"
 
 #define XTRANS "GGRGGBGGBGGRBRGRBGGGBGGRGGRGGBRBGBRG"
-
-typedef struct {
-    const imf_stage *stage;
-    const image *expected;
-    double tolerance;
-    bool *seen;
-} watch;
-
-static void check_kernel(const imf_stage *stage, const image *output, const void *context) {
-    const watch *it = context;
-    if (stage != it->stage)
-        return;
-    require_close(output, it->expected, it->tolerance, stage->name);
-    *it->seen = true;
-}
-
-static void check_cuts(const shot *made, const parity_variant *variant, const char *options) {
-    static const char *const cuts[] = {"no-fuse", "memory=2M threads=1", "device=cpu isa=baseline"};
-    image whole = shot_develop(made, variant, (development){options, IMF_U8});
-    for (size_t i = 0; i < IMF_COUNT(cuts); i++) {
-        char all[1024];
-        snprintf(all, sizeof all, "%s %s", options, cuts[i]);
-        image other = shot_develop(made, variant, (development){all, IMF_U8, 7 * (int)i});
-        require_close(&other, &whole, i == 2 ? 1.001 / 255 : 0, all);
-        image_free(&other);
-    }
-    image_free(&whole);
-}
-
-/* Between guard bands, through the developer, and in whole pictures. Frees `expected`. */
-static void check(const shot *made, const parity_variant *variant, const char *options,
-                  const imf_raw_stage *stage, image expected, double tolerance) {
-    bool seen = false;
-    const watch it = {&stage->stage, &expected, tolerance, &seen};
-    shot_run_kernels(made, variant, options, check_kernel, &it);
-    REQUIRE(seen, "%s did not run with %s", stage->stage.name, options);
-    image whole = shot_develop(made, variant, (development){options, IMF_F32, 0, it.stage});
-    image banded = shot_develop(made, variant, (development){options, IMF_F32, 5, it.stage});
-    require_close(&whole, &expected, tolerance, options);
-    require_close(&banded, &whole, 0, "in bands");
-    image_free(&whole), image_free(&banded), image_free(&expected);
-    check_cuts(made, variant, options);
-}
-
-/* Frees `old`. */
-static image replace(image old, image fresh) {
-    image_free(&old);
-    return fresh;
-}
 
 /* ---- Shading ---- */
 
@@ -99,6 +50,9 @@ static image shaded(const shot *made, const char *pattern, const double gains[4]
                 value = (value - dark_at(x, y) / (4095 - 60)) * 2000 / flat_at(info, x, y);
             for (int i = 0; opcodes && i < opcodes->gain_map_count; i++)
                 value *= map_gain(&opcodes->gain_maps[i], info, x, y, c);
+            if (opcodes)
+                value *= reference_vignette(&opcodes->vignette, info, (x + 0.5) / info->width,
+                                            (y + 0.5) / info->height);
             value = sample >= 4095 ? fmax(value, 1) : value;
             shot_set(&corrected, x, y, c, black + value * (4095 - black));
         }
@@ -123,12 +77,13 @@ static void check_maps(const parity_variant *variant, const char *pattern, int w
         {{whole, 2, 2, 0, 1, false, 5, 4, 1, 0, 0, 0.25, 1.0 / 3, gains},
          {inner, 2, 3, 0, 3, false, 3, 3, 2, 0.2, 0.3, 0.25, 0.2, gains + 7},
          {{0, 0, width / 2, height}, 1, 1, 0, 3, false, 1, 1, 1, 0, 0, 1, 1, gains + 1},
-         {inner, 1, 1, 1, 2, true, 4, 5, 3, -0.1, 0, 0.4, 0.25, gains}}};
+         {inner, 1, 1, 1, 2, true, 4, 5, 3, -0.1, 0, 0.4, 0.25, gains}},
+        .vignette = {width != 17, {0.5, -0.3, 0.2, 0.1, -0.15}, 0.4, 0.55}};
     shot made = shot_create(pattern, width, height, type);
     made.frame.opcodes = &opcodes;
     shot_paint(&made, width);
-    check(&made, variant, "", &imf_stage_linearize,
-          shaded(&made, pattern, shot_colour(&made, variant, "").gains), 2e-5);
+    check_stage(&made, variant, "", &imf_stage_linearize,
+                shaded(&made, pattern, shot_colour(&made, variant, "").gains), 2e-5);
     shot_free(&made);
 }
 
@@ -165,25 +120,13 @@ PARITY_CASE(raw_dark_frames_and_flat_fields, "linearize") {
         shot_paint(&made, i);
         write_calibration(dark.text, &made.frame.info, false);
         write_calibration(flat.text, &made.frame.info, true);
-        check(&made, variant, options, &imf_stage_linearize,
-              shaded(&made, "GRBG", shot_colour(&made, variant, "").gains), 2e-5);
+        check_stage(&made, variant, options, &imf_stage_linearize,
+                    shaded(&made, "GRBG", shot_colour(&made, variant, "").gains), 2e-5);
         shot_free(&made);
     }
 }
 
 /* ---- Geometry and denoising ---- */
-
-/* With a border, and as these options ask. Gives the clipping levels too. */
-#define CAMERA_OPTIONS "demosaic=fast hot-pixels=keep "
-static image camera_colours(const shot *made, const parity_variant *variant, double levels[4]) {
-    const imf_raw_info *info = &made->frame.info;
-    const imf_colour_solution colour = shot_colour(made, variant, "");
-    image out =
-        reference_linearize_to(made, colour.gains, reference_clipping(info, colour.gains, levels));
-    if (out.channels == 1)
-        out = replace(out, reference_repair(info, &out, false));
-    return info->kind == IMF_SENSOR_BAYER ? replace(out, reference_malvar(info, &out)) : out;
-}
 
 typedef struct {
     const char *pattern;
@@ -209,7 +152,7 @@ static void check_geometry(const parity_variant *variant, resampling how, const 
                                               how.out_width, how.out_height));
     snprintf(options, sizeof options, CAMERA_OPTIONS "%s", how.options);
     /* A position in float32 is off by up to 1e-7 of the width, and edges are 2 high. */
-    check(&made, variant, options, &imf_stage_geometry, frame, 5e-5 + 5e-7 * how.width);
+    check_stage(&made, variant, options, &imf_stage_geometry, frame, 5e-5 + 5e-7 * how.width);
     shot_free(&made);
 }
 
@@ -268,7 +211,7 @@ PARITY_CASE(raw_denoising, "denoise") {
         frame = replace(frame, reference_picture(&frame, made.frame.info.crop, 1));
         char options[128];
         snprintf(options, sizeof options, CAMERA_OPTIONS "denoise=%g", cases[i].amount);
-        check(&made, variant, options, &imf_stage_denoise, frame, 2e-5);
+        check_stage(&made, variant, options, &imf_stage_denoise, frame, 2e-5);
         shot_free(&made);
     }
 }
