@@ -47,14 +47,15 @@ static imf_status append_identity(imf_picture_file *file, imf_error *error) {
 }
 
 static imf_status begin(imf_picture_file *file, imf_error *error) {
-    const char *description = file->encoding.description;
+    const char *texts[] = {file->encoding.description, file->encoding.fingerprint};
     IMF_TRY(imf_picture_file_append(file, (uint8_t[]){0xFF, MARKER_START}, 2, error));
     IMF_TRY(append_identity(file, error));
     if (file->profile.size > 0) /* part 1 of 1 */
         IMF_TRY(append_segment(file, JPEG_APP0 + 2, "ICC_PROFILE\0\1\1", 14, file->profile.bytes,
                                file->profile.size, error));
-    if (description)
-        IMF_TRY(append_segment(file, JPEG_COM, "", 0, description, strlen(description), error));
+    for (size_t i = 0; i < IMF_COUNT(texts); i++)
+        if (texts[i])
+            IMF_TRY(append_segment(file, JPEG_COM, "", 0, texts[i], strlen(texts[i]), error));
     return IMF_OK;
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     bool replace;
     const imf_capture *capture; /* NULL for no EXIF */
     const char *description;    /* UTF-8 text to record in the file, or NULL */
+    const char *fingerprint;    /* a short ASCII text that tells what it was made from, or NULL */
     const imf_tiff_tag *tags;   /* more for a TIFF's directory, such as GeoTIFF's */
     size_t tag_count;
     double *disk_ms; /* if not NULL, gains the time spent in the file system */

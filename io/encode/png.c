@@ -48,16 +48,22 @@ static size_t put_description(uint8_t *chunk, const char *text) {
     return frame_chunk(chunk, "iTXt", (size_t)(end - chunk) - CHUNK_HEAD);
 }
 
+/* The chunk is private, and so picture viewers pass over it. */
+static size_t put_fingerprint(uint8_t *chunk, const char *text) {
+    return text ? put_chunk(chunk, "imFp", text, strlen(text)) : 0;
+}
+
 static imf_status append_head(imf_picture_file *file, const uint8_t *exif, size_t exif_size,
                               imf_error *error) {
     static const uint8_t signature[] = {0x89, 'P', 'N', 'G', '\r', '\n', 0x1A, '\n'};
     const char *description = file->encoding.description;
     uint8_t *head =
-        malloc(256 + file->profile.size + exif_size + (description ? strlen(description) : 0));
+        malloc(512 + file->profile.size + exif_size + (description ? strlen(description) : 0));
     if (!head)
         return IMF_FAIL_MEMORY(error);
     uint8_t *next = mempcpy(head, signature, sizeof signature);
     next += put_header(next, &file->format);
+    next += put_fingerprint(next, file->encoding.fingerprint);
     if (file->profile.size > 0)
         next += put_profile(next, &file->profile);
     if (exif)

@@ -13,6 +13,7 @@ enum {
     TAG_BITS = 258,
     TAG_COMPRESSION = 259,
     TAG_PHOTOMETRIC = 262,
+    TAG_DOCUMENT_NAME = 269,
     TAG_DESCRIPTION = 270,
     TAG_STRIP_OFFSETS = 273,
     TAG_CHANNELS = 277,
@@ -124,6 +125,7 @@ static void describe_picture(const imf_picture_file *file, imf_tiff_directory *d
     imf_directory_add_short(directory, TAG_COMPRESSION, deflated ? 8 : 1);
     if (deflated)
         imf_directory_add_short(directory, TAG_PREDICTOR, format->type == IMF_F32 ? 3 : 2);
+    imf_directory_add_text(directory, TAG_DOCUMENT_NAME, file->encoding.fingerprint);
     imf_directory_add_text(directory, TAG_DESCRIPTION, file->encoding.description);
     if (file->profile.size > 0)
         imf_directory_add(directory, (imf_tiff_tag){TAG_PROFILE, IMF_TAG_UNDEFINED,

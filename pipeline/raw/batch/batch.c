@@ -95,7 +95,7 @@ static imf_status fill_worklist(preparation *self, imf_error *error) {
         if (check_file(self, source, &obstacle) != IMF_OK)
             imf_task_finish(&task, IMF_ERROR_INPUT, &obstacle);
         else if (self->batch.resumes && imf_path_exists(source->output))
-            imf_task_skip(&task);
+            imf_batch_skip(&self->batch, &task);
         else
             self->files[self->file_count++] =
                 (imf_listed_file){task.report, (double)source->size + WEIGHT_OF_ANY_FILE};

@@ -156,6 +156,16 @@ static imf_status make_picture(runner *self, file_job *job, imf_error *error) {
     return status;
 }
 
+void imf_batch_skip(const imf_batch *batch, imf_task *task) {
+    imf_error error;
+    const imf_status status =
+        imf_fingerprint_check(task, task->report->output, &batch->output, &error);
+    if (status == IMF_OK)
+        imf_task_skip(task);
+    else
+        imf_task_finish(task, status, &error);
+}
+
 static bool is_there(const imf_batch *batch, const imf_file_report *report) {
     return batch->resumes && imf_path_exists(report->output);
 }
@@ -170,7 +180,7 @@ static bool take_file(runner *self, imf_listed_file *file) {
     if (status == IMF_ERROR_USAGE && worklist->run->context->report.file_count > 1)
         status = IMF_ERROR_INPUT; /* an option that does not suit this file may suit the others */
     if (was_there || (status == IMF_ERROR_INPUT && is_there(self->batch, file->report)))
-        imf_task_skip(&job.task);
+        imf_batch_skip(self->batch, &job.task);
     else
         imf_task_finish(&job.task, status, &error);
     if (status == IMF_ERROR_DEVICE || status == IMF_ERROR_USAGE)

@@ -26,6 +26,8 @@ typedef struct {
     const imf_dispatcher *dispatcher; /* NULL unless a team shares the batch */
 } imf_batch;
 
+/* Ends a task whose picture is there already: it is skipped, unless that is another file's. */
+void imf_batch_skip(const imf_batch *batch, imf_task *task);
 /* Runs the worklist's runners until it is empty or stopped. */
 void imf_batch_run(imf_batch *batch);
 

@@ -70,6 +70,8 @@ imf_status imf_raw_pipeline_open(imf_raw_frame_job *job, const imform_array *arr
     IMF_TRY(array ? imf_decoder_open_array(&job->decoder, task->run, array, warnings, info, error)
                   : imf_decoder_open(&job->decoder, task->run, task->report->input, warnings, info,
                                      error));
+    if (!array && job->output->sink)
+        IMF_TRY(imf_fingerprint_make(task->report->input, job->output, &job->fingerprint, error));
     record_decoding(job, start, 0);
     return IMF_OK;
 }
@@ -156,6 +158,7 @@ static imf_sink_target target_of(const imf_raw_pipeline *self, const imf_raw_fra
                               imf_output_encoding(job->output, capture),
                               job->array,
                               on_gpu ? IMF_GPU : IMF_CPU};
+    target.encoding.fingerprint = job->fingerprint.text[0] ? job->fingerprint.text : NULL;
     const size_t affordable =
         job->settings.memory / 2 / imf_picture_writer_memory(&target.format, &target.encoding);
     target.encoding.threads = (int)IMF_CLAMP(affordable, 1, (size_t)job->settings.threads);

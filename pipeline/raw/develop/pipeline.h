@@ -4,7 +4,7 @@
 #define IMF_PIPELINE_RAW_DEVELOP_PIPELINE_H
 
 #include "pipeline/raw/execute/developer.h"
-#include "pipeline/raw/sinks/encode.h"
+#include "pipeline/raw/sinks/fingerprint.h"
 #include "pipeline/raw/sources/decode.h"
 #include "pipeline/runtime/buffer.h"
 
@@ -33,7 +33,8 @@ typedef struct {
     imf_status (*progress)(void *owner, double done, imf_error *error);
     void *owner;
 
-    imf_schedule schedule; /* from decoding to encoding */
+    imf_schedule schedule;       /* from decoding to encoding */
+    imf_fingerprint fingerprint; /* empty unless a file is made from a file */
     double spent_ms[IMF_BOUND_COUNT];
 } imf_raw_frame_job;
 

@@ -1,6 +1,7 @@
 #include "pipeline/raw/sinks/encode.h"
 
 #include "io/path.h"
+#include "pipeline/raw/sinks/fingerprint.h"
 
 static const imf_param params[] = {
     {"format", IMF_PARAM_CHOICE, "png|tiff|jpeg",
@@ -79,6 +80,7 @@ imf_status imf_output_kind_read(imf_run *run, const char *file, imf_output_kind 
     const char *unused = sink == &imf_sink_jpeg ? "compress" : "quality";
     if (imf_option_given(options, unused))
         imf_run_warn(run, "--%s has no effect on %s", unused, format->title);
+    imf_fingerprint_options(options, kind);
     return IMF_OK;
 }
 

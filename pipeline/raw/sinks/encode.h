@@ -14,6 +14,7 @@ typedef struct {
     imf_encoding encoding;    /* without a capture, and for one thread */
     imf_sample_type type;
     imf_metadata metadata;
+    uint64_t options_hash; /* see fingerprint.h */
 } imf_output_kind;
 
 /* Whether the name ends as a picture's does, in a format that can be written or not. */
