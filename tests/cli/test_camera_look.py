@@ -1,5 +1,7 @@
 """Highlights, exposure, the tone curve, denoising and saved stages."""
 
+import colorsys
+
 import numpy as np
 import pytest
 import tifffile
@@ -100,11 +102,60 @@ def test_automatic_exposure_spares_highlights(studio):
 
 @pytest.mark.parametrize("gains", [1, (1.2, 1, 1.1), (2.5, 1, 2)])
 def test_the_standard_curve_rises_from_black_to_white(studio, gains):
-    light = np.linspace(0, 1.6, 801)
+    light = np.linspace(0, 2.6, 1301)
     samples = np.float32(np.minimum(light[None, :, None] / np.broadcast_to(gains, 3), 1) * 4095)
     curve = studio.develop(samples, "--sharpen", 0, gains=gains)[0, :, 1] / 257
     assert curve[0] == 0 and curve[-1] > 254.99 and np.diff(curve).min() >= 0
     assert curve[90] == pytest.approx(158, abs=1)  # 18% grey
+
+
+@pytest.mark.parametrize("stops", [0, 2, 5])
+@pytest.mark.parametrize("source", ["option", "baseline"])
+def test_what_the_sensor_kept_stays_distinct_at_any_exposure(studio, stops, source):
+    light = np.tile([0.25, 0.5, 0.75, 0.9, 1], (1, 1))
+    samples = np.float32(4095 * np.repeat(light[..., None], 3, 2))
+    options = ("--depth", 8, "--sharpen", 0, "--exposure", stops * (source == "option"))
+    levels = studio.develop(samples, *options, baseline_exposure=stops * (source == "baseline"))
+    assert np.diff(levels[0, :, 1]).min() >= 1 and levels[0, -1].min() == 255
+
+
+def hsv(picture):
+    """Hue in degrees, and saturation."""
+    values = np.apply_along_axis(lambda rgb: colorsys.rgb_to_hsv(*rgb), -1, picture)
+    return 360 * values[..., 0], values[..., 1]
+
+
+@pytest.mark.parametrize("depth", [8, 16])
+def test_brightening_keeps_hue_and_goes_smoothly_to_white(studio, depth):
+    colours = np.array(
+        [(1, 0.33, 0.05), (0, 0.3, 1), (1, 0.55, 0.5), (0.5, 1, 0.2), (1, 0.1, 0.6), (1, 0.8, 0.03)]
+    )
+    light = colours[:, None] * 2.0 ** np.linspace(-9, 0, 145)[:, None]
+    samples = np.float32(4095 * light)
+    plain, _ = hsv(studio.develop(samples, "--neutral")[:, -16:-15])
+    picture = studio.develop(samples, "--exposure", 5, "--sharpen", 0, "--depth", depth)
+    picture *= 255 / (2**depth - 1)
+    hue, saturation = hsv(picture)
+    coloured = np.ptp(picture, axis=2) > 25
+    assert np.abs((hue - plain + 180) % 360 - 180)[coloured].max() < 5
+    steps = np.diff(picture, axis=1)
+    assert steps.min() >= (-1 if depth == 8 else -0.01) and steps.max() < 8
+    assert saturation[:, -1].max() < 0.03 < 0.15 < saturation[:, 64].min()
+
+
+def test_a_bright_scene_with_a_baseline_exposure_is_not_burnt_out(studio):
+    light = np.tile(np.linspace(0.02, 0.9, 256), (16, 1))
+    picture = studio.develop(grey(light), "--depth", 8, gains=GAINS, baseline_exposure=2.65)
+    assert picture.max() < 255 and len(np.unique(picture[8, 64:, 1])) > 10
+
+
+def test_the_charts_skin_and_orange_are_the_cameras(studio, real_data):
+    picture = studio.develop_file(real_data("raw/nikon_d2h.nef"), "--depth", 8)
+    skin, orange = (
+        picture[y : y + 40, x : x + 40].mean((0, 1)) for x, y in [(920, 550), (730, 740)]
+    )
+    assert skin[0] - skin[1] == pytest.approx(45, abs=8)
+    assert hsv(orange)[0] == pytest.approx(27, abs=3)
 
 
 def test_denoising_removes_noise_and_keeps_edges(studio):

@@ -8,6 +8,8 @@
 
 #ifdef IMF_HAS_FIXED
 
+enum { IMF_FIXED_SCRATCH_ROWS = 5 }; /* of floats, which hold ten of these integers */
+
 /* The rows in flight, in the scratch. */
 typedef struct {
     int16_t *newest, *middle; /* each red, green and blue */
@@ -34,18 +36,19 @@ IMF_INLINE imf_fixed_rows imf_fixed_rows_at(const imf_sharpen_constants *k,
 
 IMF_INLINE vfixed imf_fixed_blur(const imf_fixed_rows *rows, vfixed before, vfixed centre,
                                  vfixed after) {
-    const vfixed step = _mm256_sub_epi16(_mm256_avg_epu16(before, after), centre);
-    return _mm256_add_epi16(centre, vx_multiply(step, rows->side_taps));
+    const vfixed step = vx_subtract(IMF_X86(avg_epu16)(before, after), centre);
+    return IMF_X86(add_epi16)(centre, vx_multiply(step, rows->side_taps));
 }
 
 /* Takes in the newest row's pixels from number `i` on. */
 IMF_INLINE void imf_fixed_take(const imf_fixed_rows *rows, int i, const vfixed rgb[3]) {
     static const float weights[3] = IMF_LUMA_WEIGHTS;
-    vfixed luma = _mm256_setzero_si256();
+    vfixed luma = vx_splat(0);
     IMF_UNROLL
     for (int plane = 0; plane < 3; plane++) {
         vx_store(rows->newest + plane * rows->stride + i, rgb[plane]);
-        luma = _mm256_adds_epi16(luma, vx_multiply(rgb[plane], vx_splat(weights[plane])));
+        const vfixed share = vx_multiply(rgb[plane], vx_splat(weights[plane]));
+        luma = plane ? vx_add(luma, share) : share;
     }
     vx_store(rows->luma[2] + i, luma);
     vx_store(rows->blurred + i,
@@ -57,13 +60,14 @@ IMF_INLINE void imf_fixed_sharpened(const imf_fixed_rows *rows, int i, vfixed rg
     const int16_t *columns = rows->blurred + i;
     const vfixed blurred =
         imf_fixed_blur(rows, vx_load(columns), vx_load(columns + 1), vx_load(columns + 2));
-    const vfixed detail = _mm256_sub_epi16(vx_load(rows->luma[1] + i + 1), blurred);
-    const vfixed passed = _mm256_subs_epu16(_mm256_abs_epi16(detail), rows->threshold);
-    const vfixed half = _mm256_sign_epi16(vx_multiply(passed, rows->half_amount), detail);
-    const vfixed boost = _mm256_adds_epi16(half, half);
+    const vfixed detail = vx_subtract(vx_load(rows->luma[1] + i + 1), blurred);
+    const vfixed spared = IMF_X86(min_epi16)(
+        vx_max(detail, vx_subtract(vx_splat(0), rows->threshold)), rows->threshold);
+    const vfixed half = vx_multiply(vx_subtract(detail, spared), rows->half_amount);
+    const vfixed boost = vx_add(half, half);
     IMF_UNROLL
     for (int plane = 0; plane < 3; plane++)
-        rgb[plane] = _mm256_adds_epi16(vx_load(rows->middle + plane * rows->stride + i + 1), boost);
+        rgb[plane] = vx_add(vx_load(rows->middle + plane * rows->stride + i + 1), boost);
 }
 
 #endif

@@ -1,7 +1,7 @@
 /* The tables from which the CPU evaluates curves. */
 #include <math.h>
 
-#include "kernels/raw/tone/formula.h"
+#include "kernels/raw/tone/transfer.h"
 
 /* Turns the values at `count` nodes into the polynomial through them, lowest power first. */
 static void interpolate(const double *nodes, double *terms, int count) {
@@ -26,25 +26,15 @@ void imf_transfer_tabulate(imf_transfer_constants *transfer) {
         transfer->terms[i] = (float)terms[i];
 }
 
-/* Among other colours, which shows whether they interact. */
 static double tone_at(const imf_tone_constants *k, double linear) {
-    vfloat rgb[3] = {vf_splat(0.3F), vf_splat((float)linear),
-                     vf_splat((float)fmod(linear * 997, 1))};
-    imf_tone_pixel(k, rgb, k->look);
-    return rgb[1][0];
+    return imf_transfer_encode(&k->transfer, vf_saturate(vf_splat((float)linear)))[0];
 }
 
 /* The last segment ends at white, and the first at the transfer function's knee if it can. */
 static void place_segments(imf_tone_constants *k) {
-    const double top = k->look ? 1 / k->curve.scale : 1, end = 1 << IMF_SEGMENTS;
-    double low = 1e-4, high = top / (end - 1);
-    for (int i = 0; i < 20; i++) {
-        const double middle = (low + high) / 2;
-        *(tone_at(k, middle) < k->transfer.slope * k->transfer.knee ? &low : &high) = middle;
-    }
-    const double scale = (end - 2) / (top - low);
-    k->segments =
-        (imf_segment_constants){.scale = (float)scale, .offset = (float)(end - scale * top)};
+    const double end = 1 << IMF_SEGMENTS;
+    const double scale = (end - 2) / (1 - IMF_CLAMP(k->transfer.knee, 1e-4, 1 / (end - 1)));
+    k->segments = (imf_segment_constants){.scale = (float)scale, .offset = (float)(end - scale)};
 }
 
 /* A segment's argument runs from -1 to 1. */
@@ -63,14 +53,17 @@ static double fit_segment(imf_tone_constants *k, int segment) {
         terms[i] = tone_in_segment(k, segment, nodes[i]);
     }
     interpolate(nodes, terms, TERMS);
-    for (int i = 0; i < TERMS; i++)
-        k->segments.terms[i][segment] =
-            (int16_t)lround(fmin(fmax(terms[i] * 0x1p15, INT16_MIN), INT16_MAX));
+    for (int i = 0; i < TERMS; i++) {
+        terms[i] = round(IMF_CLAMP(terms[i] * 0x1p15, INT16_MIN, INT16_MAX));
+        const uint16_t bits = (uint16_t)(int)terms[i];
+        k->segments.terms[i][0][segment] = bits & 0xFF;
+        k->segments.terms[i][1][segment] = bits >> 8;
+    }
     for (int check = 0; check <= CHECKS; check++) {
         const double argument = 2.0 * check / CHECKS - 1;
         double sum = 0;
         for (int i = TERMS - 1; i >= 0; i--)
-            sum = sum * argument + k->segments.terms[i][segment] * 0x1p-15;
+            sum = sum * argument + terms[i] * 0x1p-15;
         largest = fmax(largest, fabs(fmax(sum, 0) - tone_in_segment(k, segment, argument)));
     }
     return largest;
@@ -81,5 +74,5 @@ void imf_tone_fit_segments(imf_tone_constants *k) {
     place_segments(k);
     for (int segment = 0; segment < IMF_SEGMENTS; segment++)
         largest = fmax(largest, fit_segment(k, segment));
-    k->segments.usable = largest <= 0.1 / 255;
+    k->segments.usable = largest <= 0.05 / 255;
 }

@@ -14,16 +14,17 @@ typedef struct {
     float terms[IMF_POWER_TERMS];     /* scale * m^exponent for m in 1..2, lowest power first */
 } imf_transfer_constants;
 
-/* With u = linear * scale, cut to 0..1, the look is u (u + toe) / (a u^2 + b u + c). */
+/* The curve takes x to x times the gain (a x + b) / (x^2 + c x + d) + line. */
 typedef struct {
-    float scale, toe, a, b, c;
+    float a, b, c, d, line;
 } imf_look_constants;
 
 /* The CPU's short cut; see segments.h. */
 typedef struct {
     bool usable;
     float scale, offset; /* scale * linear + offset lies in the octaves from 1 to 256 */
-    int16_t terms[IMF_SEGMENT_TERMS][IMF_SEGMENTS]; /* lowest power first, in units of 2^-15 */
+    /* Lowest power first, in units of 2^-15: the low bytes of 16-bit integers, then the high. */
+    uint8_t terms[IMF_SEGMENT_TERMS][2][IMF_SEGMENTS];
 } imf_segment_constants;
 
 typedef struct {
@@ -36,8 +37,8 @@ typedef struct {
 IMF_BEGIN_C
 /* Fills in the fields that the CPU needs, from the others. */
 void imf_transfer_tabulate(imf_transfer_constants *transfer);
-/* For 8-bit pictures, once all else is set. It fits whatever formula.h computes, and sets
- * `usable` if the fit is within a tenth of a level, for which the colours must not interact. */
+/* For 8-bit pictures, once the transfer function is tabulated. Sets `usable` if the segments are
+ * within a twentieth of a level of it. */
 void imf_tone_fit_segments(imf_tone_constants *k);
 
 IMF_SIMD_DECLARE(imf_raw_cpu_fn, imf_tone);

@@ -1,4 +1,4 @@
-#include "kernels/raw/tone/formula.h"
+#include "kernels/raw/pixel.h"
 #include "kernels/raw/tone/segments.h"
 
 IMF_INLINE void map_tones(const imf_raw_call *call, bool look) {
@@ -20,16 +20,26 @@ IMF_INLINE void map_tones(const imf_raw_call *call, bool look) {
 
 #ifdef IMF_HAS_FIXED
 static void map_by_segments(const imf_raw_call *call) {
-    const imf_segment_constants k = ((const imf_tone_constants *)call->constants)->segments;
-    const imf_rect rect = call->out.rect;
-    for (int row = 0; row < 3 * rect.height; row++) {
-        const float *source = imf_planes_at(&call->in, row % 3, rect.x, rect.y + row / 3);
-        float *target = imf_planes_at(&call->out, row % 3, rect.x, rect.y + row / 3);
-        for (int i = 0; i < rect.width; i += IMF_FIXED_LANES) {
-            vint places[IMF_FIXED_VECTORS];
-            for (int part = 0; part < IMF_FIXED_VECTORS; part++)
-                places[part] = imf_segments_place(&k, vf_load(source + i + part * IMF_LANES));
-            vx_store_floats(target + i, imf_segments_at(&k, vx_narrow(places)));
+    const imf_tone_constants k = *(const imf_tone_constants *)call->constants;
+    const imf_planes in = call->in, out = call->out;
+    for (int y = out.rect.y; y < out.rect.y + out.rect.height; y++) {
+        for (int x = out.rect.x; x < out.rect.x + out.rect.width; x += IMF_FIXED_LANES) {
+            imf_linear_pixels pixels;
+            IMF_UNROLL
+            for (int part = 0; part < IMF_FIXED_VECTORS; part++) {
+                imf_load_pixel(&in, x + part * IMF_LANES, y, pixels.rgb[part], 3);
+                pixels.extremes[part] = imf_extremes_of(pixels.rgb[part]);
+            }
+            const vfixed fade = imf_segments_look(&k, &pixels);
+            vfixed rgb[3];
+            IMF_UNROLL
+            for (int plane = 0; plane < 3; plane++)
+                rgb[plane] =
+                    imf_segments_at(&k.segments, imf_segments_place(&k.segments, &pixels, plane));
+            imf_segments_fade(rgb, fade);
+            IMF_UNROLL
+            for (int plane = 0; plane < 3; plane++)
+                vx_store_floats(imf_planes_at(&out, plane, x, y), rgb[plane]);
         }
     }
 }

@@ -44,7 +44,7 @@ static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_er
     const double baseline = setup->neutral ? 0 : setup->frame->info.colour.baseline_exposure_ev;
     const double gain = exp2(baseline + chosen_stops(setup, baseline));
     imf_color_constants k = {step->shape.highlights};
-    step->shape.white *= (float)exp2(baseline);
+    step->shape.white *= (float)gain;
     step->shape.highlights.pending = false;
     if (inputs == 3 && gain == 1 && setup->colour.space == IMF_SPACE_CAMERA &&
         !k.highlights.pending)

@@ -24,15 +24,19 @@ static imf_transfer_constants transfer_of(imf_colour_space space) {
     return k;
 }
 
-/* The curve is r / (r + (1 - x / w) (d + e x)), where r = x (x + toe). It reaches 1 at the level w
- * of clipped highlights, 1.5 at most, and `e` keeps middle grey in its place whatever that level
- * is. */
+/* The curve reaches 1 at the level w of clipped highlights. Most of it is the S-shaped
+ * r / (r + (1 - x / w) (d + e x)), where r = x (x + toe), and where `e` keeps middle grey in its
+ * place. That alone would press the top stops of a brightened frame into one level, so as w rises a
+ * share of the curve becomes a straight line. */
 static imf_look_constants look_of(double white) {
     const double toe = 0.037, d = 0.047, grey = 0.18, lifted_grey = 0.34;
-    const double w = IMF_CLAMP(white, 1, 1.5);
-    const double e = (grey * (grey + toe) * (1 / lifted_grey - 1) / (1 - grey / w) - d) / grey;
-    return (imf_look_constants){(float)(1 / w), (float)(toe / w), (float)(1 - e / w),
-                                (float)((toe + e - d / w) / w), (float)(d / (w * w))};
+    const double w = fmax(white, 1), straight = 0.12 * fmax(1 - 2 / w, 0);
+    const double curved_grey = (lifted_grey - straight * grey / w) / (1 - straight);
+    const double e = (grey * (grey + toe) * (1 / curved_grey - 1) / (1 - grey / w) - d) / grey;
+    const double scale = 1 / (1 - e / w);
+    return (imf_look_constants){
+        (float)(scale * (1 - straight)), (float)(scale * (1 - straight) * toe),
+        (float)(scale * (toe + e - d / w)), (float)(scale * d), (float)(straight / w)};
 }
 
 static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {

@@ -184,19 +184,35 @@ static double encode(double linear, imf_colour_space space) {
     }
 }
 
-static double look(double linear, double white) {
-    const double x = between(linear, 0, white), grey = 0.18 / white;
-    const double rising = x * (x * white + 0.037), rising_at_grey = grey * (0.18 + 0.037);
-    const double falling_at_grey = rising_at_grey * 0.66 / 0.34 / (1 - grey);
-    const double falling = (1 - x) * (0.047 / white + (falling_at_grey - 0.047 / white) * x / grey);
-    return rising / (rising + falling);
+static double look_curve(double x, double white) {
+    const double straight = white > 2 ? 0.12 - 0.24 / white : 0;
+    const double at_grey = (0.34 - straight * 0.18 / white) / (1 - straight);
+    const double falling_at_grey =
+        0.18 * (0.18 + 0.037) * (1 - at_grey) / at_grey / (1 - 0.18 / white);
+    const double rising = x * (x + 0.037);
+    const double falling = (1 - x / white) * (0.047 + (falling_at_grey - 0.047) * x / 0.18);
+    return (1 - straight) * rising / (rising + falling) + straight * x / white;
+}
+
+static void look(const double *in, imf_colour_space space, double white, double *out) {
+    const double high = fmax(fmax(in[0], in[1]), in[2]);
+    const double low = fmax(fmin(fmin(in[0], in[1]), in[2]), 0);
+    if (high <= 0)
+        return;
+    const double lifted = look_curve(high, white), top = encode(fmin(lifted, 1), space);
+    const double chroma = (1 + 0.25 * low / high) / (1 + pow(low + 0.35 * high, 3) / high);
+    for (int c = 0; c < 3; c++)
+        out[c] = top - chroma * (top - encode(between(in[c] / high * lifted, 0, 1), space));
 }
 
 image reference_tone(const image *linear, imf_colour_space space, double white) {
     const image out = image_create(linear->width, linear->height, 3);
-    for (int i = 0; i < 3 * out.width * out.height; i++) {
-        const double v = linear->values[i];
-        out.values[i] = encode(white > 0 ? look(v, white) : between(v, 0, 1), space);
+    FOR_EACH_PIXEL(out, x, y) {
+        const double *in = image_at(linear, x, y);
+        if (white > 0)
+            look(in, space, white, image_at(&out, x, y));
+        for (int c = 0; c < 3 && white == 0; c++)
+            image_at(&out, x, y)[c] = encode(between(in[c], 0, 1), space);
     }
     return out;
 }

@@ -50,7 +50,8 @@ static void expect(expectation *all, const shot *made, const parity_variant *var
     image_free(&rebuilt);
     all->last = &out[2];
     if (how.tone) {
-        out[3] = reference_tone(all->last, colour.space, how.look * fmin(white, 1.5));
+        out[3] =
+            reference_tone(all->last, colour.space, how.look * fmax(white * exp2(how.stops), 1));
         all->last = &out[3];
     }
     if (how.amount > 0) {
@@ -178,6 +179,8 @@ PARITY_CASE(raw_spaces_and_curves, "color|tone") {
         {"neutral color=adobe exposure=-6", .tone = true, .stops = -6},
         {"neutral color=rec2020", .tone = true},
         {"neutral color=prophoto tone=standard", .tone = true, .look = true},
+        {"exposure=3", .tone = true, .look = true, .stops = 3, .amount = 0.8, 0.6, 0.004},
+        {"exposure=-2 color=rec2020 sharpen=0", .tone = true, .look = true, .stops = -2},
         {"neutral color=camera", .tone = true},
         {"neutral tone=linear exposure=1", .stops = 1},
     };
