@@ -31,6 +31,7 @@ typedef struct {
     uint64_t offset;
     uint64_t imaginary_offset;      /* of separate imaginary parts; 0 if the parts alternate */
     imf_number_type imaginary_type; /* of separate imaginary parts */
+    bool is_boolean;                /* bytes that stand for false and true */
 } imf_array;
 
 size_t imf_number_size(imf_number_type type);

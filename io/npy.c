@@ -42,7 +42,8 @@ static bool parse_type(const char *text, imf_array *array) {
     array->big_endian = *text == '>';
     text += *text && strchr("<>|=", *text);
     array->is_complex = has_code(text, "c8") || has_code(text, "c16");
-    if (array->is_complex || has_code(text, "b1")) {
+    array->is_boolean = has_code(text, "b1");
+    if (array->is_complex || array->is_boolean) {
         array->type = *text == 'b'     ? IMF_NUMBER_U8
                       : text[1] == '8' ? IMF_NUMBER_F32
                                        : IMF_NUMBER_F64;

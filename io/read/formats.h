@@ -18,6 +18,10 @@ imf_status imf_loaded_picture_keep_profile(imf_loaded_picture *loaded, const voi
 /* Big-endian 16-bit samples to the machine's order. `target` may be `source`. */
 void imf_samples_from_big_endian(uint16_t *target, const uint8_t *source, size_t count);
 
+#define IMF_FAIL_FRAME(error, frame)                                                               \
+    IMF_FAIL(error, IMF_ERROR_INPUT,                                                               \
+             "its frame %d cannot be read; save the frames as pages of a TIFF", frame)
+
 #define IMF_FAIL_DAMAGED(error, format, cause)                                                     \
     IMF_FAIL(error, IMF_ERROR_INPUT, "is a damaged %s file (%s); copy it again from its source",   \
              format, cause)

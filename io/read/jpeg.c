@@ -54,6 +54,37 @@ static void on_progress(j_common_ptr common) {
     }
 }
 
+/* Steps through a picture's segments as far as its size, and gives its pixels; 0 if it has none. */
+static uint64_t pixels_in_header(imf_bytes *bytes) {
+    while (imf_bytes_uint(bytes, 1) == 0xFF) {
+        const uint64_t marker = imf_bytes_uint(bytes, 1), length = imf_bytes_uint(bytes, 2);
+        if (marker >= 0xC0 && marker <= 0xCF && marker != 0xC4 && marker != 0xCC) {
+            imf_bytes_take(bytes, 1);
+            const uint64_t height = imf_bytes_uint(bytes, 2);
+            return height * imf_bytes_uint(bytes, 2);
+        }
+        if (length < 2 || !imf_bytes_take(bytes, length - 2))
+            break;
+    }
+    return 0;
+}
+
+/* Counts the pictures after the first, as in a stereo pair or a motion JPEG, but not previews. */
+static int count_later_frames(const struct jpeg_decompress_struct *decoder) {
+    imf_bytes rest =
+        imf_bytes_over(decoder->src->next_input_byte, decoder->src->bytes_in_buffer, true);
+    int count = 0;
+    while (count < IMF_PICTURE_MOST_FRAMES - 1) {
+        const uint8_t *start =
+            memmem(rest.data + rest.position, rest.size - rest.position, "\xFF\xD8\xFF", 3);
+        if (!start)
+            break;
+        rest.position = (size_t)(start - rest.data) + 2;
+        count += pixels_in_header(&rest) >= (uint64_t)decoder->image_width * decoder->image_height;
+    }
+    return count;
+}
+
 static imf_status decode(jpeg_reader *reader, const uint8_t *bytes, size_t size,
                          imf_loaded_picture *loaded) {
     struct jpeg_decompress_struct *decoder = &reader->decoder;
@@ -78,6 +109,7 @@ static imf_status decode(jpeg_reader *reader, const uint8_t *bytes, size_t size,
         JSAMPROW row = imf_picture_row(&loaded->picture, (int)decoder->output_scanline);
         jpeg_read_scanlines(decoder, &row, 1);
     }
+    loaded->frames += count_later_frames(decoder);
     return IMF_OK;
 }
 

@@ -38,9 +38,11 @@ imf_status imf_picture_load_as(const imf_file *file, imf_picture_request request
     if (!read)
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "is not a PNG, TIFF, JPEG, PGM or PPM picture; convert it to one");
-    loaded->pages = 1;
+    loaded->pages = loaded->frames = 1;
     request.threads = IMF_MAX(request.threads, 1);
-    const imf_status status = read(file, request, loaded, error);
+    imf_status status = read(file, request, loaded, error);
+    if (status == IMF_OK && request.page > 0 && read != imf_read_tiff && read != imf_read_pnm)
+        status = IMF_FAIL_FRAME(error, request.page);
     if (status != IMF_OK)
         imf_loaded_picture_free(loaded);
     return status;

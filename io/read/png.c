@@ -10,7 +10,7 @@ enum { MOST_DEFLATE_RATIO = 1032 };
 typedef struct {
     const imf_file *file;
     uint64_t position;
-    bool out_of_memory;
+    bool keeps_transparency, out_of_memory;
     imf_status status;
     imf_error *error;
 } png_reader;
@@ -41,8 +41,29 @@ static void on_read(png_structp png, png_bytep target, size_t size) {
     reader->position += size;
 }
 
+/* An animation's control chunk comes before the pixels, and libpng passes over it. The still
+ * picture counts as a frame of its own unless a frame's chunk comes before it too. */
+static int count_frames(const imf_file *file) {
+    uint64_t animated = 0, still = 1;
+    uint8_t chunk[12];
+    imf_error ignored;
+    for (uint64_t at = 8; imf_file_read(file, at, chunk, sizeof chunk, &ignored) == IMF_OK &&
+                          memcmp(chunk + 4, "IDAT", 4) != 0;) {
+        imf_bytes bytes = imf_bytes_over(chunk, sizeof chunk, true);
+        at += imf_bytes_uint(&bytes, 4) + sizeof chunk;
+        imf_bytes_take(&bytes, 4);
+        if (memcmp(chunk + 4, "acTL", 4) == 0)
+            animated = imf_bytes_uint(&bytes, 4);
+        if (memcmp(chunk + 4, "fcTL", 4) == 0)
+            still = 0;
+    }
+    return (int)IMF_CLAMP(animated + still, 1, IMF_PICTURE_MOST_FRAMES);
+}
+
 /* Returns the number of passes. */
-static int choose_conversions(png_structp png, png_infop info) {
+static int choose_conversions(png_structp png, png_infop info, bool adds_alpha) {
+    if (adds_alpha)
+        png_set_tRNS_to_alpha(png);
     if (png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE)
         png_set_palette_to_rgb(png);
     else if (png_get_bit_depth(png, info) < 8)
@@ -69,10 +90,12 @@ static imf_status decode(png_reader *reader, png_structp png, png_infop info,
     if (png_get_iCCP(png, info, &name, NULL, &profile, &profile_size))
         IMF_TRY(imf_loaded_picture_keep_profile(loaded, profile, profile_size, reader->error));
 
-    const bool ordinary = png_get_color_type(png, info) != PNG_COLOR_TYPE_PALETTE &&
+    loaded->frames = count_frames(reader->file);
+    const bool adds_alpha = reader->keeps_transparency && png_get_valid(png, info, PNG_INFO_tRNS);
+    const bool ordinary = !adds_alpha && png_get_color_type(png, info) != PNG_COLOR_TYPE_PALETTE &&
                           png_get_bit_depth(png, info) >= 8 &&
                           png_get_interlace_type(png, info) == PNG_INTERLACE_NONE;
-    const int passes = ordinary ? 1 : choose_conversions(png, info);
+    const int passes = ordinary ? 1 : choose_conversions(png, info, adds_alpha);
     imf_picture *picture = &loaded->picture;
     picture->channels = png_get_channels(png, info);
     picture->type = png_get_bit_depth(png, info) == 16 ? IMF_U16 : IMF_U8;
@@ -96,8 +119,7 @@ static void decode_guarded(png_reader *reader, png_structp png, png_infop info,
 
 imf_status imf_read_png(const imf_file *file, imf_picture_request request,
                         imf_loaded_picture *loaded, imf_error *error) {
-    (void)request;
-    png_reader reader = {.file = file, .error = error};
+    png_reader reader = {.file = file, .keeps_transparency = request.all_pages, .error = error};
     png_structp png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &reader, on_error, on_warning,
                                                &reader, on_allocate, NULL);
     png_infop info = png ? png_create_info_struct(png) : NULL;

@@ -4,13 +4,14 @@
 #include "io/read/formats.h"
 #include "io/read/tiff_samples.h"
 #include "io/read/tiff_source.h"
+#include "io/read/tiff_stack.h"
 
-#define MOST_PAGES 65535
 #define MOST_TILE_BYTES ((size_t)1 << 30)
 
 /* A block is a strip or a tile of one plane. */
 typedef struct {
     uint32_t width, height, block_width, block_height;
+    uint32_t slice; /* which one to read, of a tiled volume */
     uint16_t photometric;
     int planes, count; /* samples a pixel in each plane */
     bool tiled, is_complex, is_preview;
@@ -118,17 +119,77 @@ static bool alike(const imf_loaded_picture *a, const imf_loaded_picture *b) {
            a->full_scale == b->full_scale && a->is_complex == b->is_complex;
 }
 
-static imf_status count_pages(const imf_file *file, int *pages, imf_error *error) {
+/* Which frames are to be read, and where they lie. */
+typedef struct {
+    int first;
+    imf_tiff_stack stack; /* of the only page; its frames are 1 if each has a page of its own */
+} selection;
+
+/* Notes what the current directory holds beside its page and smaller copies of it. */
+static void note_unread(TIFF *tiff, const imf_file *file, imf_loaded_picture *loaded) {
+    if (long_field(tiff, TIFFTAG_SUBFILETYPE) == FILETYPE_MASK)
+        loaded->unread = "a transparency mask";
+    uint16_t count = 0;
+    const uint64_t *offsets;
+    imf_tiff_source inner;
+    imf_error ignored;
+    if (!TIFFGetField(tiff, TIFFTAG_SUBIFD, &count, &offsets))
+        return;
+    bool reduced = imf_tiff_source_open(&inner, file, &ignored) == IMF_OK;
+    for (uint16_t i = 0; reduced && i < count; i++)
+        reduced = TIFFSetSubDirectory(inner.tiff, offsets[i]) &&
+                  (long_field(inner.tiff, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE);
+    imf_tiff_source_close(&inner);
+    if (!reduced)
+        loaded->unread = "further pictures in subdirectories";
+}
+
+/* Sets the frames and the pages of `loaded`. Frames that cannot be read count only as frames. */
+static imf_status count_frames(imf_tiff_source *source, imf_loaded_picture *loaded,
+                               imf_tiff_stack *stack, imf_error *error) {
+    TIFF *tiff = source->tiff;
+    *stack = imf_tiff_stack_of(tiff, true);
+    uint64_t pages = 0, frames = 0;
+    do {
+        source->cause[0] = '\0';
+        note_unread(tiff, source->file, loaded);
+        if (pages == 0 || !current_page(tiff).is_preview) {
+            pages++;
+            frames += imf_tiff_stack_of(tiff, false).frames;
+        }
+    } while (frames <= IMF_PICTURE_MOST_FRAMES && TIFFReadDirectory(tiff));
+    frames = pages == 1 ? stack->frames : frames;
+    if (frames > IMF_PICTURE_MOST_FRAMES)
+        return IMF_FAIL(error, IMF_ERROR_INPUT, "has over %d pages; split it",
+                        IMF_PICTURE_MOST_FRAMES);
+    /* A page cut from a stack may keep the stack's description. */
+    if (stack->step && stack->step > source->file->size / stack->frames && pages == 1) {
+        loaded->unread = "a description of more frames than it has room for";
+        frames = 1;
+    }
+    if (pages > 1 || frames == 1 || !(stack->in_tiles || stack->step))
+        *stack = (imf_tiff_stack){1};
+    loaded->frames = (int)frames;
+    loaded->pages = (int)(pages * stack->frames);
+    return IMF_OK;
+}
+
+static imf_status select_frames(const imf_file *file, imf_picture_request request,
+                                imf_loaded_picture *loaded, selection *chosen, imf_error *error) {
     imf_tiff_source source;
     IMF_TRY(imf_tiff_source_open(&source, file, error));
-    tiff_page page;
-    source.cause[0] = '\0';
-    for (*pages = 1; *pages <= MOST_PAGES && next_page(source.tiff, &page); ++*pages)
-        source.cause[0] = '\0';
+    const imf_status status = count_frames(&source, loaded, &chosen->stack, error);
     imf_tiff_source_close(&source);
-    if (*pages > MOST_PAGES)
-        return IMF_FAIL(error, IMF_ERROR_INPUT, "has over %d pages; split it", MOST_PAGES);
-    return source.cause[0] ? imf_tiff_source_fail(&source, error) : IMF_OK;
+    IMF_TRY(status);
+    if (source.out_of_memory || (source.cause[0] && request.all_pages))
+        return imf_tiff_source_fail(&source, error);
+    if (source.cause[0])
+        loaded->unread = "a later page that is damaged";
+    if (request.page >= loaded->pages)
+        return IMF_FAIL_FRAME(error, request.page);
+    chosen->first = request.page;
+    loaded->pages = request.all_pages ? loaded->pages : 1;
+    return IMF_OK;
 }
 
 static imf_status read_subsampled(imf_tiff_source *source, const imf_picture *target,
@@ -158,9 +219,9 @@ static bool read_block(TIFF *tiff, const tiff_page *page, uint32_t x, uint32_t y
     const tmsize_t size = (tmsize_t)(row_bytes * (page->tiled ? page->block_height : rows));
     void *decoded = scratch ? scratch : imf_picture_row(target, (int)y);
     const tmsize_t got =
-        page->tiled
-            ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, 0, plane), decoded, size)
-            : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), decoded, size);
+        page->tiled ? TIFFReadEncodedTile(tiff, TIFFComputeTile(tiff, x, y, page->slice, plane),
+                                          decoded, size)
+                    : TIFFReadEncodedStrip(tiff, TIFFComputeStrip(tiff, y, plane), decoded, size);
     if (got != size)
         return false;
     const size_t first = (size_t)x * (size_t)target->channels + plane * (size_t)page->count;
@@ -196,14 +257,27 @@ static imf_status read_blocks(imf_tiff_source *source, const tiff_page *page, si
     return sound && !source->cause[0] ? IMF_OK : imf_tiff_source_fail(source, error);
 }
 
-static imf_status read_pages(imf_tiff_source *source, size_t part, size_t parts,
-                             const imf_loaded_picture *loaded, imf_error *error) {
+/* Goes from the frame before `frame` to that one. */
+static bool advance(imf_tiff_source *source, const imf_tiff_stack *stack, int frame,
+                    tiff_page *page) {
+    if (stack->frames == 1)
+        return next_page(source->tiff, page);
+    page->slice = stack->in_tiles ? (uint32_t)frame : 0;
+    source->shift = stack->step * (uint64_t)frame;
+    return !page->subsampled;
+}
+
+static imf_status read_pages(imf_tiff_source *source, const selection *chosen, size_t part,
+                             size_t parts, const imf_loaded_picture *loaded, imf_error *error) {
     imf_picture target = loaded->picture;
     target.height /= loaded->pages;
     tiff_page page = current_page(source->tiff);
-    for (int index = 0; index < loaded->pages; index++) {
-        if (index > 0 && !next_page(source->tiff, &page))
+    for (int frame = 0; frame < chosen->first + loaded->pages; frame++) {
+        if (frame > 0 && !advance(source, &chosen->stack, frame, &page))
             return imf_tiff_source_fail(source, error);
+        const int index = frame - chosen->first;
+        if (index < 0)
+            continue;
         imf_loaded_picture form = {0};
         IMF_TRY(describe(source->tiff, &page, &form, error));
         if (!alike(&form, loaded) || page.width != (uint32_t)target.width ||
@@ -237,8 +311,8 @@ static imf_status prepare(TIFF *tiff, imf_loaded_picture *loaded, imf_error *err
 
 imf_status imf_read_tiff(const imf_file *file, imf_picture_request request,
                          imf_loaded_picture *loaded, imf_error *error) {
-    if (request.all_pages)
-        IMF_TRY(count_pages(file, &loaded->pages, error));
+    selection chosen;
+    IMF_TRY(select_frames(file, request, loaded, &chosen, error));
     imf_tiff_source first;
     IMF_TRY(imf_tiff_source_open(&first, file, error));
     imf_status status = prepare(first.tiff, loaded, error);
@@ -254,7 +328,7 @@ imf_status imf_read_tiff(const imf_file *file, imf_picture_request request,
         imf_error cause;
         imf_status outcome = imf_tiff_source_open(&source, file, &cause);
         if (outcome == IMF_OK)
-            outcome = read_pages(&source, part, parts, loaded, &cause);
+            outcome = read_pages(&source, &chosen, part, parts, loaded, &cause);
         imf_tiff_source_close(&source);
         if (outcome != IMF_OK) {
 #pragma omp critical(imf_read_tiff)

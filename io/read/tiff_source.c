@@ -6,11 +6,12 @@
 
 static tmsize_t on_read(thandle_t handle, void *target, tmsize_t wanted) {
     imf_tiff_source *source = handle;
-    if (wanted <= 0 || source->position >= source->file->size)
+    const uint64_t place = imf_size_add(source->position, source->shift);
+    if (wanted <= 0 || place >= source->file->size)
         return 0;
-    const size_t size = IMF_MIN((uint64_t)wanted, source->file->size - source->position);
+    const size_t size = IMF_MIN((uint64_t)wanted, source->file->size - place);
     imf_error ignored;
-    if (imf_file_read(source->file, source->position, target, size, &ignored) != IMF_OK)
+    if (imf_file_read(source->file, place, target, size, &ignored) != IMF_OK)
         return -1;
     source->position += size;
     return (tmsize_t)size;

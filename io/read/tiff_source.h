@@ -11,6 +11,7 @@ typedef struct {
     TIFF *tiff;
     const imf_file *file;
     uint64_t position;
+    uint64_t shift; /* added to the place of every read, to reach a later frame of a stack */
     bool out_of_memory;
     char cause[200]; /* of the first error */
 } imf_tiff_source;

@@ -144,6 +144,7 @@ static imf_status prepare(comparison *it, imf_error *error) {
     if (a->file.rounded || b->file.rounded)
         imf_warn(&warnings, "a TIFF's samples were rounded to float32, which hides differences "
                             "under 1 part in 10 million; compare .npy files to see those");
+    it->figures->is_boolean = a->is_boolean || b->is_boolean;
     it->figures->is_picture = is_picture(a, b);
     if (!it->figures->is_picture)
         return IMF_OK;
@@ -248,6 +249,20 @@ static imf_status draw_thumbnails(comparison *it, imf_drawing drawing, imf_error
     return IMF_OK;
 }
 
+/* A level of 8 bits is much beside small numbers, such as a mask's or a 10-bit sensor's in 16 bits.
+ */
+static void warn_of_small_numbers(const comparison *it) {
+    const double much_db = -20;
+    const imform_options *options = it->task->run->options;
+    const imf_warnings warnings = imf_task_warnings(it->task);
+    if (it->figures->within && it->figures->error_db > much_db &&
+        !imf_option_given(options, "max-abs") && !imf_option_given(options, "min-psnr") &&
+        !imf_option_given(options, "max-error-db"))
+        imf_warn(&warnings,
+                 "the values lie so far under full scale that the default tolerance hides an error "
+                 "of over a tenth of them; give --max-abs or --max-error-db");
+}
+
 static imf_status run_stages(comparison *it, imf_error *error) {
     imf_figures *figures = it->figures;
     IMF_TRY(decode(it, error));
@@ -271,6 +286,7 @@ static imf_status run_stages(comparison *it, imf_error *error) {
         .threads = it->settings->threads};
     imf_figures_derive(figures, &it->pair, &drawing.total, it->b.operand.height);
     imf_figures_judge(figures, it->task->run->options);
+    warn_of_small_numbers(it);
     if (it->settings->map_path && (figures->differing || it->settings->map_if_identical))
         IMF_TRY(imf_about(it->settings->map_path, write_map(it, &drawing, error), error));
     return draw_thumbnails(it, drawing, error);

@@ -107,7 +107,9 @@ static tolerance tolerance_for(const imf_figures *figures, const imform_options 
                         limit(options, "max-error-db", INFINITY)};
     if (isfinite(limits.max_abs) || isfinite(limits.min_psnr) || isfinite(limits.max_error_db))
         return limits;
-    if (figures->is_picture)
+    if (figures->is_boolean)
+        limits.max_abs = 0;
+    else if (figures->is_picture)
         limits.max_abs = figures->allowed;
     else
         limits.max_error_db = IMF_DATA_TOLERANCE_DB;

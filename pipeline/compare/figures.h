@@ -24,6 +24,7 @@ typedef struct {
     imf_operand_phrase a_form, b_form;
     bool measured; /* the sizes agree, and what follows is set */
     bool is_picture, is_complex, has_pages, profiles_differ;
+    bool is_boolean; /* either side is, and so no difference is allowed by default */
     int channels;
     uint64_t pixels, differing, invalid;
     double peak;    /* full scale, or for data the largest magnitude in B */

@@ -1,5 +1,7 @@
 #include "pipeline/compare/operand.h"
 
+#include <inttypes.h>
+
 #include "base/memory.h"
 #include "io/npy.h"
 #include "io/path.h"
@@ -15,6 +17,15 @@ static imf_status load_picture(imf_operand *operand, const imf_file *file, int t
     IMF_TRY(imf_picture_load_as(file, (imf_picture_request){.all_pages = true, .threads = threads},
                                 &operand->file, error));
     const imf_picture *picture = &loaded->picture;
+    if (loaded->frames > loaded->pages)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "holds %d frames, and imform can read only %d of them; save them as the "
+                        "pages of a TIFF, or as a .npy file",
+                        loaded->frames, loaded->pages);
+    if (loaded->unread)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "also holds %s, which imform does not read; save the picture alone",
+                        loaded->unread);
     if (loaded->is_complex && (picture->channels != 2 || picture->type != IMF_F32))
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "has several complex bands; save each in a file or on a page of its own");
@@ -42,8 +53,11 @@ static void take_shape(imf_operand *operand, const imf_array *array) {
     operand->file.is_rgb = operand->channels >= 3;
 }
 
-static void take_type(imf_operand *operand, imf_number_type type) {
-    if (type == IMF_NUMBER_U8 || type == IMF_NUMBER_U16) {
+/* Booleans are data of 0 and 1, and not a picture whose darkest levels they would be. */
+static void take_type(imf_operand *operand, const imf_array *array) {
+    const imf_number_type type = array->type;
+    operand->is_boolean = array->is_boolean;
+    if (!array->is_boolean && (type == IMF_NUMBER_U8 || type == IMF_NUMBER_U16)) {
         operand->type = type == IMF_NUMBER_U8 ? IMF_VALUE_U8 : IMF_VALUE_U16;
         operand->full_scale = type == IMF_NUMBER_U8 ? 255 : 65535;
         return;
@@ -72,14 +86,33 @@ static imf_status read_levels(const imf_file *file, const imf_array *array, void
     return status;
 }
 
+static imf_status read_doubles(const imf_file *file, const imf_array *array, double *target,
+                               imf_error *error) {
+    const size_t count = imf_array_count(array);
+    IMF_TRY(imf_array_read_doubles(file, array, 0, count, target, error));
+    const bool may_round = array->type == IMF_NUMBER_I64 || array->type == IMF_NUMBER_U64;
+    for (size_t i = 0; may_round && i < count; i++)
+        if (fabs(target[i]) >= 0x1p53)
+            return IMF_FAIL(error, IMF_ERROR_INPUT,
+                            "holds integers of over 53 bits, whose last digits imform cannot "
+                            "compare; subtract an offset, or save them as floats");
+    return IMF_OK;
+}
+
 static imf_status load_array(imf_operand *operand, const imf_file *file, imf_error *error) {
     imf_array array;
     IMF_TRY(imf_npy_read_header(file, &array, error));
     const size_t count = imf_array_count(&array);
     if (count == 0)
         return IMF_FAIL(error, IMF_ERROR_INPUT, "holds an empty array; check how it was made");
+    const uint64_t surplus = file->size - array.offset - imf_array_bytes(&array);
+    if (surplus > 0)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "has %" PRIu64 " bytes after its array, such as further arrays, which "
+                        "imform does not read; save one array a file",
+                        surplus);
     take_shape(operand, &array);
-    take_type(operand, array.type);
+    take_type(operand, &array);
     if (imf_operand_bytes(operand) > IMF_PICTURE_MOST_BYTES)
         return IMF_FAIL(error, IMF_ERROR_INPUT, "needs over %d GiB of memory; cut it into parts",
                         (int)(IMF_PICTURE_MOST_BYTES >> 30));
@@ -87,7 +120,7 @@ static imf_status load_array(imf_operand *operand, const imf_file *file, imf_err
     if (!data)
         return IMF_FAIL_MEMORY(error);
     if (operand->type == IMF_VALUE_F64)
-        return imf_array_read_doubles(file, &array, 0, count, data, error);
+        return read_doubles(file, &array, data, error);
     if (operand->type == IMF_VALUE_F32)
         return imf_array_read_floats(file, &array, 0, count, data, error);
     return read_levels(file, &array, data, error);
@@ -153,7 +186,10 @@ imf_operand_phrase imf_operand_describe(const imf_operand *operand) {
                  operand->channels > 1 ? "s" : "");
     const int levels = (int)operand->full_scale + 1;
     if (!imf_operand_has_levels(operand))
-        snprintf(samples, sizeof samples, "%s", operand->full_scale > 0 ? "floats" : "integers");
+        snprintf(samples, sizeof samples, "%s",
+                 operand->is_boolean       ? "booleans"
+                 : operand->full_scale > 0 ? "floats"
+                                           : "integers");
     else if (levels & (levels - 1))
         snprintf(samples, sizeof samples, "%d levels", levels);
     else

@@ -11,6 +11,7 @@ typedef struct {
     size_t width, height, pages; /* `height` is one page's */
     int channels;                /* 2 for a complex number */
     double full_scale;           /* 0 for numbers that have none, such as signed integers */
+    bool is_boolean;
 } imf_operand;
 
 /* Messages name the file. After a failure too, the operand must be freed. */

@@ -7,7 +7,9 @@
 
 #include "io/path.h"
 
-#define EXTENSIONS "png|tif|tiff|jpg|jpeg|pgm|ppm|npy"
+#define EXTENSIONS "png|tif|tiff|jpg|jpeg|pgm|ppm|pnm|npy"
+/* Records, reports and notes, which nobody expects to be compared. */
+#define TEXTS "json|html|txt|md|log|xmp|xml"
 
 /* A directory, and those that led to it. */
 typedef struct trail {
@@ -27,9 +29,9 @@ static int is_visible(const struct dirent *entry) {
 }
 
 static imf_status list(const trail *directory, bool recursive, imf_strings *files,
-                       imf_error *error) {
+                       imf_strings *passed_over, imf_error *error) {
     struct dirent **entries;
-    const int count = scandir(directory->path, &entries, is_visible, NULL);
+    const int count = scandir(directory->path, &entries, is_visible, alphasort);
     if (count < 0 && errno == ENOMEM)
         return IMF_FAIL_MEMORY(error);
     if (count < 0)
@@ -40,12 +42,16 @@ static imf_status list(const trail *directory, bool recursive, imf_strings *file
         imf_text path = {0};
         imf_text_add(&path, "%s%s%s", directory->path, imf_separator_after(directory->path),
                      entries[i]->d_name);
-        if (!path.failed && imf_path_is_directory(path.data)) {
-            if (recursive && !leads_back(directory, path.data))
-                status = list(&(trail){path.data, directory}, true, files, error);
-        } else if (path.failed || (imf_path_has_extension(path.data, EXTENSIONS) &&
-                                   !imf_strings_add(files, path.data))) {
+        const bool is_directory = !path.failed && imf_path_is_directory(path.data);
+        if (path.failed) {
             status = IMF_FAIL_MEMORY(error);
+        } else if (is_directory && recursive) {
+            if (!leads_back(directory, path.data))
+                status = list(&(trail){path.data, directory}, true, files, passed_over, error);
+        } else if (is_directory || !imf_path_has_extension(path.data, TEXTS)) {
+            const bool wanted = !is_directory && imf_path_has_extension(path.data, EXTENSIONS);
+            if (!imf_strings_add(wanted ? files : passed_over, path.data))
+                status = IMF_FAIL_MEMORY(error);
         }
         imf_text_free(&path);
     }
@@ -105,7 +111,8 @@ imf_status imf_pairing_make(imf_pairing *pairing, const char *a, const char *b, 
     *pairing = (imf_pairing){0};
     const char *const roots[2] = {a, b};
     for (int side = 0; side < 2; side++)
-        IMF_TRY(list(&(trail){roots[side]}, recursive, &pairing->files[side], error));
+        IMF_TRY(list(&(trail){roots[side]}, recursive, &pairing->files[side], &pairing->passed_over,
+                     error));
     const size_t count = pairing->files[0].count + pairing->files[1].count;
     if (count == 0)
         return IMF_FAIL(error, IMF_ERROR_INPUT, "%s and %s hold no pictures and no .npy files%s", a,
@@ -128,5 +135,6 @@ imf_status imf_pairing_make(imf_pairing *pairing, const char *a, const char *b, 
 void imf_pairing_free(imf_pairing *pairing) {
     imf_strings_free(&pairing->files[0]);
     imf_strings_free(&pairing->files[1]);
+    imf_strings_free(&pairing->passed_over);
     free(pairing->pairs);
 }

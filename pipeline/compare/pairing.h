@@ -13,6 +13,7 @@ typedef struct {
     imf_strings files[2];
     imf_file_pair *pairs; /* sorted by name */
     size_t count;
+    imf_strings passed_over; /* files of other kinds, and subdirectories that were not entered */
 } imf_pairing;
 
 /* Equal names pair first, and then names that differ only in their extension. After a failure too,

@@ -11,7 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const imf_file file = imf_file_over(data, size);
     imf_loaded_picture loaded;
     imf_error error;
-    if (imf_picture_load(&file, &loaded, &error) != IMF_OK)
+    if (imf_picture_load_as(&file, (imf_picture_request){.all_pages = true}, &loaded, &error) !=
+        IMF_OK)
         return 0;
     const imf_picture *picture = &loaded.picture;
     const size_t samples = (size_t)picture->width * picture->height * picture->channels;

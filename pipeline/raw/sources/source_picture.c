@@ -10,13 +10,12 @@ static bool claims(const imf_decoder *d) {
            (d->signature == IMF_SIGNATURE_GREY_TIFF && imf_path_has_extension(d->path, "tif|tiff"));
 }
 
-static void warn_of_pages(const imf_decoder *d) {
-    imf_tiff tiff;
-    imf_tiff_ifd first;
-    if (!imf_tiff_begin(&tiff, &d->file, 0))
-        return;
-    imf_tiff_read_ifd(&tiff, tiff.first, &first);
-    imf_tiff_warn_of_frames(&first, &d->warnings);
+static void warn_of_rest(const imf_decoder *d, const imf_loaded_picture *loaded) {
+    if (loaded->frames > 1)
+        imf_warn(&d->warnings, "it holds several frames, and only the first is developed; split it "
+                               "into single frames for the others");
+    if (loaded->unread)
+        imf_warn(&d->warnings, "it also holds %s, which imform does not read", loaded->unread);
 }
 
 static imf_status open_picture(imf_decoder *d, imf_error *error) {
@@ -29,7 +28,7 @@ static imf_status open_picture(imf_decoder *d, imf_error *error) {
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "holds complex numbers, not a mosaic; give a camera's samples");
     IMF_TRY(imf_raw_check_size(picture->width, picture->height, error));
-    warn_of_pages(d);
+    warn_of_rest(d, loaded);
     imf_raw_info_init(&d->info, picture->width, picture->height);
     d->info.type = picture->type == IMF_F32 ? IMF_F32 : IMF_U16;
     d->info.white = (float)loaded->full_scale;
