@@ -1,5 +1,6 @@
 /* `imform info`: describes each input, as a camera's or as a radar's. */
 #include "pipeline/sar/info.h"
+#include "io/camera/signature.h"
 #include "io/path.h"
 #include "pipeline/core/jobs.h"
 #include "pipeline/raw/sources/decode.h"
@@ -12,8 +13,27 @@ const imf_job imf_job_info = {
     .groups = {&imf_params_grid, &imf_params_weighting, &imf_params_cpu},
 };
 
+static bool any_given(const imform_options *options, const imf_param *table) {
+    for (; table->name; table++)
+        if (imf_option_given(options, table->name))
+            return true;
+    return false;
+}
+
+/* A file with no header is what the options say that it is. */
+static bool is_bare_radar_file(const imform_options *options, const char *name) {
+    if (!any_given(options, imf_stage_read.params) || any_given(options, imf_stage_decode.params))
+        return false;
+    imf_file file;
+    imf_error ignored;
+    const bool bare = imf_file_open(&file, name, &ignored) == IMF_OK &&
+                      imf_signature_of(&file) == IMF_SIGNATURE_NONE;
+    imf_file_close(&file);
+    return bare;
+}
+
 static imf_status describe(imf_task *task, const char *name, imf_text *text, imf_error *error) {
-    if (imf_is_radar_input(task->run, name))
+    if (imf_is_radar_input(task->run, name) || is_bare_radar_file(task->run->options, name))
         return imf_radar_describe(task, name, text, error);
     if (imf_path_is_directory(name))
         return IMF_FAIL(error, IMF_ERROR_INPUT,

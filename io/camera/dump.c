@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "io/camera/other_formats.h"
 #include "io/camera/unpack.h"
 
 static const struct {
@@ -134,6 +135,7 @@ static void suggest_shapes(imf_packing packing, uint64_t size, imf_error *list) 
 
 imf_status imf_dump_fail_without_layout(const imf_dump_layout *given, const imf_file *file,
                                         imf_error *error) {
+    IMF_TRY(imf_refuse_other_format(file, error));
     const uint64_t size = bytes_after_offset(given, file);
     imf_error list = {""};
     if (given->packing != IMF_PACKING_UNKNOWN)
@@ -142,7 +144,8 @@ imf_status imf_dump_fail_without_layout(const imf_dump_layout *given, const imf_
         suggest_shapes(guessable[i], size, &list);
     return IMF_FAIL(error, IMF_ERROR_INPUT,
                     "is not a raw format that imform knows, or is damaged; if it is a bare dump, "
-                    "give --size, --packing and --cfa (%" PRIu64 " bytes fit %s)",
+                    "give --size, --packing and --cfa (%" PRIu64
+                    " bytes fit %s); bare radar samples are for `imform sar`, with --sample-type",
                     size,
                     list.message[0] ? list.message : "no usual shape without --stride or --offset");
 }
