@@ -47,10 +47,10 @@ imform_find(ISAL libisal libisal-dev)
 imform_find(JANSSON jansson libjansson-dev)
 imform_find(JPEG libjpeg libjpeg-dev)
 imform_find(LCMS lcms2 liblcms2-dev)
-imform_find(LIBRAW libraw_r>=0.20 libraw-dev)
 imform_find(PNG libpng libpng-dev)
 imform_find(TIFF libtiff-4 libtiff-dev)
 imform_find(ZLIB zlib zlib1g-dev)
+include(cmake/LibRaw.cmake)
 
 # These bring in PROJ, HDF5 and libcurl, which take longer to load than a small job takes to run.
 imform_find_loaded(GEOTIFF geotiff geo_simpletags.h libgeotiff-dev geotiff libgeotiff)

@@ -3,5 +3,5 @@ add_library(imform_io STATIC ${sources})
 imform_may_include(imform_io base io)
 target_link_libraries(imform_io PRIVATE Loaded::GEOTIFF Loaded::MATIO)
 target_link_libraries(imform_io PUBLIC PkgConfig::EXPAT PkgConfig::ISAL PkgConfig::JPEG
-                      PkgConfig::LCMS PkgConfig::LIBRAW PkgConfig::PNG PkgConfig::TIFF
+                      PkgConfig::LCMS Found::LIBRAW PkgConfig::PNG PkgConfig::TIFF
                       PkgConfig::ZLIB OpenMP::OpenMP_C ${CMAKE_DL_LIBS} m)

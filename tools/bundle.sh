@@ -29,6 +29,10 @@ for library in $({ printf '%s\n' "${loaded[@]}"; needed_by "${programs[@]/#/$bui
   grep -Ev "$left_to_host" | sort -u); do
   install -m 644 "$library" "$bundle/lib/"
   real=$(realpath "$library")
+  if [[ -d ${real%/lib/*}/licences ]]; then # from tools/current_libraw.sh
+    cp -r "${real%/lib/*}/licences" "$bundle/"
+    continue
+  fi
   package=$({ dpkg-query -S "$real" || dpkg-query -S "${real#/usr}"; } 2>/dev/null | cut -d: -f1) &&
     cp "/usr/share/doc/$package/copyright" "$bundle/licences/$package" ||
     echo "No licence notice was found for $library; add it before passing the bundle on." >&2

@@ -21,38 +21,9 @@ test_aarch64() {
   c_tests aarch64 --tests-regex 'unit|parity'
 }
 
-# Shows pkg-config the environment's LibRaw, and none of its other libraries.
-isolate_libraw() {
-  local environment=$1 view=$1/libraw-alone
-  mkdir -p "$view"
-  ln -sfn "$environment/include/libraw" "$environment/lib/libraw_r.so" "$view/"
-  {
-    grep -E '^(Name|Description|Version|Requires):' "$environment/lib/pkgconfig/libraw_r.pc"
-    echo "Cflags: -I$view"
-    echo "Libs: -L$view -lraw_r -Wl,-rpath,$environment/lib"
-  } >"$view/libraw_r.pc"
-}
-
-test_libraw() {
-  local environment
-  environment=$(realpath -m "$BUILD-libraw-conda")
-  if [[ ! -f $environment/lib/libraw_r.so ]]; then
-    command -v micromamba >/dev/null ||
-      { echo "LibRaw 0.22 comes from conda-forge: install micromamba first." >&2 && exit 1; }
-    micromamba create --yes --quiet --prefix "$environment" --channel conda-forge libraw=0.22
-  fi
-  isolate_libraw "$environment"
-  PKG_CONFIG_PATH=$environment/libraw-alone configure cpu -B "$BUILD-libraw"
-  PKG_CONFIG_PATH=$environment/libraw-alone compile libraw
-  ldd "$BUILD-libraw/imform" | grep "libraw_r.* => $environment"
-  c_tests libraw --tests-regex unit
-  cli_tests libraw tests/cli/test_{colour_model,decoding_workers,dng_*,mosaic_input}.py \
-    tests/cli/test_raw_{outputs,safety}.py
-}
-
 make_package() {
   install_packages dpkg-dev file
-  build "$@"
+  IMFORM_LIBRAW= build "$@" # a package depends on its distribution's libraries
   rm -f "$BUILD"/imform_*.deb
   cpack --config "$BUILD/CPackConfig.cmake" -B "$BUILD"
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "io/camera/libraw_metadata.h"
+#include "io/camera/libraw_version.h"
 #include "io/camera/raw_info.h"
 #include "io/camera/signature.h"
 
@@ -66,11 +67,29 @@ static imf_status failure(int code, imf_error *error) {
     if (code == LIBRAW_FILE_UNSUPPORTED)
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "is damaged, or is not a raw format that LibRaw %s knows; copy it again "
-                        "from its source, or convert it to DNG",
+                        "from its source, or " IMF_NEWER_LIBRAW_REMEDY,
                         libraw_version());
     return IMF_FAIL(error, IMF_ERROR_INPUT,
                     "is cut short or damaged (LibRaw: %s); copy it again from its source",
                     code > 0 ? strerror(code) : libraw_strerror(code));
+}
+
+/* A DNG describes itself. Hasselblad's files name their sensor, and not their camera. */
+static bool is_unlisted(const libraw_iparams_t *camera) {
+    return !camera->dng_version && strcmp(camera->make, "Hasselblad") != 0 &&
+           !imf_libraw_lists(camera->make, camera->model) &&
+           !imf_libraw_lists(camera->normalized_make, camera->normalized_model);
+}
+
+/* What looks like damage in a camera that LibRaw does not know is more likely a new format. */
+static imf_status blame_camera(const imf_libraw *reader, imf_status status, imf_error *error) {
+    const libraw_iparams_t *camera = &reader->raw->idata;
+    if (status != IMF_ERROR_INPUT || !is_unlisted(camera))
+        return status;
+    return IMF_FAIL(
+        error, status,
+        "cannot be unpacked: LibRaw %s does not know the %s %s; " IMF_NEWER_LIBRAW_REMEDY,
+        libraw_version(), camera->make, camera->model);
 }
 
 /* A file that LibRaw knows by its contents is still the same camera's with a byte added. */
@@ -117,6 +136,7 @@ imf_status imf_libraw_open(imf_libraw **reader, const char *path, bool trust_siz
         status = refuse_guess(*reader, path, facts, error);
     if (status == IMF_OK)
         status = imf_libraw_describe((*reader)->raw, facts, error);
+    facts->unlisted = status == IMF_OK && is_unlisted(&(*reader)->raw->idata);
     if (status != IMF_OK) {
         imf_libraw_close(*reader);
         *reader = NULL;
@@ -188,9 +208,10 @@ imf_status imf_libraw_unpack(imf_libraw *reader, int threads, imf_libraw_facts *
     const imf_raw_info before = facts->info, *info = &facts->info;
     const int code = unpack_with(reader->raw, threads);
     if (code != LIBRAW_SUCCESS)
-        return failure(code, error);
+        return blame_camera(reader, failure(code, error), error);
     if (reader->data_error)
-        return IMF_FAIL_DAMAGED(error, "LibRaw met errors in its samples");
+        return blame_camera(reader, IMF_FAIL_DAMAGED(error, "LibRaw met errors in its samples"),
+                            error);
     IMF_TRY(imf_libraw_describe(reader->raw, facts, error));
     if (info->width != before.width || info->height != before.height || info->kind != before.kind)
         return IMF_FAIL_DAMAGED(error, "its samples do not match its header");

@@ -6,7 +6,8 @@
 
 /* Holds no pointers, so it can be copied between processes. */
 typedef struct {
-    bool unknown; /* after a failure: LibRaw does not know the format at all */
+    bool unknown;  /* after a failure: LibRaw does not know the format at all */
+    bool unlisted; /* the camera is not among those that LibRaw knows */
     imf_raw_info info;
     float saturation;  /* where the maker says that the sensor clips, if below white; else 0 */
     char unpacker[64]; /* LibRaw's version, and its name for the format */

@@ -1,5 +1,6 @@
 /* Makers' formats, and whatever else no other source claims. */
 #include "io/camera/capture_reader.h"
+#include "io/camera/libraw_version.h"
 #include "io/camera/raw_info.h"
 #include "io/camera/unpacker.h"
 #include "io/path.h"
@@ -40,6 +41,11 @@ static imf_status start_unpacker(imf_decoder *d, imf_error *error) {
                                              &d->run->cancelled};
     IMF_TRY(imf_unpacker_open(&self->unpacker, d->path, &d->warnings, error));
     self->capture = self->unpacker.facts.info.capture;
+    if (self->unpacker.facts.unlisted)
+        imf_warn(&d->warnings,
+                 "LibRaw %s does not know the %s %s, so its levels and colours may be "
+                 "wrong; " IMF_NEWER_LIBRAW_REMEDY,
+                 imf_libraw_version(), self->capture.make, self->capture.model);
     imf_capture_read(&d->file, &self->capture);
     imf_file_close(&d->file);
     take_libraw_facts(d);
