@@ -85,7 +85,6 @@ bool flag_is_set(const invocation *call, const char *name) {
 }
 
 static parse_outcome check_counts(const command *chosen, const invocation *call) {
-
     if (call->inputs.count < chosen->inputs.least)
         return wrong(chosen, "an input is missing", "");
     if (call->inputs.count > chosen->inputs.most)
@@ -106,8 +105,7 @@ parse_outcome parse_arguments(const command *chosen, int count, char **words, co
         return PARSED_HELP;
     if (take_words(chosen, count, words, paths, call) != PARSED_RUN)
         return PARSED_WRONG;
-    const char *preset = option_value(call, "preset");
-    if (preset && imform_options_load(call->options, preset) != IMFORM_OK)
+    if (call->options && imform_options_load(call->options, NULL) != IMFORM_OK)
         return wrong_option(call);
     const char *new_preset = option_value(call, "save-preset");
     const bool only_saving = new_preset && call->inputs.count + call->outputs.count == 0;

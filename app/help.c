@@ -11,7 +11,7 @@ void print_overview(FILE *stream, const command *const *commands, size_t count) 
     for (size_t i = 0; i < count; i++)
         fprintf(stream, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\n`imform COMMAND --help` gives a command's options and examples, and\n"
-          "`imform --version` the version.\n\n"
+          "`imform --version` its version and LibRaw's.\n\n"
           "Exit status: 0 done; 1 an input failed, and the others were still processed;\n"
           "2 wrong usage; 3 a device asked for is not usable.\n",
           stream);

@@ -79,11 +79,9 @@ static int run_command(const command *chosen, invocation *call) {
     terminal_attach(&screen, call->context, quiet);
     imform_status status = chosen->run(call);
     terminal_clear_bar(&screen);
-    if (fputs(imform_context_text(call->context, IMFORM_TEXT_RESULT), stdout) < 0 ||
-        fflush(stdout) != 0) {
-        perror("imform: cannot write to standard output");
+    fputs(imform_context_text(call->context, IMFORM_TEXT_RESULT), stdout);
+    if (!terminal_flush_output())
         return exit_status(chosen, IMFORM_ERROR_INPUT, false);
-    }
     if (shows_table && (status == IMFORM_OK || status == IMFORM_ERROR_INPUT))
         fputs(imform_context_text(call->context, IMFORM_TEXT_TIMINGS), stderr);
     if (status != IMFORM_OK)
@@ -125,7 +123,7 @@ static int invoke(const command *chosen, int count, char **words) {
 
 static int dispatch(int argc, char **argv) {
     if (argc > 1 && strcmp(argv[1], "--version") == 0) {
-        printf("imform %s\n", imform_version());
+        printf("imform %s\nLibRaw %s\n", imform_version(), imform_libraw_version());
         return EXIT_DONE;
     }
     const int first = argc > 2 && is_help(argv[1]) ? 2 : 1; /* `imform help raw` */
@@ -155,5 +153,7 @@ static int dispatch(int argc, char **argv) {
 int main(int argc, char **argv) {
     if (imform_serve_if_worker(argc, argv))
         return EXIT_DONE;
-    return launch_program(argc, argv, dispatch);
+    terminal_guard_streams();
+    const int code = launch_program(argc, argv, dispatch);
+    return code != EXIT_DONE || terminal_flush_output() ? code : EXIT_INPUT_FAILED;
 }

@@ -1,6 +1,8 @@
 #include "terminal.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -75,7 +77,28 @@ void terminal_attach(terminal *screen, imform_context *context, bool quiet) {
     imform_context_on_progress(context, on_progress, screen);
     catch_once(SIGINT);
     catch_once(SIGTERM);
+    catch_once(SIGHUP);
     signal(SIGXFSZ, SIG_IGN); /* a file-size limit then fails one write, not the process */
+}
+
+void terminal_guard_streams(void) {
+    /* Opened the wrong way round, a stand-in fails every use as the closed stream would. */
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            (void)open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    signal(SIGPIPE, SIG_IGN);
+}
+
+bool terminal_flush_output(void) {
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return true;
+    if (errno == EPIPE) { /* as when `head` has seen enough, which calls for no message */
+        signal(SIGPIPE, SIG_DFL);
+        raise(SIGPIPE);
+    }
+    perror("imform: cannot write to standard output");
+    clearerr(stdout);
+    return false;
 }
 
 void terminal_print_error(const terminal *screen, const char *text) {

@@ -22,4 +22,10 @@ void terminal_pass_on_signal(void);
 /* `word` is the user's own, and is shown without its control characters. */
 void print_failure(const char *problem, const char *word);
 
+/* Lets a job outlive the reader of its messages, and keeps a file from being opened under the
+ * number of a closed standard stream, where messages would be written into it. Call it first. */
+void terminal_guard_streams(void);
+/* Says why, and returns false, if anything could not be written to standard output. */
+bool terminal_flush_output(void);
+
 #endif

@@ -10,6 +10,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "io/path.h"
@@ -36,12 +37,12 @@ static void make_parent_directories(char *path) {
 }
 
 /* Returns the descriptor of a new, locked file; or -1, with EEXIST if another name is needed. */
-static int create_locked(char *path) {
+static int create_locked(char *path, mode_t mode) {
     const int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
-    int descriptor = open(path, flags, 0666);
+    int descriptor = open(path, flags, mode);
     if (descriptor < 0 && errno == ENOENT) {
         make_parent_directories(path);
-        descriptor = open(path, flags, 0666);
+        descriptor = open(path, flags, mode);
     }
     if (descriptor < 0)
         return -1;
@@ -61,7 +62,20 @@ static void release(imf_writer *writer) {
     *writer = (imf_writer){0};
 }
 
+imf_status imf_writer_check_kind(const char *path, imf_error *error) {
+    struct stat facts;
+    if (stat(path, &facts) != 0 || S_ISREG(facts.st_mode))
+        return IMF_OK;
+    return IMF_FAIL(error, IMF_ERROR_INPUT, "is %s; name a file",
+                    S_ISDIR(facts.st_mode) ? "a directory"
+                                           : "a pipe, a socket or a device, and is never replaced");
+}
+
 imf_status imf_writer_open(imf_writer *writer, const char *path, bool replace, imf_error *error) {
+    *writer = (imf_writer){0};
+    IMF_TRY(imf_writer_check_kind(path, error));
+    /* The file to be replaced may be private, so its successor is too until it is whole. */
+    const mode_t mode = replace && access(path, F_OK) == 0 ? 0600 : 0666;
     const int folder_length = (int)(imf_path_name(path) - path);
     const size_t size = (size_t)folder_length + 64;
     *writer = (imf_writer){.path = strdup(path), .temporary = malloc(size), .replace = replace};
@@ -73,7 +87,7 @@ imf_status imf_writer_open(imf_writer *writer, const char *path, bool replace, i
     for (int attempt = 0; attempt < 1000 && cause == EEXIST; attempt++) {
         snprintf(writer->temporary, size, "%.*s" TEMPORARY_PREFIX "%d-%d", folder_length, path,
                  (int)gettid(), attempt);
-        writer->descriptor = create_locked(writer->temporary);
+        writer->descriptor = create_locked(writer->temporary, mode);
         if (writer->descriptor >= 0)
             return IMF_OK;
         cause = errno;
@@ -113,6 +127,26 @@ imf_status imf_writer_write_at(imf_writer *writer, uint64_t offset, const void *
     return write_all(writer->descriptor, (off_t)offset, bytes, size, error);
 }
 
+/* Gives the new file the owner, the group, the access list and the mode of the one that it
+ * replaces, as far as this user may. Another group gets no more rights than everybody has. */
+static void take_over_permissions(const imf_writer *writer) {
+    static const char access_list[] = "system.posix_acl_access";
+    struct stat old;
+    if (stat(writer->path, &old) != 0 || !S_ISREG(old.st_mode))
+        return;
+    mode_t mode = old.st_mode & 0777;
+    if (fchown(writer->descriptor, old.st_uid, old.st_gid) != 0 &&
+        fchown(writer->descriptor, (uid_t)-1, old.st_gid) != 0)
+        mode &= ~(mode_t)S_IRWXG | (mode & S_IRWXO) << 3;
+    char list[4096];
+    const ssize_t size = getxattr(writer->path, access_list, list, sizeof list);
+    if (size > 0)
+        (void)fsetxattr(writer->descriptor, access_list, list, (size_t)size, 0);
+    else
+        (void)fremovexattr(writer->descriptor, access_list);
+    (void)fchmod(writer->descriptor, mode); /* some file systems have no modes */
+}
+
 /* Gives the file its name. Returns 0 or an errno value. */
 static int publish(const imf_writer *writer) {
     if (!writer->replace) {
@@ -122,6 +156,8 @@ static int publish(const imf_writer *writer) {
             return errno;
         if (imf_path_exists(writer->path)) /* NFS and some FUSE systems lack the atomic form */
             return EEXIST;
+    } else {
+        take_over_permissions(writer);
     }
     return rename(writer->temporary, writer->path) == 0 ? 0 : errno;
 }

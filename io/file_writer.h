@@ -11,7 +11,8 @@ typedef struct {
     bool replace;
 } imf_writer;
 
-/* Creates missing parent directories. Without `replace`, a file that is there is never touched. */
+/* Creates missing parent directories. Without `replace`, a file that is there is never touched.
+ * With it, the new file takes over the old one's permissions. */
 imf_status imf_writer_open(imf_writer *writer, const char *path, bool replace, imf_error *error);
 /* Says that the file will have at least `size` bytes, which makes writing them cheaper. */
 void imf_writer_expect(imf_writer *writer, uint64_t size);
@@ -27,6 +28,8 @@ imf_status imf_writer_finish(imf_writer *writer, imf_status status, imf_error *e
 imf_status imf_write_file(const char *path, bool replace, const void *bytes, size_t size,
                           imf_error *error);
 
+/* Fails as imf_writer_open would for a directory, a pipe or a device, which are never replaced. */
+imf_status imf_writer_check_kind(const char *path, imf_error *error);
 /* Fails as imf_writer_open would for want of a folder to write in, but creates nothing. */
 imf_status imf_writer_check(const char *path, imf_error *error);
 /* Removes the temporary files that killed runs left beside `path`, but not those of live runs. */

@@ -1,5 +1,8 @@
 #include "io/path.h"
 
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -44,4 +47,32 @@ bool imf_path_same_file(const char *a, const char *b) {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
+}
+
+/* Makes a path absolute a name at a time, following links for as long as the names exist. */
+static bool resolve(const char *path, char resolved[PATH_MAX]) {
+    if (!realpath(path[0] == '/' ? "/" : ".", resolved))
+        return false;
+    for (const char *name = path + strspn(path, "/"); *name; name += strspn(name, "/")) {
+        const int length = (int)strcspn(name, "/");
+        char longer[PATH_MAX];
+        if (length == 2 && strncmp(name, "..", 2) == 0) {
+            char *slash = strrchr(resolved, '/');
+            slash[slash == resolved] = 0;
+        } else if (length != 1 || name[0] != '.') {
+            if (snprintf(longer, PATH_MAX, "%s%s%.*s", resolved, imf_separator_after(resolved),
+                         length, name) >= PATH_MAX)
+                return false;
+            if (!realpath(longer, resolved))
+                memcpy(resolved, longer, strlen(longer) + 1);
+        }
+        name += length;
+    }
+    return true;
+}
+
+bool imf_path_same_place(const char *a, const char *b) {
+    char first[PATH_MAX], second[PATH_MAX];
+    return strcmp(a, b) == 0 || imf_path_same_file(a, b) ||
+           (resolve(a, first) && resolve(b, second) && strcmp(first, second) == 0);
 }

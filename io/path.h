@@ -19,5 +19,7 @@ bool imf_path_exists(const char *path);
 bool imf_path_is_directory(const char *path);
 /* Whether both lead to one existing file, through whatever links. */
 bool imf_path_same_file(const char *a, const char *b);
+/* Whether writing to both would write to one file. It and its folders need not exist yet. */
+bool imf_path_same_place(const char *a, const char *b);
 
 #endif

@@ -3,6 +3,7 @@
 #include "pipeline/cluster/batch.h"
 #include "pipeline/cluster/radar.h"
 #include "pipeline/cluster/team.h"
+#include "pipeline/core/outputs.h"
 
 static bool is_shared(const imf_run *run) {
     return run->team && !imf_option_flag(run->options, "explain");
@@ -27,8 +28,10 @@ imform_status imform_sar(imform_context *context, const imform_options *options,
     imf_run run;
     imf_team team;
     imf_radar_job job = {.task.run = &run, .outputs = outputs};
-    imf_status status =
-        imf_team_begin(&team, &run, imf_run_begin(&run, context, &imf_job_sar, options, inputs));
+    imf_status status = imf_run_begin(&run, context, &imf_job_sar, options, inputs);
+    if (status == IMF_OK)
+        status = imf_run_check_output_list(&run, outputs, &run.error);
+    status = imf_team_begin(&team, &run, status);
     if (status == IMF_OK && imf_run_follows(&run))
         status = is_shared(&run) ? imf_radar_follow(&job) : IMF_OK;
     else if (status == IMF_OK)

@@ -28,7 +28,7 @@ static const imf_param measure_params[] = {
 };
 
 static const imf_param draw_params[] = {
-    {"diff", IMF_PARAM_TEXT, "FILE.png", .not_in_presets = true,
+    {"diff", IMF_PARAM_TEXT, "FILE.png", .not_in_presets = true, .names_output = true,
      .help = "Draw where they differ. For directories, name a directory: it gets a map of each "
              "pair that differs."},
     {0},
@@ -199,6 +199,11 @@ static imf_status compare_directories(imf_run *run, const char *a, const char *b
     imf_status status =
         imf_pairing_make(&pairing, a, b, imf_option_flag(run->options, "recursive"), &run->error);
     batch all = {.run = run, .directories = true, .pairs = pairing.pairs, .count = pairing.count};
+    if (status == IMF_OK && pairing.passed_over.count > 0)
+        imf_run_warn(run,
+                     "not compared: %s, and %zu more; only pictures and .npy files are read, and "
+                     "subdirectories only with --recursive",
+                     pairing.passed_over.items[0], pairing.passed_over.count - 1);
     if (status == IMF_OK)
         status = run_batch(&all, within);
     imf_pairing_free(&pairing);

@@ -2,10 +2,15 @@
 
 #include <stdlib.h>
 
+#include "io/camera/libraw_version.h"
 #include "io/camera/worker.h"
 
 const char *imform_version(void) {
     return IMF_VERSION;
+}
+
+const char *imform_libraw_version(void) {
+    return imf_libraw_version();
 }
 
 imform_context *imform_context_create(void) {

@@ -65,7 +65,8 @@ static imf_status check_report_name(const char *path, imf_error *error) {
 }
 
 static const imf_param report_params[] = {
-    {"report", IMF_PARAM_LIST, "FILE", .check = check_report_name, .not_in_presets = true,
+    {"report", IMF_PARAM_LIST, "FILE", .check = check_report_name, .names_output = true,
+     .not_in_presets = true,
      .help = "Write timings and outcomes to FILE.json, or with thumbnails and charts to "
              "FILE.html, replacing an earlier report. May be given twice."},
     {"quiet", IMF_PARAM_FLAG, .not_in_presets = true,
@@ -75,10 +76,10 @@ static const imf_param report_params[] = {
 const imf_param_group imf_params_report = {"running", report_params};
 
 static const imf_param preset_params[] = {
-    {"preset", IMF_PARAM_FILE, "FILE.json|NAME", .not_in_presets = true,
-     .help = "Take options from a file, or from a built-in preset such as linear. Those on the "
-             "command line win."},
-    {"save-preset", IMF_PARAM_TEXT, "FILE.json", .not_in_presets = true,
+    {"preset", IMF_PARAM_FILE, "FILE.json|NAME", .not_in_presets = true, .repeats = true,
+     .help = "Take options from a file, or from a built-in preset such as linear. Of several "
+             "presets the later wins, and the command line wins over all."},
+    {"save-preset", IMF_PARAM_TEXT, "FILE.json", .not_in_presets = true, .names_output = true,
      .help = "Write the options given to a file, for --preset. With no input, do only that."},
     {0},
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "io/path.h"
 #include "pipeline/core/jobs.h"
 #include "pipeline/core/view.h"
 #include "pipeline/core/words.h"
@@ -38,8 +39,23 @@ bool imform_option_at(imform_job job, size_t index, imform_option *option) {
     return param != NULL;
 }
 
-imform_options *imform_options_create(imform_job which) {
-    const imf_job *job = imf_job_of(which);
+static void forget_texts(imf_option *option) {
+    for (; option->count > 0; option->count--)
+        free(option->texts[option->count - 1]);
+    free(option->array.data);
+    option->array = (imform_array){0};
+}
+
+static void reset(imf_option *option) {
+    forget_texts(option);
+    option->from_preset = false;
+    option->number = 0;
+    imf_error unused; /* a test checks that every default parses */
+    if (option->param->fallback)
+        (void)imf_param_parse(option->param, option->param->fallback, &option->number, &unused);
+}
+
+imform_options *imf_options_create(const imf_job *job) {
     const char *group;
     size_t count = 0;
     while (job && param_at(job, count, &group))
@@ -53,19 +69,15 @@ imform_options *imform_options_create(imform_job which) {
     }
     *options = (imform_options){.job = job, .entries = entries, .count = count};
     for (size_t i = 0; i < count; i++) {
-        const imf_param *param = entries[i].param = param_at(job, i, &group);
-        imf_error unused; /* a test checks that every default parses */
-        if (param && param->fallback)
-            (void)imf_param_parse(param, param->fallback, &entries[i].number, &unused);
+        entries[i].param = param_at(job, i, &group);
+        if (entries[i].param)
+            reset(&entries[i]);
     }
     return options;
 }
 
-static void forget_texts(imf_option *option) {
-    for (; option->count > 0; option->count--)
-        free(option->texts[option->count - 1]);
-    free(option->array.data);
-    option->array = (imform_array){0};
+imform_options *imform_options_create(imform_job job) {
+    return imf_options_create(imf_job_of(job));
 }
 
 void imform_options_destroy(imform_options *options) {
@@ -111,8 +123,9 @@ static imf_status store(imform_options *options, imf_option *option, const char 
     char *copy = strdup(text);
     if (!copy)
         return IMF_FAIL_MEMORY(error);
-    if (option->param->type != IMF_PARAM_LIST)
+    if (!imf_param_repeats(option->param))
         forget_texts(option);
+    option->from_preset = false;
     texts[option->count++] = copy;
     option->number = number;
     options->revision++;
@@ -130,7 +143,74 @@ imf_status imf_option_set(imform_options *options, const char *name, const char 
     value = value ? value : "true";
     double number;
     IMF_TRY(imf_param_parse(option->param, value, &number, error));
-    return store(options, option, value, number, error);
+    if (option->param->type != IMF_PARAM_CHOICE)
+        return store(options, option, value, number, error);
+    const char *choice = option->param->value;
+    for (int skipped = 0; skipped < (int)number; skipped++)
+        choice += strcspn(choice, "|") + 1;
+    char word[64];
+    snprintf(word, sizeof word, "%.*s", (int)strcspn(choice, "|"), choice);
+    return store(options, option, word, number, error);
+}
+
+imform_status imform_options_unset(imform_options *options, const char *name) {
+    imf_error error;
+    imf_option *option = find(options, name);
+    if (!option)
+        return imf_options_outcome(options, fail_unknown(options, name, &error), &error);
+    reset(option);
+    for (size_t i = 0; i < options->count && strcmp(name, "preset") == 0; i++)
+        if (options->entries[i].from_preset)
+            reset(&options->entries[i]);
+    options->revision++;
+    return imf_options_outcome(options, IMF_OK, &error);
+}
+
+static imf_status copy_option(imform_options *options, imf_option *option, const imf_option *from,
+                              imf_error *error) {
+    for (size_t i = 0; i < from->count; i++)
+        IMF_TRY(store(options, option, from->texts[i], from->number, error));
+    option->from_preset = from->from_preset;
+    if (!from->array.data)
+        return IMF_OK;
+    const size_t bytes = imf_view_bytes(&from->array);
+    option->array = imf_view_packed_at(&from->array, imf_host_alloc(bytes, 1));
+    if (!option->array.data)
+        return IMF_FAIL_MEMORY(error);
+    memcpy(option->array.data, from->array.data, bytes);
+    return IMF_OK;
+}
+
+imf_status imf_options_fill_in(imform_options *options, const imform_options *from,
+                               imf_error *error) {
+    for (size_t i = 0; i < options->count; i++) {
+        imf_option *option = &options->entries[i];
+        if (option->count == 0 &&
+            copy_option(options, option, &from->entries[i], error) != IMF_OK) {
+            reset(option);
+            return IMF_ERROR_MEMORY;
+        }
+    }
+    return IMF_OK;
+}
+
+imform_status imform_options_inherit(imform_options *options, const imform_options *from) {
+    imf_error error;
+    const imf_status status =
+        options->job == from->job
+            ? imf_options_fill_in(options, from, &error)
+            : IMF_FAIL(&error, IMF_ERROR_USAGE, "the options were created for different jobs");
+    return imf_options_outcome(options, status, &error);
+}
+
+bool imf_options_read_file(const imform_options *options, const char *path) {
+    for (size_t i = 0; i < options->count; i++) {
+        const imf_option *option = &options->entries[i];
+        for (size_t j = 0; option->param->type == IMF_PARAM_FILE && j < option->count; j++)
+            if (imf_path_same_file(path, option->texts[j]))
+                return true;
+    }
+    return false;
 }
 
 imf_status imf_option_set_array(imform_options *options, const char *name,
@@ -184,6 +264,11 @@ const char *imform_options_get(const imform_options *options, const char *name) 
 
 bool imf_option_given(const imform_options *options, const char *name) {
     return imf_option_list(options, name).count > 0;
+}
+
+bool imf_option_from_preset(const imform_options *options, const char *name) {
+    const imf_option *option = find(options, name);
+    return option && option->from_preset;
 }
 
 bool imf_option_flag(const imform_options *options, const char *name) {

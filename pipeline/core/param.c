@@ -17,7 +17,11 @@ imf_status imf_fail_choice(const char *choices, const char *typed, imf_error *er
 
 static imf_status parse_choice(const char *choices, const char *text, double *number,
                                imf_error *error) {
+    static const char *const synonyms[][2] = {{"jpg", "jpeg"}, {"tif", "tiff"}, {"grey", "gray"}};
     *number = imf_word_index(choices, text);
+    for (size_t i = 0; i < IMF_COUNT(synonyms) && *number < 0; i++)
+        if (imf_word_index(synonyms[i][0], text) == 0)
+            *number = imf_word_index(choices, synonyms[i][1]);
     return *number >= 0 ? IMF_OK : imf_fail_choice(choices, text, error);
 }
 

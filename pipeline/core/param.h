@@ -28,11 +28,18 @@ typedef struct {
     imf_status (*check)(const char *text, imf_error *error);
     bool not_in_presets; /* it concerns one run, not how images are formed */
     const char *help;
+    bool repeats;      /* a file that may be given several times */
+    bool names_output; /* a file that the job writes */
 } imf_param;
 
 /* Checks `text` and gives its number: 0 or 1 for a flag, the position of a choice, 0 for text. */
 imf_status imf_param_parse(const imf_param *param, const char *text, double *number,
                            imf_error *error);
+
+/* Whether a further value adds to the earlier ones, and does not replace them. */
+static inline bool imf_param_repeats(const imf_param *param) {
+    return param->type == IMF_PARAM_LIST || param->repeats;
+}
 
 /* Fails with a message that lists `choices` ("a|b|c") and suggests the nearest to `typed`. */
 imf_status imf_fail_choice(const char *choices, const char *typed, imf_error *error);

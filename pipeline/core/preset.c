@@ -10,7 +10,7 @@
 #include "io/text_file.h"
 #include "pipeline/core/data.h"
 #include "pipeline/core/json.h"
-#include "pipeline/core/options.h"
+#include "pipeline/core/outputs.h"
 
 enum { PRESET_VERSION = 1, PRESET_MAX_BYTES = 1 << 20 };
 
@@ -75,8 +75,6 @@ static imf_status take_option(imform_options *options, const char *name, json_t 
     if (option && option->param->not_in_presets)
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "\"%s\" concerns a single run; give it on the command line", name);
-    if (option && option->count > 0)
-        return IMF_OK;
     if (!option || option->param->type != IMF_PARAM_LIST || !json_is_array(value))
         return set_from_json(options, name, value, error);
     for (size_t i = 0; i < json_array_size(value); i++)
@@ -97,19 +95,39 @@ static imf_status take_options(imform_options *options, json_t *root, imf_error 
         return IMF_FAIL(error, IMF_ERROR_USAGE, "must hold an object: {\"option\": \"value\"}");
     const char *name;
     json_t *value;
+    json_object_foreach(root, name, value) {
+        if (values != root && imf_option_find(options, name))
+            return IMF_FAIL(error, IMF_ERROR_USAGE, "\"%s\" stands outside \"options\"; move it in",
+                            name);
+    }
     json_object_foreach(values, name, value) IMF_TRY(take_option(options, name, value, error));
+    for (size_t i = 0; i < options->count; i++)
+        options->entries[i].from_preset = options->entries[i].count > 0;
     return IMF_OK;
+}
+
+/* The whole preset is checked before any of it is taken. */
+static imf_status load(imform_options *options, const char *name, imf_error *error) {
+    json_t *root = NULL;
+    imform_options *preset = imf_options_create(options->job);
+    imf_status status = preset ? read_preset(name, &root, error) : IMF_FAIL_MEMORY(error);
+    if (status == IMF_OK)
+        status = take_options(preset, root, error);
+    if (status == IMF_OK)
+        status = imf_options_fill_in(options, preset, error);
+    imform_options_destroy(preset);
+    json_decref(root);
+    return imf_about(name, status == IMF_ERROR_INPUT ? IMF_ERROR_USAGE : status, error);
 }
 
 imform_status imform_options_load(imform_options *options, const char *path) {
     imf_error error;
-    json_t *root = NULL;
-    imf_status status = read_preset(path, &root, &error);
-    if (status == IMF_OK)
-        status = take_options(options, root, &error);
-    json_decref(root);
-    status = status == IMF_ERROR_INPUT ? IMF_ERROR_USAGE : status;
-    return imf_options_outcome(options, imf_about(path, status, &error), &error);
+    const imform_paths presets =
+        path ? (imform_paths){&path, 1} : imf_option_list(options, "preset");
+    imf_status status = IMF_OK;
+    for (size_t i = presets.count; i-- > 0 && status == IMF_OK;)
+        status = load(options, presets.items[i], &error);
+    return imf_options_outcome(options, status, &error);
 }
 
 static json_t *option_json(const imf_option *option) {
@@ -148,8 +166,7 @@ static imf_status save(const imform_options *options, const char *path, imf_erro
     if (imf_path_exists(path) && !is_saved_preset(path))
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "is already there and is not a saved preset; choose another name");
-    const char *source = imf_option_text(options, "preset");
-    if (source && imf_path_same_file(source, path))
+    if (imf_options_read_file(options, path))
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "is an input, and is never replaced; choose another name");
     const bool replace = imf_option_flag(options, "overwrite");
@@ -167,6 +184,10 @@ static imf_status save(const imform_options *options, const char *path, imf_erro
 
 imform_status imform_options_save(imform_options *options, const char *path) {
     imf_error error;
-    return imf_options_outcome(options, imf_about(path, save(options, path, &error), &error),
-                               &error);
+    const char *named = imf_option_text(options, "save-preset");
+    imf_status status =
+        imf_check_written_once(options, named && strcmp(named, path) == 0 ? named : path, &error);
+    if (status == IMF_OK)
+        status = imf_about(path, save(options, path, &error), &error);
+    return imf_options_outcome(options, status, &error);
 }

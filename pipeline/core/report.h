@@ -85,6 +85,8 @@ void imf_strings_free(imf_strings *strings);
 void imf_report_free(imf_report *report);
 
 void imf_report_write_table(const imf_report *report, imf_text *text);
+/* The lines under the table. Warnings are left out, since the caller has heard of those. */
+void imf_report_write_notes(const imf_report *report, imf_text *text);
 void imf_report_write_json(const imf_report *report, imf_text *text);
 /* The same a file at a time, from part 0 on. Returns whether more parts follow. */
 bool imf_report_write_json_part(const imf_report *report, size_t part, imf_text *text);

@@ -74,8 +74,18 @@ void imf_report_write_table(const imf_report *report, imf_text *text) {
     write_outcomes(report, text);
     if (report->summary.present)
         write_summary(report, text);
-    for (size_t i = 0; i < report->notes.count; i++) {
-        imf_text_add_printable(text, report->notes.items[i]);
+    imf_report_write_notes(report, text);
+}
+
+void imf_report_write_notes(const imf_report *report, imf_text *text) {
+    for (size_t i = 0, warning = 0; i < report->notes.count; i++) {
+        const char *note = report->notes.items[i];
+        if (warning < report->warnings.count &&
+            strcmp(note, report->warnings.items[warning]) == 0) {
+            warning++;
+            continue;
+        }
+        imf_text_add_printable(text, note);
         imf_text_add(text, "\n");
     }
 }

@@ -5,6 +5,8 @@
 
 #include "io/file_writer.h"
 #include "io/path.h"
+#include "pipeline/core/idle_options.h"
+#include "pipeline/core/outputs.h"
 #include "pipeline/core/report_html.h"
 
 _Static_assert((int)IMF_ERROR_INPUT == (int)IMFORM_ERROR_INPUT &&
@@ -13,38 +15,6 @@ _Static_assert((int)IMF_ERROR_INPUT == (int)IMFORM_ERROR_INPUT &&
                    (int)IMF_ERROR_MEMORY == (int)IMFORM_ERROR_MEMORY &&
                    (int)IMF_CANCELLED == (int)IMFORM_CANCELLED,
                "internal and public statuses are cast into each other");
-
-static bool is_input(const imf_run *run, const char *path) {
-    for (size_t i = 0; i < run->inputs.count; i++)
-        if (imf_path_same_file(path, run->inputs.items[i]))
-            return true;
-    for (size_t i = 0; i < run->options->count; i++) {
-        const imf_option *option = &run->options->entries[i];
-        if (option->param->type == IMF_PARAM_FILE && option->count > 0 &&
-            imf_path_same_file(path, option->texts[0]))
-            return true;
-    }
-    return false;
-}
-
-static imf_status check_not_input(const imf_run *run, const char *path, imf_error *error) {
-    if (imf_path_exists(path) && is_input(run, path))
-        return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "%s: is an input, and is never replaced; choose another name", path);
-    return IMF_OK;
-}
-
-imf_status imf_run_check_output(const imf_run *run, const char *path, imf_error *error) {
-    IMF_TRY(check_not_input(run, path, error));
-    if (!imf_option_flag(run->options, "explain"))
-        imf_writer_sweep_beside(path);
-    if (imf_path_is_directory(path))
-        return IMF_FAIL(error, IMF_ERROR_USAGE, "%s: is a directory; name a file", path);
-    if (imf_path_exists(path) && !imf_option_flag(run->options, "overwrite"))
-        return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "%s: is already there; use --overwrite, or choose another name", path);
-    return IMF_OK;
-}
 
 static void read_limits(imf_run *run) {
     const imform_options *options = run->options;
@@ -79,7 +49,7 @@ static void reset(imf_run *run, imform_context *context, const imform_options *o
 static imf_status check_and_place(imf_run *run) {
     const imform_paths reports = imf_option_list(run->options, "report");
     for (size_t i = 0; i < reports.count; i++)
-        IMF_TRY(check_not_input(run, reports.items[i], &run->error));
+        IMF_TRY(imf_run_check_report(run, reports.items[i], &run->error));
     const char *spec = imf_option_text(run->options, "device");
     return imf_placement_parse(&run->placement, run->options->job, spec ? spec : "cpu",
                                &run->error);
@@ -92,6 +62,7 @@ imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *j
         return IMF_FAIL(&run->error, IMF_ERROR_USAGE,
                         "the options were not created for the job \"%s\"", job->name);
     read_limits(run);
+    imf_warn_of_idle_options(run);
     return check_and_place(run);
 }
 
@@ -108,6 +79,7 @@ imf_status imf_run_begin_again(imf_run *run, imform_paths inputs) {
 /* A file's entry at a time, so that a long batch's report is never whole in memory. */
 static imf_status write_report(const imf_run *run, const char *path, imf_error *error) {
     const imf_report *report = &run->context->report;
+    IMF_TRY(imf_run_check_report(run, path, error));
     imf_writer writer;
     imf_writer_sweep_beside(path);
     imf_status status = imf_writer_open(&writer, path, true, error);
@@ -144,14 +116,6 @@ static imf_status outcome_of_files(const imf_report *report, imf_error *error) {
     return IMF_FAIL(error, IMF_ERROR_INPUT, "%zu of %zu files failed", failed, report->file_count);
 }
 
-/* A plan comes with no table, under which they would otherwise stand. */
-static void add_notes_to_plan(imform_context *context) {
-    for (size_t i = 0; i < context->report.notes.count; i++) {
-        imf_text_add_printable(&context->result, context->report.notes.items[i]);
-        imf_text_add(&context->result, "\n");
-    }
-}
-
 void imf_run_join_gpu_start(imf_run *run) {
     imf_gpu_start *start = &run->gpu_start;
     pthread_mutex_lock(&start->lock);
@@ -166,7 +130,7 @@ imform_status imf_run_end(imf_run *run, imf_status status) {
     imf_run_join_gpu_start(run);
     context->report.wall_ms = imf_now_ms() - run->start_ms;
     if (status == IMF_OK && imf_option_flag(run->options, "explain"))
-        add_notes_to_plan(context);
+        imf_report_write_notes(&context->report, &context->result); /* a plan has no table */
     if (status == IMF_OK && (context->result.failed || context->report.incomplete))
         status = IMF_FAIL_MEMORY(&run->error);
     if (status == IMF_OK)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "pipeline/core/jobs.h"
+#include "pipeline/core/outputs.h"
 #include "pipeline/frames/frames.h"
 
 imform_plan *imform_plan_create(imform_context *context, const imform_options *options) {
@@ -78,6 +79,7 @@ static imf_status begin_frame(imform_plan *plan, const imf_job *job) {
     IMF_TRY(same_options ? imf_run_begin_again(run, inputs)
                          : imf_run_begin(run, plan->context, job, plan->options, inputs));
     IMF_TRY(check_request(plan, &run->error));
+    IMF_TRY(imf_run_check_output_list(run, plan->output.files, &run->error));
     IMF_TRY(follow_arrays(plan, &run->error));
     if (!same_options || plan->gpu_index != run->placement.gpu_index)
         drop_kept(plan);

@@ -45,7 +45,7 @@ def test_help_gives_values_and_defaults(imform):
 
 
 def test_version(imform):
-    assert re.fullmatch(r"imform \d+\.\d+\.\d+\n", imform("--version").stdout)
+    assert re.fullmatch(r"imform \d+\.\d+\.\d+\nLibRaw 0\.\d+.*\n", imform("--version").stdout)
 
 
 def test_idle_threads_soon_sleep_unless_the_user_says_otherwise(imform, program):
@@ -71,7 +71,7 @@ def test_values_follow_a_space_or_an_equals_sign_and_may_be_negative(picture):
         ("raw a.dng -o", "a name must follow -o"),
         ("raw a.dng -o a -o b", "one -o too many"),
         ("raw a.dng -o out --qualty 80", "did you mean --quality?"),
-        ("raw a.dng -o out --format jpg", "did you mean 'jpeg'?"),
+        ("raw a.dng -o out --format jepg", "did you mean 'jpeg'?"),
         ("raw a.dng -o out --quality 101", "from 1 to 100"),
         ("raw a.dng -o out --quality", "needs a value"),
         ("raw a.dng -o out --memory lots", "such as 512M"),
@@ -142,7 +142,7 @@ def test_a_preset_may_come_from_any_editor(tmp_path, picture, encoding):
 
 
 def test_the_report_has_a_row_for_each_group(imform, tmp_path, device):
-    (tmp_path / "report.json").write_text("an earlier report")
+    (tmp_path / "report.json").write_text('{"version": 1, "wall_ms": 0}')
     reports = ("--report", "report.json", "--report", "again.json")
     done = imform("raw", "a.dng", "-o", "out", "--device", device, *reports)
     report = read_report(tmp_path)

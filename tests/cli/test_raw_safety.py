@@ -133,7 +133,7 @@ def test_an_input_is_never_replaced(imform, tmp_path):
         (("in", "-o", "link"), 1),
     ]:
         done = imform("raw", *arguments, "--cfa", "RGGB", "--overwrite", status=status)
-        assert "is an input" in done.stderr
+        assert ("is not a report" if "--report" in arguments else "is an input") in done.stderr
     after = contents_of(folder)
     assert before.items() < after.items() and "b.png" in after
     assert (tmp_path / "alias.json").read_bytes() == before["b.pgm"]

@@ -72,6 +72,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "options_destroy": (None, c_void_p),
     "options_set": (c_int, c_void_p, c_char_p, c_char_p),
     "options_set_array": (c_int, c_void_p, c_char_p, POINTER(Array)),
+    "options_unset": (c_int, c_void_p, c_char_p),
+    "options_inherit": (c_int, c_void_p, c_void_p),
     "options_load": (c_int, c_void_p, c_char_p),
     "options_save": (c_int, c_void_p, c_char_p),
     "options_error": (c_char_p, c_void_p),

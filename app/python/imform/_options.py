@@ -12,10 +12,10 @@ from imform._errors import UsageError
 from imform._library import Option, decode, encode, library
 from imform._views import View
 
-Setting = tuple[bytes, bytes | View]
+Setting = tuple[bytes, bytes | View | None]
 TEXTS = (str, bytes, os.PathLike)
 
-_REPEATABLE = ("report", "save-stage", "point-target")
+_REPEATABLE = ("preset", "report", "save-stage", "point-target")
 _MOSAICS = ("dark-frame", "flat-field")
 _ROWS = (tuple, list, np.ndarray)
 _NUMBERS = (int, float, np.number, np.bool_)
@@ -101,14 +101,14 @@ def _value(name: str, value: Any, form: str) -> bytes | View:
 
 
 def settings(job: int, options: Mapping[str, Any]) -> Iterator[Setting]:
-    """None leaves an option out. The library refuses an unknown name, and suggests another."""
+    """None, or an empty list, clears an option. The library refuses an unknown name."""
     forms = _forms(job)
     for keyword, value in options.items():
         name = keyword.replace("_", "-")
-        if name not in forms:
-            yield encode(name), b""
-        elif value is not None:
-            several = name in _REPEATABLE and isinstance(value, (list, tuple))
-            several = several and not any(isinstance(item, _NUMBERS) for item in value)
+        several = name in _REPEATABLE and isinstance(value, (list, tuple))
+        several = several and not any(isinstance(item, _NUMBERS) for item in value)
+        if name not in forms or value is None or (several and not value):
+            yield encode(name), None
+        else:
             for item in value if several else [value]:
                 yield name.encode(), _value(name, item, forms[name])

@@ -52,7 +52,10 @@ class Plan:
             self.set(**options)
 
     def set(self, **options: Any) -> None:
-        """Changes options, after which the next frame is prepared anew. Arrays are copied."""
+        """Changes options, after which the next frame is prepared anew. Arrays are copied.
+
+        None clears an option, and a preset wins over earlier calls. If it raises, nothing changes.
+        """
         self._session.call(list(_options.settings(self._job, options)), None, keep=True)
 
     def cancel(self) -> None:

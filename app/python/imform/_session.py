@@ -71,13 +71,18 @@ _ADVANCE, _NO_PROGRESS = _library.ProgressCallback(_advance), _library.ProgressC
 _ALLOCATE = _library.AllocateCallback(_allocate)
 
 
+def _change(options: int, function: Callable[..., int], *arguments: Any) -> None:
+    if status := function(options, *arguments):
+        raise BY_STATUS[status](decode(library().imform_options_error(options)))
+
+
 class Session:
     """Its methods that start with an underscore run on a worker."""
 
     context = options = plan = None
 
     def __init__(self, job: int) -> None:
-        self.library = library()
+        self.library, self.job = library(), job
         self.busy = threading.Lock()
         self.context = self.library.imform_context_create()
         self.options = self.library.imform_options_create(job)
@@ -113,7 +118,8 @@ class Session:
     def _work(self, settings: Sequence[Setting], frame: Frame | None, keep: bool) -> None:
         with self:
             try:
-                self._apply(settings)
+                if settings:
+                    self._apply(settings)
                 if frame:
                     self._run(frame)
             finally:
@@ -122,21 +128,29 @@ class Session:
                     self.plan = None
 
     def _apply(self, settings: Sequence[Setting]) -> None:
+        """Builds new options beside the old ones, so that a failure changes nothing."""
         lib = self.library
-        for name, value in settings:
-            if isinstance(value, View):
-                self._check(lib.imform_options_set_array(self.options, name, value.description))
-            else:
-                self._check(lib.imform_options_set(self.options, name, value))
-        named = dict(settings)
-        if b"preset" in named:
-            self._check(lib.imform_options_load(self.options, named[b"preset"]))
-        if b"save-preset" in named:
-            self._check(lib.imform_options_save(self.options, named[b"save-preset"]))
-
-    def _check(self, status: int) -> None:
-        if status:
-            raise BY_STATUS[status](decode(self.library.imform_options_error(self.options)))
+        new, kept = (lib.imform_options_create(self.job) for _ in range(2))
+        try:
+            if not (new and kept):
+                raise OutOfMemoryError("out of memory")
+            _change(kept, lib.imform_options_inherit, self.options)
+            for name, value in settings:
+                if value is None:
+                    _change(kept, lib.imform_options_unset, name)
+                elif isinstance(value, View):
+                    _change(new, lib.imform_options_set_array, name, value.description)
+                else:
+                    _change(new, lib.imform_options_set, name, value)
+            _change(new, lib.imform_options_load, None)
+            _change(new, lib.imform_options_inherit, kept)
+            if path := dict(settings).get(b"save-preset"):
+                _change(new, lib.imform_options_save, path)
+            lib.imform_plan_destroy(self.plan)
+            self.plan, self.options, new = None, new, self.options
+        finally:
+            lib.imform_options_destroy(new)
+            lib.imform_options_destroy(kept)
 
     def _run(self, frame: Frame) -> None:
         lib, context = self.library, self.context

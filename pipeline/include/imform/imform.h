@@ -15,6 +15,8 @@ extern "C" {
 #define IMFORM_API __attribute__((visibility("default")))
 
 IMFORM_API const char *imform_version(void);
+/* The version of the LibRaw in use, which decides the cameras that are known. */
+IMFORM_API const char *imform_libraw_version(void);
 
 typedef enum {
     IMFORM_OK = 0,
@@ -108,7 +110,13 @@ IMFORM_API imform_status imform_options_set_array(imform_options *options, const
                                                   const imform_array *array);
 /* The value set, else the default, else NULL. A flag is "true" or "false". */
 IMFORM_API const char *imform_options_get(const imform_options *options, const char *name);
-/* Takes from a JSON preset those options that are not set yet. */
+/* Gives an option its default again. For "preset", so it does to all that came from presets. */
+IMFORM_API imform_status imform_options_unset(imform_options *options, const char *name);
+/* Copies from other options of the same job those that are not set yet. */
+IMFORM_API imform_status imform_options_inherit(imform_options *options,
+                                                const imform_options *from);
+/* Takes from a JSON preset, or a built-in one, those options that are not set yet. With NULL it
+ * takes from all that the option "preset" names, of which the later wins. */
 IMFORM_API imform_status imform_options_load(imform_options *options, const char *path);
 /* Writes the options that are set as a preset. With "overwrite" it replaces an earlier preset, but
  * never the one that "preset" names, nor any other file. */

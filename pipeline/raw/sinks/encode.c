@@ -46,7 +46,8 @@ static imf_status choose_sink(const imform_options *options, const char *file,
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "%s: imform does not write that format; end the name in .png, .tif or .jpg",
                         file);
-    *sink = imf_option_given(options, "format")
+    const bool yields = file && imf_option_from_preset(options, "format");
+    *sink = imf_option_given(options, "format") && !yields
                 ? imf_raw_sinks[imf_option_integer(options, "format")]
                 : implied;
     if (file && *sink != implied)

@@ -22,9 +22,10 @@ static imf_status parse_balance(const char *text, balance_request *request, imf_
         return IMF_OK;
     char digits[32];
     const size_t length = strlen(text);
-    snprintf(digits, sizeof digits, "%.*s", (int)length - 1, text);
-    if (length > 0 && strchr("Kk", text[length - 1]) &&
-        imf_parse_numbers(digits, 0, request->numbers, 1) == 1) {
+    const bool has_unit = length > 0 && strchr("Kk", text[length - 1]);
+    snprintf(digits, sizeof digits, "%.*s", (int)length - has_unit, text);
+    if (imf_parse_numbers(digits, 0, request->numbers, 1) == 1 && length < sizeof digits &&
+        (has_unit || request->numbers[0] >= 100)) {
         request->mode = WB_KELVIN;
         return request->numbers[0] >= 1500 && request->numbers[0] <= 25000
                    ? IMF_OK

@@ -24,6 +24,7 @@ const imf_param imf_autofocus_params[] = {
     {"autofocus-rounds", IMF_PARAM_INTEGER, "N", "2", 1, 20,
      .help = "The most times that points are chosen and the image is formed again."},
     {"save-correction", IMF_PARAM_TEXT, "FILE.npy", .check = check_npy_name, .not_in_presets = true,
+     .names_output = true,
      .help = "Write the errors that --autofocus removed: [pulse, 4], with the phase in radians and "
              "x, y, z in metres."},
     {"correction", IMF_PARAM_FILE, "FILE",
