@@ -14,14 +14,14 @@ _imform_commands() {
 _imform_options() {
   case "$1" in
   'raw') echo '--help -o --output --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
-  'sar') echo '--help -o --output --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'sar') echo '--help -o --output --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'compare') echo '--help --recursive --metrics --max-abs --min-psnr --max-error-db --json --diff --device --threads --isa --overwrite --report --quiet' ;;
-  'info') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --threads --isa' ;;
+  'info') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --threads --isa' ;;
   'devices') echo '--help' ;;
   'simulate raw') echo '--help -o --output --size --cfa --noise --seed --storage --threads --isa --overwrite' ;;
   'simulate sar') echo '--help -o --output --scene --target --range --frequency --resolution --pulses --samples --threads --isa --overwrite' ;;
   'bench raw') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
-  'bench sar') echo '--help --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'bench sar') echo '--help --channel --pulses --supplied-correction --positions --rx-positions --position-unit --pulse-times --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'bench') echo '--help --case --list --repeats --quick --json --device --threads --isa' ;;
   *) return 1 ;;
   esac
@@ -87,6 +87,9 @@ _imform_values() {
   'sar --scan-z') echo '' ;;
   'sar --freq') echo '' ;;
   'sar --fmcw') echo '' ;;
+  'sar --chirp') echo '' ;;
+  'sar --replica') echo 'PATH' ;;
+  'sar --first-range') echo '' ;;
   'sar --range-step') echo '' ;;
   'sar --carrier') echo '' ;;
   'sar --max-range') echo '' ;;
@@ -100,6 +103,7 @@ _imform_values() {
   'sar --background') echo 'mean PATH' ;;
   'sar --calibration') echo 'PATH' ;;
   'sar --weights') echo 'PATH' ;;
+  'sar --interference') echo 'keep remove' ;;
   'sar --accuracy') echo '' ;;
   'sar --method') echo 'direct factorized' ;;
   'sar --arithmetic') echo 'auto float64' ;;
@@ -163,6 +167,9 @@ _imform_values() {
   'info --scan-z') echo '' ;;
   'info --freq') echo '' ;;
   'info --fmcw') echo '' ;;
+  'info --chirp') echo '' ;;
+  'info --replica') echo 'PATH' ;;
+  'info --first-range') echo '' ;;
   'info --range-step') echo '' ;;
   'info --carrier') echo '' ;;
   'info --max-range') echo '' ;;
@@ -265,6 +272,9 @@ _imform_values() {
   'bench sar --scan-z') echo '' ;;
   'bench sar --freq') echo '' ;;
   'bench sar --fmcw') echo '' ;;
+  'bench sar --chirp') echo '' ;;
+  'bench sar --replica') echo 'PATH' ;;
+  'bench sar --first-range') echo '' ;;
   'bench sar --range-step') echo '' ;;
   'bench sar --carrier') echo '' ;;
   'bench sar --max-range') echo '' ;;
@@ -278,6 +288,7 @@ _imform_values() {
   'bench sar --background') echo 'mean PATH' ;;
   'bench sar --calibration') echo 'PATH' ;;
   'bench sar --weights') echo 'PATH' ;;
+  'bench sar --interference') echo 'keep remove' ;;
   'bench sar --accuracy') echo '' ;;
   'bench sar --method') echo 'direct factorized' ;;
   'bench sar --arithmetic') echo 'auto float64' ;;

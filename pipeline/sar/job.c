@@ -10,6 +10,7 @@ const imf_job imf_job_sar = {
     .stages =
         {
             &imf_stage_read,
+            &imf_stage_interference.stage,
             &imf_stage_compress.stage,
             &imf_stage_backproject.stage,
             &imf_stage_autofocus.stage,

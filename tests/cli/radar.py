@@ -47,6 +47,53 @@ class Radar:
         return np.reshape(sums, points.shape[:-1]) / weights.sum()
 
 
+@dataclass
+class Pulsed:
+    """A radar that records its pulses' echoes in time."""
+
+    tx: np.ndarray
+    carrier: float
+    slope: float
+    duration: float
+    rate: float
+    samples: int
+    first_range: float
+    sign: int = -1
+
+    def pulse(self, time):
+        return np.exp(1j * np.pi * self.slope * (time - self.duration / 2) ** 2)
+
+    def echo(self, point):
+        delay = 2 * np.linalg.norm(self.tx - point, axis=-1)[:, None] / C
+        time = 2 * self.first_range / C + np.arange(self.samples) / self.rate - delay
+        during = (time >= 0) & (time < self.duration)
+        carrier = np.exp(self.sign * 2j * np.pi * self.carrier * delay)
+        return during * self.pulse(np.clip(time, 0, self.duration)) * carrier
+
+    def echoes(self, targets):
+        return sum(value * self.echo(np.array(place, float)) for place, value in targets)
+
+    def image(self, samples, points):
+        """The defining sum, without a window, at points [..., 3]."""
+        replica = self.pulse(np.arange(round(self.duration * self.rate)) / self.rate)
+        length = 1 << int(self.samples + replica.size - 2).bit_length()
+        spectrum = np.fft.fft(replica, length)
+        matched = np.fft.fft(samples.astype(complex), length) * spectrum.conj()
+        offsets = np.fft.fftfreq(length, 1 / self.rate)
+        delays = 2 * np.linalg.norm(self.tx - points[..., None, :], axis=-1)[..., None] / C
+        cycles = offsets * (delays - 2 * self.first_range / C) - self.sign * self.carrier * delays
+        sums = np.sum(matched * np.exp(2j * np.pi * cycles), axis=(-2, -1))
+        return sums / len(self.tx) / np.sum(np.abs(spectrum) ** 2)
+
+    def save(self, folder, samples):
+        """Writes a recording, and gives the arguments that read it."""
+        np.save(folder / "samples.npy", samples.astype(np.complex64))
+        np.save(folder / "track.npy", self.tx)
+        chirp = f"{self.carrier}:{self.slope}:{self.duration}:{self.rate}"
+        timing = ["--chirp", chirp, "--first-range", self.first_range, "--sign", self.sign]
+        return ["samples.npy", "--positions", "track.npy", *timing]
+
+
 def spotlight(distance=10e3, pulses=96, samples=80, side=-1):
     """About 0.6 m of resolution, from a track along x, referenced to the origin."""
     half, away = distance * 0.013, distance * np.sqrt(0.5)

@@ -17,7 +17,7 @@ static void fill_ramp(const imf_range_compression *constants, int sample, int br
                       float *table) {
     const double angle = 2 * IMF_PI * (sample - constants->centre_sample) / constants->bins;
     const double step_re = cos(angle), step_im = sin(angle);
-    double re = constants->gains[sample], im = 0;
+    double re = constants->gains ? constants->gains[sample] : 1, im = 0;
     for (int branch = 0; branch < branches; branch++) {
         float *row = table + ((size_t)(branch / GROUP) * constants->samples + sample) * 2 * GROUP;
         row[branch % GROUP] = (float)re;

@@ -40,7 +40,7 @@ static __device__ void load_branches(const imf_range_compression &constants, con
         for (int k = first; k < constants.samples; k += length) {
             const unsigned frequency = (unsigned)(k - constants.centre_sample);
             const float2 step = root_of_unity(frequency, constants.bins), sample = samples[k];
-            const float gain = constants.gains[k];
+            const float gain = constants.gains ? constants.gains[k] : 1;
             float2 value = make_float2(sample.x * gain, sample.y * gain) *
                            root_of_unity(frequency * first_branch, constants.bins);
             for (int branch = 0; branch < BRANCHES; branch++, value = value * step)
@@ -87,6 +87,8 @@ static __global__ void __launch_bounds__(MOST_THREADS)
     extern __shared__ float2 values[];
     const int bits = __ffs(length) - 1, branches = constants.bins >> bits;
     const size_t pulse = blockIdx.x / (branches / BRANCHES);
+    if (constants.skipped && constants.skipped[pulse])
+        return;
     const int first_branch = (int)(blockIdx.x % (branches / BRANCHES)) * BRANCHES;
     load_branches(constants, samples + pulse * constants.samples, first_branch, length, values);
     __syncthreads();

@@ -16,9 +16,10 @@ enum { IMF_FEWEST_BINS = 16 }; /* one for each lane of the widest vector */
 /* The constants of the stage. Pointers lead to the memory of the device that runs it. */
 typedef struct {
     int samples, centre_sample;
-    int bins; /* a power of two */
-    const float *gains;
+    int bins;               /* a power of two */
+    const float *gains;     /* NULL for all 1 */
     const float *cpu_table; /* filled by imf_compress_cpu_table */
+    const bool *skipped;    /* NULL, or on the GPU a mark for each pulse that is to be left out */
 } imf_range_compression;
 
 /* Bins from one profile to the next. */

@@ -66,7 +66,8 @@ static imf_status estimate(focuser *self, imf_error *error) {
     const size_t pulses = self->echoes->pulse_count;
     const int count = IMF_MIN(self->result->points, self->sharpness.point_count);
     /* The gain brings the taps near 1, so that their fourth powers fit in a float. */
-    const double terms = self->echoes->range_step != 0 ? 1 : (double)self->echoes->sample_count;
+    const double terms =
+        self->echoes->range_step != 0 ? 1 : (double)imf_frequency_count(self->echoes);
     imf_gathering gathering = {self->echoes,
                                imf_placement_named(self->job.placement, "compress"),
                                imf_placement_named(self->job.placement, "autofocus"),

@@ -27,7 +27,7 @@ static imf_status find_scale(imf_design *design, imf_error *error) {
     double across = 0, along = design->compresses ? 0 : 1;
     for (size_t i = 0; i < echoes->pulse_count; i++)
         across += echoes->pulses[i].weight;
-    for (size_t k = 0; design->compresses && k < echoes->sample_count; k++)
+    for (size_t k = 0; design->compresses && k < imf_frequency_count(echoes); k++)
         along += echoes->window ? echoes->window[k] : 1;
     if (across * along == 0 || !isfinite(across * along))
         return IMF_FAIL(error, IMF_ERROR_INPUT,
@@ -49,7 +49,7 @@ static imf_backprojection constants_of(const imf_echoes *echoes, const imf_grid 
     if (constants.periodic) {
         constants.turns_per_m_hz = per_hz;
         constants.turns_per_m2 = -per_hz * echoes->chirp_slope / IMF_LIGHT_SPEED;
-        constants.centre_sample = (int)(echoes->sample_count / 2);
+        constants.centre_sample = (int)(imf_frequency_count(echoes) / 2);
     } else {
         constants.bins_per_m = 1 / echoes->range_step;
         constants.turns_per_m = per_hz * echoes->carrier;
@@ -65,7 +65,7 @@ static void set_lookup(imf_design *design, imf_lookup lookup, imf_error_budget b
     constants->stride = design->compresses ? imf_profile_stride(budget.bins) : (size_t)budget.bins;
     /* The profile of a single frequency is flat, so any bin will do. */
     constants->bins_per_m_hz =
-        design->echoes->sample_count > 1 ? constants->turns_per_m_hz * budget.bins : 0;
+        imf_frequency_count(design->echoes) > 1 ? constants->turns_per_m_hz * budget.bins : 0;
     constants->fine_sine = budget.fine_sine;
     constants->budget = (float)budget.model;
     constants->bin_slope = (float)budget.bin_slope;
@@ -136,14 +136,15 @@ static imf_status choose(imf_design *design, imf_error *error) {
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "%zu samples a pulse at --accuracy %g need more than the limit of %d range "
                         "bins; lower the accuracy, or use a part of the band",
-                        design->echoes->sample_count, design->request.accuracy_db, IMF_MOST_BINS);
+                        imf_frequency_count(design->echoes), design->request.accuracy_db,
+                        IMF_MOST_BINS);
     *design = best.design;
     return IMF_OK;
 }
 
 static imf_status fill_tables(imf_design *design, imf_error *error) {
     imf_backprojection *constants = &design->backprojection;
-    const size_t samples = design->echoes->sample_count;
+    const size_t samples = imf_frequency_count(design->echoes);
     constants->tiles = design->tiles = calloc(constants->tile_count, sizeof(imf_tile));
     design->gains = design->compresses ? calloc(samples, sizeof(float)) : NULL;
     if (!design->tiles || (design->compresses && !design->gains))
@@ -188,8 +189,8 @@ void imf_design_describe_profiles(const imf_design *design, imf_text *text) {
     const imf_backprojection *constants = &design->backprojection;
     if (design->compresses)
         imf_text_add(text, "  upsampling     %.3g: %zu samples to %d bins\n",
-                     constants->bins / (double)design->echoes->sample_count,
-                     design->echoes->sample_count, constants->bins);
+                     constants->bins / (double)imf_frequency_count(design->echoes),
+                     imf_frequency_count(design->echoes), constants->bins);
     else
         imf_text_add(text, "  upsampling     none: ready profiles of %d bins\n", constants->bins);
     imf_text_add(text, "  interpolation  %s", lookups[constants->lookup]);

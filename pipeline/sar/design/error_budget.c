@@ -31,7 +31,7 @@ static double interpolation_bound(imf_lookup lookup, double frequency) {
 }
 
 static double band_edge(const imf_echoes *echoes, int bins) {
-    const size_t centre = echoes->sample_count / 2;
+    const size_t centre = imf_frequency_count(echoes) / 2;
     return (double)centre / bins;
 }
 
@@ -57,7 +57,7 @@ static double range_cells(const imf_echoes *echoes, const imf_grid *grid) {
         nearest = fmin(nearest, path);
         farthest = fmax(farthest, path);
     }
-    const double bandwidth = fabs(pulse->df) * (double)echoes->sample_count;
+    const double bandwidth = fabs(pulse->df) * (double)imf_frequency_count(echoes);
     return fmin(1 + (farthest - nearest) * bandwidth / IMF_LIGHT_SPEED, (double)points);
 }
 
@@ -67,7 +67,7 @@ double imf_dark_grid_margin_db(const imf_echoes *echoes, const imf_grid *grid, d
     /* A target's echo stands above the incoherent level by the count of samples, in one range cell.
      * Errors that keep step with the pulses gain their count too, and focus into a ghost. Each is
      * credited with how far such errors stay below the bounds. */
-    const double samples = (double)echoes->sample_count;
+    const double samples = (double)imf_frequency_count(echoes);
     const double scattered_db = 10 * log10(samples / range_cells(echoes, grid)) - 6;
     const double ghost_db =
         10 * log10(samples * (double)echoes->pulse_count / (double)imf_grid_points(grid)) - 20;
@@ -81,8 +81,9 @@ imf_error_budget imf_error_budget_for(const imf_echoes *echoes, double accuracy_
     imf_error_budget budget = {.run_length = 256, .bin_slope = 2};
     if (echoes->range_step != 0) { /* the sum itself interpolates ready profiles linearly */
         const bool possible = lookup == IMF_LOOKUP_LINEAR && doublings == 0;
-        budget.bins =
-            possible && echoes->sample_count <= IMF_MOST_BINS ? (int)echoes->sample_count : 0;
+        budget.bins = possible && imf_frequency_count(echoes) <= IMF_MOST_BINS
+                          ? (int)imf_frequency_count(echoes)
+                          : 0;
     } else {
         budget.bins = fewest_bins(echoes, lookup, INTERPOLATION_SHARE * total);
         budget.bins = budget.bins <= IMF_MOST_BINS >> doublings ? budget.bins << doublings : 0;
@@ -106,7 +107,7 @@ imf_error_budget imf_error_budget_for(const imf_echoes *echoes, double accuracy_
 }
 
 void imf_equalised_gains(const imf_echoes *echoes, imf_lookup lookup, int bins, float *gains) {
-    const int samples = (int)echoes->sample_count, centre = samples / 2;
+    const int samples = (int)imf_frequency_count(echoes), centre = samples / 2;
     for (int k = 0; k < samples; k++) {
         const double angle = IMF_PI * (k - centre) / bins;
         const double response = k == centre ? 1 : pow(sin(angle) / angle, spline_order(lookup));

@@ -266,7 +266,7 @@ static const char *unsuited(const imf_factor_request *request, const imf_echoes 
         return "it needs a regular grid, not voxels or a CPHD surface that is curved or skewed";
     if (echoes->pulse_count > MOST_PULSES || imf_grid_points(grid) > UINT32_MAX)
         return "it takes at most 2^26 pulses and 2^32 pixels";
-    return echoes->sample_count < 2 ? "it needs at least two samples a pulse" : NULL;
+    return imf_frequency_count(echoes) < 2 ? "it needs at least two samples a pulse" : NULL;
 }
 
 static imf_status plan_along_track(planner *self, imf_error *error) {

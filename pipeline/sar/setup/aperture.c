@@ -173,6 +173,11 @@ double imf_aperture_angle(const imf_aperture *a, imf_vector point) {
 
 void imf_unambiguous_ranges(const imf_aperture *a, double range, double window[2]) {
     const imf_collection *c = a->collection;
+    if (isfinite(c->swath[1] + a->unambiguous)) { /* the period that holds what was recorded */
+        window[0] = (c->swath[0] + c->swath[1] - a->unambiguous) / 2;
+        window[1] = window[0] + a->unambiguous;
+        return;
+    }
     const bool from_zero = c->range_window == IMF_RANGES_FROM_ZERO || c->real_samples ||
                            (c->range_window == IMF_RANGES_EITHER && range > a->unambiguous / 4);
     window[0] = from_zero ? 0 : -a->unambiguous / 2;

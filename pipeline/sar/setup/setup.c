@@ -3,6 +3,7 @@
 #include "pipeline/core/words.h"
 #include "pipeline/sar/setup/steps.h"
 #include "pipeline/sar/sources/points.h"
+#include "pipeline/sar/sources/waveform.h"
 
 static imf_status check_axis(const char *text, imf_error *error) {
     double n[3] = {0, 0, 1};
@@ -157,6 +158,7 @@ imf_status imf_radar_setup_open(imf_radar_setup *setup, imf_task *task, imform_p
     IMF_TRY(place_points(setup, run->threads, error));
     imf_check_grid(setup, task);
     IMF_TRY(imf_set_windows(setup, run->options, error));
+    imf_scale_matched_filter(&setup->collection);
     return imf_collection_follow_file(&setup->collection, error);
 }
 

@@ -135,7 +135,7 @@ imf_status imf_set_windows(imf_radar_setup *setup, const imform_options *options
     set_taylor_terms(&w);
     if (c->echoes.range_step == 0) {
         c->echoes.window = c->window =
-            make_window(&w, c->echoes.sample_count, c->band[0], c->band[1]);
+            make_window(&w, imf_frequency_count(&c->echoes), c->band[0], c->band[1]);
         if (!c->window)
             return IMF_FAIL_MEMORY(error);
     }

@@ -170,14 +170,15 @@ static imf_status read_ideal(void *source, size_t first, size_t count, imf_compl
     const study *s = source;
     const imf_echoes *echoes = &s->setup->collection.echoes;
     const imf_point_target target = {in_frame(s, s->place), 1};
+    const size_t length = imf_frequency_count(echoes);
     const double *band = s->setup->collection.band;
     (void)error;
-    memset(samples, 0, count * echoes->sample_count * sizeof *samples);
+    memset(samples, 0, count * length * sizeof *samples);
     for (size_t p = 0; p < count; p++) {
         imf_pulse pulse = echoes->pulses[first + p];
         pulse.f0 += band[0] * pulse.df;
         imf_add_echo(&pulse, echoes->sign, target, (size_t)(band[1] - band[0]) + 1,
-                     samples + p * echoes->sample_count + (size_t)band[0]);
+                     samples + p * length + (size_t)band[0]);
     }
     return IMF_OK;
 }
@@ -198,6 +199,8 @@ static imf_status measure_cuts(study *s, imf_error *error) {
         return IMF_OK; /* the band behind ready profiles is unknown */
     echoes.read = read_ideal;
     echoes.source = s;
+    echoes.sample_count = imf_frequency_count(&echoes);
+    echoes.filter.response = NULL;
     echoes.chirp_slope = 0;
     echoes.couplings = NULL;
     IMF_TRY(form_points(s, &echoes, count, error));

@@ -209,7 +209,7 @@ imf_status imf_collection_open(imf_collection *c, imf_task *task, imform_paths i
         IMF_TRY(c->source->finish(c, task, error));
     if (!(c->band[0] <= c->band[1])) {
         c->band[0] = 0;
-        c->band[1] = (double)c->echoes.sample_count - 1;
+        c->band[1] = (double)imf_frequency_count(&c->echoes) - 1;
     }
     if (imf_option_given(options, "weights"))
         IMF_TRY(apply_weights(c, options, error));
@@ -217,8 +217,9 @@ imf_status imf_collection_open(imf_collection *c, imf_task *task, imform_paths i
     if (imf_option_given(options, "pulses"))
         IMF_TRY(select_pulses(c, imf_option_text(options, "pulses"), error));
     c->echoes.pulses = c->pulses;
+    c->echoes.band = c->band;
     c->echoes.couplings = c->couplings;
-    return tidy_pulses(c, imf_option_real(options, "range-offset"), error);
+    return tidy_pulses(c, imf_option_real(options, "range-offset") - c->first_range, error);
 }
 
 imf_status imf_collection_check_not_read(const imf_collection *c, const char *output,
@@ -238,6 +239,7 @@ void imf_collection_close(imf_collection *c) {
                      c->couplings,
                      c->beams,
                      c->window,
+                     c->response,
                      c->bad_samples,
                      c->corrections.background.path,
                      c->corrections.fixed_echo,

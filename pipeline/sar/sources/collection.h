@@ -51,6 +51,9 @@ typedef struct {
     imf_coupling *couplings;
     imf_beam *beams;
     double *window;
+    imf_complex *response;
+    bool filter_is_matched; /* the response is the conjugate of a unit target's spectrum */
+    double first_range;     /* of samples in time; it is part of every pulse's `ref` */
 
     imf_part *parts;
     size_t part_count;
@@ -63,7 +66,7 @@ typedef struct {
     size_t scan_rows, scan_columns; /* 0 unless the samples or positions are shaped as a scan */
     imf_range_window range_window;
     bool real_samples;
-    double band[2];  /* the first and last sample that hold signal */
+    double band[2];  /* the first and last frequency that hold signal */
     double swath[2]; /* the ranges d that were recorded; infinite if all were */
     bool has_area;
     double area[2][2];       /* the scene that the file names: [x or y][low or high] */

@@ -5,6 +5,15 @@
 #include "base/error.h"
 #include "base/radar.h"
 
+/* Turns a pulse's samples in time, s, into `count` samples over frequency. Number k of those is
+ *
+ *     response[k] sum_n s[n] exp(-2j pi (first_bin - sign k) n / length). */
+typedef struct {
+    size_t length, count; /* `length` is a power of two */
+    ptrdiff_t first_bin;
+    const imf_complex *response; /* NULL if the samples are not in time */
+} imf_time_filter;
+
 typedef struct {
     size_t pulse_count, sample_count;
     const imf_pulse *pulses;
@@ -12,8 +21,10 @@ typedef struct {
     const imf_beam *beams;         /* NULL, or one a pulse */
     int sign;                      /* -1 or +1 */
 
-    /* Samples over frequency: */
-    const double *window; /* one weight a sample; NULL for none */
+    /* Samples over frequency, as they are read or as the filter makes them: */
+    imf_time_filter filter;
+    const double *band;   /* the first and last frequency that hold signal; NULL for all */
+    const double *window; /* one weight a frequency; NULL for none */
     double chirp_slope;   /* Hz/s of a dechirped sweep whose residual video phase is to go, or 0 */
 
     /* Or ready range profiles, if range_step is not 0: */
@@ -28,5 +39,10 @@ typedef struct {
     /* NULL, or all the samples on the GPU, in place of `read`. The first stage then runs there. */
     const imf_complex *gpu_samples;
 } imf_echoes;
+
+/* How many frequencies a pulse's f0 and df, and the window, run over. */
+static inline size_t imf_frequency_count(const imf_echoes *echoes) {
+    return echoes->filter.response ? echoes->filter.count : echoes->sample_count;
+}
 
 #endif

@@ -1,6 +1,7 @@
 /* The user's own samples: their layout and their frequencies. */
 #include "pipeline/core/words.h"
 #include "pipeline/sar/sources/sources.h"
+#include "pipeline/sar/sources/waveform.h"
 
 static bool is_container(const imf_file *file) {
     char start[4];
@@ -121,9 +122,6 @@ static imf_status set_profiles(imf_collection *c, const imform_options *options,
 
 static imf_status set_frequencies(imf_collection *c, const imform_options *options,
                                   const char *name, imf_error *error) {
-    if (imf_option_given(options, "carrier") || imf_option_given(options, "max-range"))
-        return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "--carrier and --max-range go with --range-step, not with --%s", name);
     double n[3] = {0, 0, 1};
     const bool sweep = imf_parse_numbers(imf_option_text(options, name), ':', n, 3) == 3;
     const double step = n[1] / n[2], last = n[0] + step * (double)(c->echoes.sample_count - 1);
@@ -145,11 +143,21 @@ static imf_status set_frequencies(imf_collection *c, const imform_options *optio
 static imf_status set_waveform(imf_collection *c, const imform_options *options, imf_error *error) {
     const bool stepped = imf_option_given(options, "freq");
     const bool profiles = imf_option_given(options, "range-step");
-    if (stepped + profiles + imf_option_given(options, "fmcw") != 1)
+    const bool pulsed = imf_option_given(options, "chirp");
+    if (!pulsed &&
+        (imf_option_given(options, "replica") || imf_option_given(options, "first-range")))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "--replica and --first-range need --chirp, for the carrier and the rate");
+    if (stepped + profiles + pulsed + imf_option_given(options, "fmcw") != 1)
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "an array of samples needs exactly one of --freq F0:DF, --fmcw "
-                        "START:SLOPE:RATE and --range-step M");
+                        "START:SLOPE:RATE, --chirp CARRIER:SLOPE:DURATION:RATE and --range-step M");
+    if (!profiles &&
+        (imf_option_given(options, "carrier") || imf_option_given(options, "max-range")))
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "--carrier and --max-range go with --range-step");
     c->echoes.sign = imf_option_text(options, "sign")[0] == '-' ? -1 : 1;
+    if (pulsed)
+        return imf_set_pulsed_waveform(c, options, error);
     return profiles ? set_profiles(c, options, error)
                     : set_frequencies(c, options, stepped ? "freq" : "fmcw", error);
 }
@@ -178,7 +186,8 @@ const imf_radar_source imf_source_arrays = {
     .name = "plain arrays",
     .extensions = {"mat", "npy"},
     .options = "positions|rx-positions|position-unit|pulse-times|origin|scan-x|scan-y|scan-z|"
-               "serpentine|freq|fmcw|range-step|carrier|max-range|sign|ref-range|transpose|"
+               "serpentine|freq|fmcw|chirp|replica|first-range|range-step|carrier|max-range|sign|"
+               "ref-range|transpose|"
                "sample-type|samples|sample-order|skip",
     .described_by_options = true,
     .add = add_array,

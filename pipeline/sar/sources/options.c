@@ -18,6 +18,13 @@ static imf_status check_sweep(const char *text, imf_error *error) {
                   "Hz, Hz/s and samples/s, as in 77e9:70e12:5e6", error);
 }
 
+static imf_status check_chirp(const char *text, imf_error *error) {
+    double n[4];
+    const int count = imf_parse_numbers(text, ':', n, 4);
+    return expect((count == 4 || count == 2) && n[count - 1] > 0,
+                  "Hz, Hz/s, seconds and samples/s, as in 1.27e9:-5e11:27e-6:16e6", error);
+}
+
 static imf_status check_sign(const char *text, imf_error *error) {
     return expect(imf_word_index("-1|+1|1", text) >= 0, "-1 or +1", error);
 }
@@ -77,6 +84,14 @@ static const imf_param params[] = {
     {"fmcw", IMF_PARAM_TEXT, "START:SLOPE:RATE", .check = check_sweep,
      .help = "Or a dechirped sweep: Hz at the first sample, Hz/s, and samples/s. The residual "
              "video phase is removed."},
+    {"chirp", IMF_PARAM_TEXT, "CARRIER:SLOPE:DURATION:RATE", .check = check_chirp,
+     .help = "Or raw echoes of a pulsed chirp, in time: Hz, Hz/s, seconds and samples/s. "
+             "Compression applies the matched filter."},
+    {"replica", IMF_PARAM_FILE, "FILE",
+     .help = "The transmitted pulse's complex samples, in place of the chirp's. CARRIER:RATE is "
+             "then enough for --chirp."},
+    {"first-range", IMF_PARAM_REAL, "M", "0", -1e9, 1e9,
+     .help = "The range of the first sample in time: half the way that a pulse has gone by then."},
     {"range-step", IMF_PARAM_REAL, "M", .low = 1e-9, .high = 1e6,
      .help = "Or ready range profiles, with bins this far apart."},
     {"carrier", IMF_PARAM_REAL, "HZ", .low = 0, .high = 1e16,

@@ -178,14 +178,23 @@ static imf_status load_any(const imf_named_file *named, bool is_complex, imf_num
     return pairs ? IMF_OK : IMF_FAIL_MEMORY(error);
 }
 
-imf_status imf_load_list(const imform_options *options, const char *name, size_t count,
-                         const char *what, bool is_complex, double **values, imf_error *error) {
+imf_status imf_load_numbers(const imform_options *options, const char *name, bool is_complex,
+                            imf_numbers *numbers, imf_error *error) {
     imf_file spill = {0};
     imf_named_file named;
-    imf_numbers numbers = {0};
+    *numbers = (imf_numbers){0};
     imf_status status = imf_named_file_open(&named, options, name, &spill, error);
     if (status == IMF_OK)
-        status = load_any(&named, is_complex, &numbers, error);
+        status = load_any(&named, is_complex, numbers, error);
+    imf_named_file_close(&named);
+    imf_file_close(&spill);
+    return status;
+}
+
+imf_status imf_load_list(const imform_options *options, const char *name, size_t count,
+                         const char *what, bool is_complex, double **values, imf_error *error) {
+    imf_numbers numbers;
+    imf_status status = imf_load_numbers(options, name, is_complex, &numbers, error);
     if (status == IMF_OK && numbers.count != count)
         status = IMF_FAIL(error, IMF_ERROR_INPUT,
                           "holds %zu values, but there are %zu %s; give one for each",
@@ -194,8 +203,6 @@ imf_status imf_load_list(const imform_options *options, const char *name, size_t
         if (!isfinite(numbers.values[i]))
             status = IMF_FAIL(error, IMF_ERROR_INPUT,
                               "value %zu (from 0) is NaN or infinite; repair it", i >> is_complex);
-    imf_named_file_close(&named);
-    imf_file_close(&spill);
     if (status != IMF_OK)
         free(numbers.values);
     *values = status == IMF_OK ? numbers.values : NULL;

@@ -45,9 +45,12 @@ typedef struct {
 
 imf_status imf_named_file_load(const imf_named_file *named, const imf_mat_variable *variable,
                                imf_numbers *numbers, imf_error *error);
-/* Reads exactly `count` finite numbers, one for each of `what` ("pulses"), from an array or a table
- * of one column. With `is_complex` each gives two values, and a table has two columns. Messages
- * name the file. */
+/* Reads an array or a table of one column. With `is_complex` each number gives two values, and a
+ * table has two columns. The caller frees the values, even after a failure. */
+imf_status imf_load_numbers(const imform_options *options, const char *name, bool is_complex,
+                            imf_numbers *numbers, imf_error *error);
+/* Reads exactly `count` finite numbers, one for each of `what` ("pulses"), in the same way.
+ * Messages name the file. */
 imf_status imf_load_list(const imform_options *options, const char *name, size_t count,
                          const char *what, bool is_complex, double **values, imf_error *error);
 

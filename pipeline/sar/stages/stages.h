@@ -25,8 +25,8 @@ typedef struct imf_radar_job {
     imf_detected detected;
 } imf_radar_job;
 
-extern const imf_radar_stage imf_stage_compress, imf_stage_backproject, imf_stage_autofocus,
-    imf_stage_detect, imf_stage_encode_radar;
+extern const imf_radar_stage imf_stage_interference, imf_stage_compress, imf_stage_backproject,
+    imf_stage_autofocus, imf_stage_detect, imf_stage_encode_radar;
 
 static inline const imform_options *imf_job_options(const imf_radar_job *job) {
     return job->task.run->options;

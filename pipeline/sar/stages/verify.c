@@ -6,7 +6,7 @@
 #include "pipeline/sar/autofocus/sharpness.h"
 #include "pipeline/sar/detect/detect.h"
 #include "pipeline/sar/stages/stages.h"
-#include "pipeline/sar/stages/verify_profiles.h"
+#include "pipeline/sar/stages/verify_steps.h"
 #include "pipeline/verify/findings.h"
 
 typedef struct {
@@ -26,6 +26,21 @@ static double relative_rms(const imf_measures *found, double least_energy) {
         return INFINITY;
     return found->max_abs == 0 ? 0
                                : sqrt(found->error_energy / fmax(found->b_energy, least_energy));
+}
+
+/* The filter spreads white samples over all its frequencies. */
+static void add_pulse_in_time(const imf_echoes *echoes, size_t pulse, const imf_complex *samples,
+                              double *energy, double *weights) {
+    double power = 0;
+    for (size_t n = 0; n < echoes->sample_count; n++)
+        power += pow(hypot((double)samples[n].re, (double)samples[n].im), 2);
+    for (size_t k = 0; k < echoes->filter.count; k++) {
+        const imf_complex gain = echoes->filter.response[k];
+        const double weight =
+            echoes->pulses[pulse].weight * (echoes->window ? echoes->window[k] : 1);
+        *energy += power * pow(weight * hypot((double)gain.re, (double)gain.im), 2);
+        *weights += weight;
+    }
 }
 
 static void add_pulse(const imf_echoes *echoes, size_t pulse, const imf_complex *samples,
@@ -52,7 +67,8 @@ static imf_status incoherent_energy(const verifier *self, double *energy, imf_er
         const size_t count = IMF_MIN(block, echoes->pulse_count - first);
         status = echoes->read(echoes->source, first, count, samples, error);
         for (size_t i = 0; i < count && status == IMF_OK; i++)
-            add_pulse(echoes, first + i, samples + i * length, &sum, &weights);
+            (echoes->filter.response ? add_pulse_in_time : add_pulse)(
+                echoes, first + i, samples + i * length, &sum, &weights);
     }
     free(samples);
     *energy = (double)imf_grid_points(&self->setup->grid) * sum / (weights * weights);
@@ -164,15 +180,6 @@ static imf_status check_detect(verifier *self, imf_error *error) {
     return status;
 }
 
-static imf_status check_compress(verifier *self, imf_error *error) {
-    imf_measures found = {0};
-    IMF_TRY(imf_compare_profiles(self->task, self->placement, self->echoes, &self->setup->grid,
-                                 &found, error));
-    imf_findings_add(&self->findings, &imf_stage_compress.stage, self->placement)->difference =
-        relative_rms(&found, 0);
-    return IMF_OK;
-}
-
 static void take_times(verifier *self) {
     imf_findings *findings = &self->findings;
     for (imf_finding *row = findings->rows; row < findings->rows + findings->count; row++) {
@@ -188,8 +195,8 @@ static imf_status check_stages(verifier *self, bool detects, imf_error *error) {
     for (int path = 0; path < self->path_count; path++)
         IMF_TRY(imf_side_run_begin(&self->side_runs[path], self->task->run, self->placement,
                                    (imf_path)path, error));
-    if (self->echoes->range_step == 0)
-        IMF_TRY(check_compress(self, error));
+    IMF_TRY(imf_compare_steps(self->task, self->placement, self->echoes, &self->setup->grid,
+                              &self->findings, error));
     IMF_TRY(check_backproject(self, error));
     if (imf_option_flag(self->task->run->options, "autofocus"))
         IMF_TRY(check_autofocus(self, error));
