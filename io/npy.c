@@ -9,11 +9,15 @@ static const char magic[] = "\x93NUMPY";
 static const char *const type_codes[] = {"u1", "i1", "u2", "i2", "u4", "i4",
                                          "u8", "i8", "f2", "f4", "f8"};
 
-bool imf_npy_recognise(const imf_file *file) {
+static bool has_magic(const imf_file *file, uint64_t offset) {
     char start[MAGIC_SIZE];
     imf_error ignored;
-    return imf_file_read(file, 0, start, sizeof start, &ignored) == IMF_OK &&
+    return imf_file_read(file, offset, start, sizeof start, &ignored) == IMF_OK &&
            memcmp(start, magic, sizeof start) == 0;
+}
+
+bool imf_npy_recognise(const imf_file *file) {
+    return has_magic(file, 0);
 }
 
 static imf_status fail_header(imf_error *error) {
@@ -88,24 +92,29 @@ static imf_status parse_header(const char *header, imf_array *array, imf_error *
 }
 
 imf_status imf_npy_read_header(const imf_file *file, imf_array *array, imf_error *error) {
+    return imf_npy_read_header_at(file, 0, array, error);
+}
+
+imf_status imf_npy_read_header_at(const imf_file *file, uint64_t start, imf_array *array,
+                                  imf_error *error) {
     *array = (imf_array){0};
-    if (!imf_npy_recognise(file))
+    if (!has_magic(file, start))
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "this is not a .npy file; write it with numpy.save");
-    uint8_t start[MAGIC_SIZE + 6];
-    IMF_TRY(imf_file_read(file, 0, start, sizeof start, error));
-    imf_bytes bytes = imf_bytes_over(start, sizeof start, false);
+    uint8_t head[MAGIC_SIZE + 6];
+    IMF_TRY(imf_file_read(file, start, head, sizeof head, error));
+    imf_bytes bytes = imf_bytes_over(head, sizeof head, false);
     imf_bytes_take(&bytes, MAGIC_SIZE);
     const uint64_t version = imf_bytes_uint(&bytes, 2) & 0xFF;
     const size_t length = imf_bytes_uint(&bytes, version == 1 ? 2 : 4);
     if (version < 1 || version > 3 || length > MOST_HEADER)
         return fail_header(error);
     uint8_t *header = NULL;
-    IMF_TRY(imf_file_load(file, bytes.position, length, &header, error));
+    IMF_TRY(imf_file_load(file, start + bytes.position, length, &header, error));
     const imf_status status = parse_header((const char *)header, array, error);
     free(header);
     IMF_TRY(status);
-    array->offset = bytes.position + length;
+    array->offset = start + bytes.position + length;
     if (!imf_file_holds(file, array->offset, imf_array_bytes(array)))
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "the file ends before its array, %s, does; copy it again",

@@ -9,6 +9,9 @@
 bool imf_npy_recognise(const imf_file *file);
 /* Checks that the file holds all of the array. Its rank may be 0, and an axis may be empty. */
 imf_status imf_npy_read_header(const imf_file *file, imf_array *array, imf_error *error);
+/* The same for a .npy file that begins `start` bytes into another. */
+imf_status imf_npy_read_header_at(const imf_file *file, uint64_t start, imf_array *array,
+                                  imf_error *error);
 
 /* Starts a file, to which the caller appends the elements in the machine's byte order. Of `array`
  * it uses the type, is_complex, the rank and the shape. */

@@ -1,7 +1,6 @@
 #include "io/radar/mat.h"
 
 #include <stdlib.h>
-#include <zlib.h>
 
 #include "io/radar/spill.h"
 
@@ -191,44 +190,11 @@ static imf_status parse_matrix(const parser *p, element rest, const char *prefix
                                      : IMF_OK;
 }
 
-typedef struct {
-    z_stream stream;
-    uint8_t input[16 << 10], output[64 << 10];
-} inflater;
-
-static imf_status inflate_all(inflater *z, const imf_file *file, element packed, imf_file *spill,
-                              imf_error *error) {
-    z_stream *stream = &z->stream;
-    for (int result = Z_OK; result != Z_STREAM_END;) {
-        if (stream->avail_in == 0) {
-            stream->next_in = z->input;
-            stream->avail_in = (uInt)IMF_MIN(sizeof z->input, packed.size - stream->total_in);
-            IMF_TRY(imf_file_read(file, packed.offset + stream->total_in, z->input,
-                                  stream->avail_in, error));
-        }
-        stream->next_out = z->output;
-        stream->avail_out = sizeof z->output;
-        result = inflate(stream, Z_NO_FLUSH);
-        if (result == Z_MEM_ERROR)
-            return IMF_FAIL_MEMORY(error);
-        if ((result != Z_OK && result != Z_STREAM_END) || stream->total_out > UINT32_MAX)
-            return fail_damaged(error);
-        IMF_TRY(imf_spill_write(spill, spill->size, z->output, sizeof z->output - stream->avail_out,
-                                error));
-    }
-    return IMF_OK;
-}
-
 static imf_status parse_compressed(const parser *p, element packed, imf_file *spill,
                                    imf_error *error) {
     element rest = {.offset = spill->size}, matrix;
-    inflater z;
-    z.stream = (z_stream){0};
-    if (inflateInit(&z.stream) != Z_OK)
-        return IMF_FAIL_MEMORY(error);
-    const imf_status status = inflate_all(&z, p->file, packed, spill, error);
-    inflateEnd(&z.stream);
-    IMF_TRY(status);
+    IMF_TRY(imf_spill_inflate(spill, p->file,
+                              &(imf_deflated){packed.offset, packed.size, UINT32_MAX}, error));
     rest.size = spill->size - rest.offset;
     const parser unpacked = {spill, p->big_endian, true, p->mat};
     IMF_TRY(take_element(&unpacked, &rest, &matrix, error));

@@ -9,4 +9,15 @@
 imf_status imf_spill_write(imf_file *spill, uint64_t offset, const void *bytes, size_t size,
                            imf_error *error);
 
+/* A deflated stream in a file. */
+typedef struct {
+    uint64_t offset, size, most_bytes; /* the last once it is unpacked */
+    bool bare;                         /* it lacks zlib's header and checksum, as in a ZIP file */
+    uint32_t checksum;                 /* is set to the CRC-32 of what a bare one held */
+} imf_deflated;
+
+/* Appends what the stream holds. */
+imf_status imf_spill_inflate(imf_file *spill, const imf_file *file, imf_deflated *packed,
+                             imf_error *error);
+
 #endif

@@ -1,221 +1,227 @@
 #include "io/radar/track_table.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
+#include "io/radar/columns.h"
 #include "io/radar/earth.h"
-#include "io/radar/table.h"
 
-typedef enum { X, Y, Z, LATITUDE, LONGITUDE, HEIGHT, TIME, QUANTITY_COUNT } quantity;
+enum { X = IMF_COLUMN_X, Y, Z, LATITUDE, LONGITUDE, HEIGHT, TIME };
 
-/* Lists of words, each between spaces. */
-static const char *const quantity_words[QUANTITY_COUNT] = {
-    " x east easting xpos posx ", " y north northing ypos posy ",
-    " z up zpos posz ",           " lat latitude ",
-    " lon long lng longitude ",   " h height alt altitude hae elev elevation ",
-    " t time timestamp gpstime ",
-};
-static const char filler_words[] = " pos position coord coordinate axis ant antenna apc gps gnss "
-                                   "platform radar local ellipsoid ellipsoidal ";
+/* ---- Columns that the user picks ---- */
 
-static const struct {
-    const char *words;
-    double size;
-    quantity like;
-} units[] = {
-    {" m meter meters metre metres ", 1, X},
-    {" cm centimeters centimetres ", 1e-2, X},
-    {" mm millimeter millimeters millimetre millimetres ", 1e-3, X},
-    {" um \xC2\xB5m \xCE\xBCm \xB5m microns ", 1e-6, X},
-    {" km ", 1e3, X},
-    {" in inch inches ", 0.0254, X},
-    {" ft feet ", 0.3048, X},
-    {" deg degree degrees \xC2\xB0 \xB0 ", IMF_DEGREE, LATITUDE},
-    {" rad radians ", 1, LATITUDE},
-    {" s sec seconds ", 1, TIME},
-    {" ms ", 1e-3, TIME},
-    {" us \xC2\xB5s \xCE\xBCs \xB5s ", 1e-6, TIME},
-    {" ns ", 1e-9, TIME},
-};
-
-/* What a column's name says. */
-typedef struct {
-    quantity what; /* QUANTITY_COUNT if it is none of them */
-    int antenna;   /* an imf_antenna, or -1 */
-    double unit;   /* 0 if none is stated, and NaN if it is unknown or of the wrong kind */
-} meaning;
-
-static bool is_upper(char c) {
-    return c >= 'A' && c <= 'Z';
+static bool parse_pick(const char *text, size_t length, imf_column_pick *pick) {
+    const size_t key_length = strcspn(text, "=");
+    if (key_length >= length || length >= IMF_CELL_SIZE)
+        return false;
+    snprintf(pick->name, sizeof pick->name, "%.*s", (int)key_length, text);
+    pick->role = imf_column_name_of(pick->name);
+    const char *value = imf_skip_spaces(text + key_length + 1, 0);
+    pick->sign = *value == '-' ? -1 : 1;
+    value += *value == '-' || *value == '+';
+    while (text + length > value && text[length - 1] == ' ')
+        length--;
+    snprintf(pick->name, sizeof pick->name, "%.*s", (int)(text + length - value), value);
+    const bool numbered = !pick->name[strspn(pick->name, "0123456789")];
+    pick->number = numbered ? strtoul(pick->name, NULL, 10) : 0;
+    return pick->role.exact && pick->role.what <= IMF_COLUMN_TIME &&
+           (!numbered || pick->number > 0);
 }
 
-static bool is_lower(char c) {
-    return c >= 'a' && c <= 'z';
+imf_status imf_column_picks_parse(const char *text, imf_column_picks *picks, imf_error *error) {
+    for (picks->count = 0;; text++) {
+        const size_t length = strcspn(text, ",");
+        imf_column_pick *pick = &picks->items[picks->count];
+        if (picks->count++ == IMF_MAX_COLUMN_PICKS || !parse_pick(text, length, pick))
+            return IMF_FAIL(error, IMF_ERROR_USAGE,
+                            "expected time, x, y, z, lat, lon or height, each with a column's name "
+                            "or its number from 1, as in time=2,x=7,y=-9,z=8");
+        for (const imf_column_pick *other = picks->items; other < pick; other++)
+            if (other->role.what == pick->role.what && other->role.antenna == pick->role.antenna)
+                return IMF_FAIL(error, IMF_ERROR_USAGE, "%s is given twice",
+                                imf_quantity_name(pick->role.what));
+        text += length;
+        if (!*text)
+            return IMF_OK;
+    }
 }
 
-static bool is_in_word(char c) {
-    return is_upper(c) || is_lower(c) || (c >= '0' && c <= '9') || (unsigned char)c > 127;
+/* The unit in brackets after a name may be left out. */
+static bool is_picked_by_name(const char *cell, const imf_column_pick *pick) {
+    const size_t length = strlen(pick->name);
+    return pick->number == 0 && strncasecmp(cell, pick->name, length) == 0 &&
+           strchr("([", *imf_skip_spaces(cell + length, 0));
 }
 
-/* Copies a word in lower case between spaces, and returns its end. "PosX" is two words. */
-static const char *take_word(const char *text, char word[IMF_CELL_SIZE + 2]) {
-    size_t length = 0;
-    word[length++] = ' ';
-    do {
-        word[length++] = is_upper(*text) ? (char)(*text - 'A' + 'a') : *text;
-        text++;
-    } while (is_in_word(*text) && !(is_lower(text[-1]) && is_upper(*text)));
-    word[length++] = ' ';
-    word[length] = 0;
-    return text;
-}
-
-static double unit_of(const char *word, quantity what) {
-    const quantity like = what == TIME                            ? TIME
-                          : what == LATITUDE || what == LONGITUDE ? LATITUDE
-                                                                  : X;
-    for (size_t i = 0; i < IMF_COUNT(units); i++)
-        if (units[i].like == like && strstr(units[i].words, word))
-            return units[i].size;
-    return NAN;
-}
-
-static quantity quantity_of(const char *word) {
-    quantity what = X;
-    while (what < QUANTITY_COUNT && !strstr(quantity_words[what], word))
-        what++;
-    return what;
-}
-
-static meaning meaning_of(const char *name) {
-    const meaning none = {QUANTITY_COUNT};
-    meaning found = {QUANTITY_COUNT, -1};
-    bool bracketed = false;
-    while (*name) {
-        if (!is_in_word(*name)) {
-            bracketed |= *name == '(' || *name == '[';
-            name++;
-            continue;
+static imf_status find_pick(const imf_table_row *header, size_t columns,
+                            const imf_column_pick *pick, size_t *found, imf_error *error) {
+    size_t matches = pick->number > 0 && pick->number <= columns;
+    *found = pick->number - 1;
+    for (size_t column = 0; header && column < header->count; column++) {
+        if (is_picked_by_name(header->cells[column], pick)) {
+            *found = column;
+            matches++;
         }
-        char word[IMF_CELL_SIZE + 2];
-        name = take_word(name, word);
-        const bool named = found.what != QUANTITY_COUNT;
-        if (strstr(" tx rx ", word))
-            found.antenna = word[1] == 'r' ? IMF_RECEIVER : IMF_TRANSMITTER;
-        else if (strstr(filler_words, word) || (strcmp(word, " in ") == 0 && *name == ' '))
-            continue;
-        else if (!named && !bracketed && quantity_of(word) != QUANTITY_COUNT)
-            found.what = quantity_of(word);
-        else if (named && (bracketed || (found.unit == 0 && !isnan(unit_of(word, found.what)))))
-            found.unit = found.unit == 0 || found.unit == unit_of(word, found.what)
-                             ? unit_of(word, found.what)
-                             : NAN;
-        else
-            return none;
     }
-    return found;
+    if (matches == 1)
+        return IMF_OK;
+    return IMF_FAIL(
+        error, IMF_ERROR_INPUT, "has %s column %s; give --columns a number from 1 to %zu for %s",
+        matches ? "more than one" : "no", pick->name, columns, imf_quantity_name(pick->role.what));
 }
 
-static bool names_position(const char *cell) {
-    return meaning_of(cell).what < HEIGHT;
-}
+/* ---- The layout ---- */
 
-static bool names_positions(const imf_table_row *row) {
-    for (size_t column = 0; column < row->count; column++)
-        if (names_position(row->cells[column]))
-            return true;
-    return false;
-}
-
+/* What each column is taken for. */
 typedef struct {
-    int column; /* -1 if there is none */
-    double unit;
-} source;
+    imf_column_name roles[IMF_TABLE_MAX_COLUMNS];
+    double signs[IMF_TABLE_MAX_COLUMNS];
+    size_t count;
+} assignment;
 
-typedef struct {
-    source of[QUANTITY_COUNT];
-    size_t unknown_columns;
-} sources;
+static bool is_of_track(imf_column_name name) {
+    return name.exact && name.what <= IMF_COLUMN_TIME;
+}
 
-static imf_status match_names(const imf_table_row *header, const imf_point_request *request,
-                              sources *found, imf_points *points, imf_error *error) {
-    bool has_own = false;
-    for (size_t column = 0; column < header->count; column++) {
-        const meaning m = meaning_of(header->cells[column]);
-        found->unknown_columns += m.what == QUANTITY_COUNT;
-        has_own |= m.what < TIME && m.antenna == (int)request->antenna;
-        points->has_receiver |= m.what < TIME && m.antenna == IMF_RECEIVER;
-    }
-    for (size_t column = 0; column < header->count; column++) {
-        const meaning m = meaning_of(header->cells[column]);
-        if (m.what == QUANTITY_COUNT ||
-            (m.what != TIME && m.antenna != (has_own ? (int)request->antenna : -1)))
-            continue;
-        source *own = &found->of[m.what];
-        const bool optional = m.what == TIME && !request->timed;
-        if (own->column >= 0 && !optional)
-            return IMF_FAIL(
-                error, IMF_ERROR_INPUT,
-                "is ambiguous: the columns \"%s\" and \"%s\" name the same thing; rename "
-                "or remove one",
-                header->cells[own->column], header->cells[column]);
-        if (isnan(m.unit) && !optional)
-            return IMF_FAIL(
-                error, IMF_ERROR_INPUT,
-                "the unit of the column \"%s\" is unknown; use m, cm, mm, um, km, in or "
-                "ft, deg or rad, and s, ms, us or ns",
-                header->cells[column]);
-        *own = (source){(int)column, m.unit};
+static bool names_position(const char *cell, const void *request) {
+    const imf_column_picks *picks = &((const imf_point_request *)request)->picks;
+    const imf_column_name name = imf_column_name_of(cell);
+    bool known = name.exact && name.what < IMF_COLUMN_HEIGHT;
+    for (size_t i = 0; i < picks->count; i++)
+        known |= is_picked_by_name(cell, &picks->items[i]);
+    return known;
+}
+
+static imf_status assign_by_order(const imf_point_request *request, assignment *made,
+                                  imf_error *error) {
+    const size_t timed = request->timed, rest = made->count - timed;
+    if (rest != 3 && !(rest == 1 && request->may_be_rail) && !(rest == 6 && request->may_be_pair))
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "is ambiguous: it has no header and %zu columns rather than %s; add a row "
+                        "of names%s, and do not use commas as both decimal marks and separators",
+                        made->count, timed ? "time, x, y, z" : "x, y, z",
+                        request->may_be_rail ? " or give --columns" : "");
+    made->roles[0] = (imf_column_name){IMF_COLUMN_TIME, -1, true};
+    for (size_t i = 0; i < rest; i++)
+        made->roles[timed + i] = (imf_column_name){i % 3, rest == 6 ? (int)i / 3 : -1, true};
+    return IMF_OK;
+}
+
+/* A pick takes its role from any column that is named for it. */
+static imf_status assign_picks(const imf_table_row *header, const imf_column_picks *picks,
+                               assignment *made, imf_error *error) {
+    bool picked[IMF_TABLE_MAX_COLUMNS] = {0};
+    for (const imf_column_pick *pick = picks->items; pick < picks->items + picks->count; pick++) {
+        size_t found;
+        IMF_TRY(find_pick(header, made->count, pick, &found, error));
+        if (picked[found])
+            return IMF_FAIL(error, IMF_ERROR_USAGE, "--columns picks its column %zu twice",
+                            found + 1);
+        for (imf_column_name *role = made->roles; role < made->roles + made->count; role++)
+            if (!picked[role - made->roles] &&
+                (role->what == pick->role.what ||
+                 (role->what == IMF_COLUMN_Z && pick->role.what == IMF_COLUMN_HEIGHT) ||
+                 (role->what == IMF_COLUMN_HEIGHT && pick->role.what == IMF_COLUMN_Z) ||
+                 (role->what < IMF_COLUMN_Z && pick->role.what == IMF_COLUMN_LATITUDE)) &&
+                (pick->role.antenna < 0 || role->antenna == pick->role.antenna))
+                role->exact = false;
+        picked[found] = true;
+        made->roles[found] = pick->role;
+        made->signs[found] = pick->sign;
     }
     return IMF_OK;
 }
 
-static imf_status match_order(const imf_table *table, bool timed, sources *found,
-                              imf_error *error) {
-    if (table->header->count > 0)
-        return IMF_FAIL(
-            error, IMF_ERROR_INPUT,
-            "its header, which begins \"%s\", names no position; name the columns x, y, "
-            "z or latitude, longitude, height",
-            table->header->cells[0]);
-    if (table->columns != 3u + timed)
-        return IMF_FAIL(
-            error, IMF_ERROR_INPUT,
-            "is ambiguous: it has no header and %zu columns rather than %s; add a row of "
-            "names, and do not use commas as both decimal marks and separators",
-            table->columns, timed ? "time, x, y, z" : "x, y, z");
-    found->of[TIME].column = timed ? 0 : -1;
-    for (int axis = 0; axis < 3; axis++)
-        found->of[X + axis].column = timed + axis;
+static imf_status assign(const imf_table_row *header, const imf_point_request *request,
+                         assignment *made, imf_error *error) {
+    bool named = false;
+    for (size_t column = 0; column < made->count; column++) {
+        made->roles[column] = imf_column_name_of(header ? header->cells[column] : "");
+        made->signs[column] = 1;
+        named |= header && names_position(header->cells[column], request);
+    }
+    if (named || request->picks.count > 0)
+        return assign_picks(header, &request->picks, made, error);
+    /* A rail's one column may have any name for a length, such as "position (mm)". */
+    const imf_quantity what = made->roles[0].what;
+    if (!header || (made->count == 1 && request->may_be_rail &&
+                    (what == IMF_COLUMN_UNKNOWN || what == IMF_COLUMN_RANGE)))
+        return assign_by_order(request, made, error);
+    return IMF_FAIL(error, IMF_ERROR_INPUT,
+                    "its header, which begins \"%s\", names no position; name the columns x, y, z "
+                    "or latitude, longitude, height%s",
+                    header->cells[0], request->may_be_rail ? ", or give --columns" : "");
+}
+
+static imf_status take_roles(const imf_table_row *header, const assignment *made,
+                             const imf_point_request *request, imf_track_layout *layout,
+                             imf_error *error) {
+    int antenna = -1;
+    for (const imf_column_name *role = made->roles; role < made->roles + made->count; role++) {
+        if (is_of_track(*role) && role->what != IMF_COLUMN_TIME) {
+            antenna = role->antenna == (int)request->antenna ? role->antenna : antenna;
+            layout->has_receiver |= role->antenna == IMF_RECEIVER;
+        }
+    }
+    for (size_t column = 0; column < made->count; column++) {
+        const imf_column_name role = made->roles[column];
+        const bool is_time = role.what == IMF_COLUMN_TIME;
+        if (!is_of_track(role) || (!is_time && role.antenna != antenna))
+            continue;
+        const int other = layout->of[role.what].column;
+        if (header && other >= 0 && (!is_time || request->timed))
+            return IMF_FAIL(error, IMF_ERROR_INPUT,
+                            "is ambiguous: the columns \"%s\" and \"%s\" name the same thing; "
+                            "rename or remove one%s",
+                            header->cells[other], header->cells[column],
+                            request->may_be_rail ? ", or give --columns" : "");
+        layout->of[role.what].column = (int)column;
+        layout->of[role.what].sign = made->signs[column];
+    }
     return IMF_OK;
 }
 
-/* Moves the three coordinates to X, Y and Z, with their units. */
-static imf_status settle_axes(sources *found, const imf_point_request *request, imf_points *points,
-                              imf_error *error) {
-    source *of = found->of;
-    points->on_earth = of[X].column < 0 && of[Y].column < 0 &&
-                       (of[LATITUDE].column >= 0 || of[LONGITUDE].column >= 0);
-    if (points->on_earth) {
-        of[X] = of[LATITUDE];
-        of[Y] = of[LONGITUDE];
-    }
-    if (of[HEIGHT].column >= 0 && (of[Z].column < 0 || points->on_earth))
-        of[Z] = of[HEIGHT];
-    for (int axis = 0; axis < 3; axis++) {
-        const char *name = (const char *[]){
-            "x", "y", "z", "latitude", "longitude", "height"}[axis + 3 * points->on_earth];
-        if (of[axis].unit == 0)
-            of[axis].unit = points->on_earth && axis < 2 ? IMF_DEGREE : request->unit;
-        if (of[axis].column >= 0)
+/* A coordinate may be missing only if no other column could be meant for it. */
+static imf_status check_axes(const assignment *made, const imf_point_request *request,
+                             const imf_track_layout *layout, imf_error *error) {
+    bool others = false;
+    for (size_t column = 0; request->picks.count == 0 && column < made->count; column++)
+        others |= !is_of_track(made->roles[column]);
+    const bool rail = made->count == 1u + request->timed && layout->of[X].column >= 0;
+    for (int axis = 0; axis < 3 && !(rail && request->may_be_rail && !layout->on_earth); axis++) {
+        const char *name = imf_quantity_name(axis + LATITUDE * layout->on_earth);
+        if (layout->of[axis].column >= 0)
             continue;
-        if (points->on_earth || points->has_receiver || found->unknown_columns > 0)
-            return IMF_FAIL(error, IMF_ERROR_INPUT, "has no column named %s; add or rename one",
-                            name);
+        if (layout->on_earth || layout->has_receiver || others)
+            return IMF_FAIL(error, IMF_ERROR_INPUT, "has no column named %s; add or rename one%s",
+                            name, request->may_be_rail ? ", or give --columns" : "");
         imf_warn(request->warnings,
                  "the table of positions has no column %s, so that is taken as 0", name);
     }
     return IMF_OK;
 }
+
+imf_status imf_track_layout_find(const imf_table_row *header, size_t columns,
+                                 const imf_point_request *request, imf_track_layout *layout,
+                                 imf_error *error) {
+    *layout = (imf_track_layout){0};
+    for (int what = X; what <= TIME; what++)
+        layout->of[what].column = -1;
+    assignment made = {.count = IMF_MIN(columns, (size_t)IMF_TABLE_MAX_COLUMNS)};
+    IMF_TRY(assign(header, request, &made, error));
+    IMF_TRY(take_roles(header, &made, request, layout, error));
+    layout->on_earth = layout->of[X].column < 0 && layout->of[Y].column < 0 &&
+                       (layout->of[LATITUDE].column >= 0 || layout->of[LONGITUDE].column >= 0);
+    if (layout->on_earth) {
+        layout->of[X] = layout->of[LATITUDE];
+        layout->of[Y] = layout->of[LONGITUDE];
+    }
+    if (layout->of[HEIGHT].column >= 0 && (layout->of[Z].column < 0 || layout->on_earth))
+        layout->of[Z] = layout->of[HEIGHT];
+    return check_axes(&made, request, layout, error);
+}
+
+/* ---- The points ---- */
 
 /* The length of the last decimal of the degrees, from the fourth to the eighth; else 0. */
 static double rounding_of_degrees(const imf_points *points) {
@@ -231,51 +237,69 @@ static double rounding_of_degrees(const imf_points *points) {
     return 0;
 }
 
-static imf_status convert_to_earth(const imf_table *table, imf_points *points, imf_error *error) {
-    points->rounding = points->count > 2 ? rounding_of_degrees(points) : 0;
+static void drop_blank_rows(imf_points *points) {
+    size_t kept = 0;
     for (size_t i = 0; i < points->count; i++) {
+        if (!isnan(imf_length(points->at[i]) + points->times[i])) {
+            points->at[kept] = points->at[i];
+            points->times[kept++] = points->times[i];
+        }
+    }
+    points->count = kept;
+}
+
+imf_status imf_points_settle(imf_points *points, const imf_track_layout *layout, bool timed,
+                             imf_error *error) {
+    points->has_receiver = layout->has_receiver;
+    points->on_earth = layout->on_earth;
+    if (timed && points->times)
+        drop_blank_rows(points);
+    if (points->count == 0)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "no row has a time and all its coordinates; check the columns");
+    if (points->on_earth && points->count > 2)
+        points->rounding = rounding_of_degrees(points);
+    for (size_t i = 0; points->on_earth && i < points->count; i++) {
         const double *at = points->at[i].at;
         if (fabs(at[0]) > IMF_PI / 2 || fabs(at[1]) > 2 * IMF_PI)
             return IMF_FAIL(error, IMF_ERROR_INPUT,
-                            "line %zu: the latitude or longitude is out of range; give decimal "
-                            "degrees",
-                            table->lines[i].number);
+                            "point %zu (from 0): the latitude or longitude is out of range; give "
+                            "decimal degrees",
+                            i);
         points->at[i] = imf_earth_from_geodetic((imf_geodetic){at[0], at[1], at[2]});
     }
     return IMF_OK;
 }
 
-static imf_status read_source(const imf_table *table, source from, double *values, size_t stride,
-                              imf_error *error) {
-    if (from.column < 0)
-        return IMF_OK;
-    IMF_TRY(imf_table_column(table, (size_t)from.column, values, stride, error));
-    for (size_t i = 0; from.unit != 0 && i < table->rows; i++)
-        values[i * stride] *= from.unit;
-    return IMF_OK;
-}
-
 static imf_status read_points(const imf_table *table, const imf_point_request *request,
                               imf_points *points, imf_error *error) {
-    sources found = {0};
-    for (int what = 0; what < QUANTITY_COUNT; what++)
-        found.of[what].column = -1;
-    IMF_TRY(names_positions(table->header)
-                ? match_names(table->header, request, &found, points, error)
-                : match_order(table, request->timed, &found, error));
-    IMF_TRY(settle_axes(&found, request, points, error));
-    IMF_TRY(imf_points_allocate(points, table->rows, found.of[TIME].column >= 0, error));
-    for (int axis = 0; axis < 3; axis++)
-        IMF_TRY(read_source(table, found.of[axis], (double *)points->at + axis, 3, error));
-    if (request->timed)
-        IMF_TRY(read_source(table, found.of[TIME], points->times, 1, error));
-    return points->on_earth ? convert_to_earth(table, points, error) : IMF_OK;
+    imf_track_layout layout;
+    IMF_TRY(imf_track_layout_find(table->header->count ? table->header : NULL, table->columns,
+                                  request, &layout, error));
+    IMF_TRY(imf_points_allocate(points, table->rows, layout.of[TIME].column >= 0, error));
+    for (int i = 0; i < 3 + request->timed; i++) {
+        const int what = i < 3 ? i : TIME;
+        if (layout.of[what].column < 0)
+            continue;
+        const bool angle = layout.on_earth && what < Z;
+        const imf_column column = {(size_t)layout.of[what].column, angle ? LATITUDE + what : what,
+                                   angle          ? IMF_DEGREE
+                                   : what == TIME ? 1
+                                                  : request->unit,
+                                   request->timed && points->times};
+        double *values = what == TIME ? points->times : (double *)points->at + what;
+        const size_t stride = what == TIME ? 1 : 3;
+        IMF_TRY(imf_column_read(table, column, values, stride, request->warnings, error));
+        for (size_t row = 0; row < table->rows; row++)
+            values[row * stride] *= layout.of[what].sign;
+    }
+    return imf_points_settle(points, &layout, request->timed, error);
 }
 
 imf_status imf_track_table_read(const imf_file *file, const imf_point_request *request,
                                 imf_points *points, imf_error *error) {
     imf_table table;
-    imf_status status = imf_table_read(file, names_position, &table, error);
+    imf_status status = imf_table_read(file, names_position, request, &table, error);
     if (status == IMF_OK)
         status = read_points(&table, request, points, error);
     imf_table_free(&table);

@@ -71,8 +71,9 @@ def test_pairs_in_a_real_array(sar, tmp_path, recording, shape, order):
 
 def test_a_layout_that_is_not_read_gets_its_remedy(imform, tmp_path, recording):
     np.save(tmp_path / "pairs.npy", PAIRS)
-    np.savez(tmp_path / "all.npz", SAMPLES)
-    for name, remedy in (("pairs.npy", "add --sample-order iq"), ("all.npz", "as .npy or .mat")):
+    with open(tmp_path / "all.zip", "wb") as archive:
+        np.savez(archive, SAMPLES)
+    for name, remedy in (("pairs.npy", "add --sample-order iq"), ("all.zip", "as .npy or .mat")):
         assert remedy in imform("sar", name, *recording[1:], "--explain", status=1).stderr
     scan = ["--scan-x", "4", "--position-unit", "mm", "--freq", RADAR.freq, "--explain"]
     assert "in metres" in imform("sar", "samples.npy", *scan, status=2).stderr

@@ -7,6 +7,7 @@ import zlib
 import dng
 import numpy as np
 import scipy.io
+import scipy.io.wavfile
 import tifffile
 
 SEEDERS = {}
@@ -111,12 +112,25 @@ def mat_files(folder, _):
     scipy.io.savemat(folder / "old.mat", {"iq": ECHOES, "note": "text"}, format="4")
 
 
+@seeds_of("npz")
+def archives(folder, _):
+    np.savez(folder / "stored.npz", iq=ECHOES, note="text")
+    np.savez_compressed(folder / "deflated.npz", iq=ECHOES, gain=np.int16(2))
+
+
+@seeds_of("wav")
+def sounds(folder, _):
+    for kind in ("u1", "i2", "f4"):
+        scipy.io.wavfile.write(folder / f"{kind}.wav", 8000, RAMP[:6, :3].astype(kind))
+
+
 @seeds_of("track_table")
 def tables(folder, _):
     texts = [
         "x,y,z\n0,-100,50\n1.5e0,-100,50\n",
         'Flight 7\r\n\r\n"X (mm)";"Y (mm)";"Z (mm)"\r\n0,5;1;2\r\n1,5;1;2\r\n;;\r\n',
         "# survey\ntime\tlat\tlon\talt\n0\t48.1\t-3.2\t100\n1\t48.2\t-3.2\t100\n",
+        "# units: mm\nnote,range,mag (dB),phase\n,km,,deg\na,1,2,3\nb,,5,6\n",
         "tx_x tx_y tx_z rx_x rx_y rx_z\n0 1 2 3 4 5\n",
         "0 1 2\n3 4 5\n",
     ]

@@ -88,7 +88,7 @@ imf_status imf_correction_load(const imf_correction *self, const imform_options 
     imf_mat_variable variable;
     imf_numbers numbers = {0};
     imf_status status = imf_named_file_open(&named, options, name, &spill, error);
-    if (status == IMF_OK && named.contents != IMF_HOLDS_NPY && named.contents != IMF_HOLDS_MAT)
+    if (status == IMF_OK && named.contents == IMF_HOLDS_UNKNOWN)
         status = IMF_FAIL(error, IMF_ERROR_INPUT,
                           "is neither a .npy nor a MAT file; name one from --save-correction");
     if (status == IMF_OK)

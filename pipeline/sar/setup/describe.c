@@ -11,14 +11,26 @@ static void describe_signal(const imf_radar_setup *setup, imf_text *text) {
     imf_text_add(text, "%zu pulses of %zu %s, sign %+d\n", c->echoes.pulse_count,
                  c->echoes.sample_count, c->real_samples ? "real samples" : "samples",
                  c->echoes.sign);
+    if (c->channels > 1) {
+        label(text, "antennas");
+        imf_text_add(text, "%zu channels at each position\n", c->channels);
+    }
     label(text, "band");
     if (c->echoes.range_step != 0) {
         imf_text_add(text, "range profiles at %.6g GHz, with bins of %.6g m\n",
-                     c->echoes.carrier / 1e9, c->echoes.range_step);
+                     c->echoes.carrier / c->slowness / 1e9, c->echoes.range_step);
         return;
     }
-    imf_text_add(text, "%.6g to %.6g GHz (%.6g MHz)%s\n", a->band[0] / 1e9, a->band[1] / 1e9,
-                 (a->band[1] - a->band[0]) / 1e6, c->echoes.chirp_slope != 0 ? ", FMCW" : "");
+    const double low = a->band[0] / c->slowness, high = a->band[1] / c->slowness;
+    if (high < 1e7)
+        imf_text_add(text, "%.6g to %.6g kHz", low / 1e3, high / 1e3);
+    else
+        imf_text_add(text, "%.6g to %.6g GHz (%.6g MHz)", low / 1e9, high / 1e9,
+                     (high - low) / 1e6);
+    imf_text_add(text, "%s", c->echoes.chirp_slope != 0 ? ", FMCW" : "");
+    if (c->slowness != 1)
+        imf_text_add(text, ", at %.6g m/s", IMF_LIGHT_SPEED / c->slowness);
+    imf_text_add(text, "\n");
 }
 
 static void describe_geometry(const imf_radar_setup *setup, imf_text *text) {

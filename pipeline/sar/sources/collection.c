@@ -139,18 +139,23 @@ static imf_status check_options_apply(const imf_collection *c, const imform_opti
     return IMF_OK;
 }
 
-static imf_status apply_weights(imf_collection *c, const imform_options *options,
-                                imf_error *error) {
-    const char *name = imf_option_text(options, "weights");
-    double *weights;
-    IMF_TRY(imf_load_list(options, name, c->echoes.pulse_count, "pulses", false, &weights, error));
-    for (size_t p = 0; p < c->echoes.pulse_count; p++)
-        c->pulses[p].weight *= weights[p];
-    free(weights);
-    return IMF_OK;
+imf_status imf_load_pulse_values(const imf_collection *c, imf_task *task, const char *name,
+                                 imf_quantity what, double **values, imf_error *error) {
+    const size_t pulses = c->echoes.pulse_count;
+    imf_numbers numbers;
+    imf_status status = imf_load_numbers(task, name, what, &numbers, error);
+    if (status == IMF_OK && numbers.count != pulses && numbers.count != pulses / c->channels)
+        status = IMF_FAIL(error, IMF_ERROR_INPUT,
+                          "%s: holds %zu values, but there are %zu pulses; give one for each", name,
+                          numbers.count, pulses);
+    *values = status == IMF_OK ? calloc(pulses, sizeof **values) : NULL;
+    for (size_t p = 0; *values && p < pulses; p++)
+        (*values)[p] = numbers.values[numbers.count == pulses ? p : p / c->channels];
+    free(numbers.values);
+    return status != IMF_OK || *values ? status : IMF_FAIL_MEMORY(error);
 }
 
-static imf_status select_pulses(imf_collection *c, const char *range, imf_error *error) {
+static imf_status parse_selection(imf_collection *c, const char *range, imf_error *error) {
     const char *after = strchr(range, ':') + 1;
     const size_t total = c->echoes.pulse_count, first = strtoull(range, NULL, 10);
     const size_t end = *after ? strtoull(after, NULL, 10) : total;
@@ -159,13 +164,19 @@ static imf_status select_pulses(imf_collection *c, const char *range, imf_error 
                         "--pulses %s: there are %zu pulses; give a range within 0:%zu", range,
                         total, total);
     c->skipped_pulses = first;
+    c->selection_end = end;
+    return IMF_OK;
+}
+
+static void select_pulses(imf_collection *c) {
+    const size_t total = c->echoes.pulse_count, first = c->skipped_pulses, end = c->selection_end;
+    if (end - first == total)
+        return;
     c->echoes.pulse_count = end - first;
     memmove(c->pulses, c->pulses + first, (end - first) * sizeof *c->pulses);
     if (c->couplings)
         memmove(c->couplings, c->couplings + first, (end - first) * sizeof *c->couplings);
-    if (end - first < total)
-        c->scan_rows = c->scan_columns = 0;
-    return IMF_OK;
+    c->scan_rows = c->scan_columns = 0;
 }
 
 /* An invalid pulse may hold any numbers, so it takes those of a valid one. */
@@ -197,10 +208,14 @@ imf_status imf_collection_open(imf_collection *c, imf_task *task, imform_paths i
     const imform_options *options = task->run->options;
     *c = (imf_collection){.echoes = {.sign = -1, .max_range = INFINITY},
                           .threads = task->run->threads,
+                          .channels = 1,
+                          .slowness = 1,
                           .band = {INFINITY, -INFINITY},
                           .swath = {-INFINITY, INFINITY}};
     IMF_TRY(add_inputs(c, task, inputs, error));
     IMF_TRY(check_options_apply(c, options, error));
+    const char *selection = imf_option_text(options, "pulses");
+    IMF_TRY(parse_selection(c, selection ? selection : ":", error));
     const char *origin = imf_option_text(options, "origin");
     double n[3];
     if (origin && imf_parse_numbers(origin, ',', n, 3) == 3)
@@ -211,11 +226,10 @@ imf_status imf_collection_open(imf_collection *c, imf_task *task, imform_paths i
         c->band[0] = 0;
         c->band[1] = (double)imf_frequency_count(&c->echoes) - 1;
     }
-    if (imf_option_given(options, "weights"))
-        IMF_TRY(apply_weights(c, options, error));
-    IMF_TRY(imf_prepare_samples(c, options, error));
-    if (imf_option_given(options, "pulses"))
-        IMF_TRY(select_pulses(c, imf_option_text(options, "pulses"), error));
+    IMF_TRY(imf_apply_weights(c, task, error));
+    imf_warn_of_crowding(c, task);
+    IMF_TRY(imf_prepare_samples(c, task, error));
+    select_pulses(c);
     c->echoes.pulses = c->pulses;
     c->echoes.band = c->band;
     c->echoes.couplings = c->couplings;

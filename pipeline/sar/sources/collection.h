@@ -11,6 +11,8 @@
 extern const imf_stage imf_stage_read;
 
 enum { IMF_MAX_PULSES = 1 << 26, IMF_MAX_SAMPLES = 1 << 24 };
+/* Marks a pulse whose samples are all 0, as an interrupted copy leaves them. */
+enum { IMF_EMPTY_PULSE = 1 << 30 };
 
 typedef struct imf_radar_source imf_radar_source;
 
@@ -34,8 +36,8 @@ typedef struct {
     imf_sample_order order;
     imf_part background; /* without a path if there is none, or if it is the mean */
     bool subtract_mean;
-    imf_complex *fixed_echo;  /* NULL, or the background if it is the same for all pulses */
-    imf_complex *calibration; /* NULL, or a factor for each sample */
+    imf_complex *fixed_echo;  /* NULL, or [channel][sample]: a background that does not change */
+    imf_complex *calibration; /* NULL, or a factor for each [channel][sample] */
     imf_complex *gains;       /* NULL, or a factor for each pulse */
 } imf_corrections;
 
@@ -59,8 +61,14 @@ typedef struct {
     size_t part_count;
     imf_file spill;
     size_t skipped_pulses; /* before the first of --pulses */
+    size_t selection_end;  /* after its last, in the files */
+    size_t channels;       /* the pulses at each position */
+    bool weighted_by_distance;
+    /* The speed of light over that of the waves. Frequencies are multiplied by it, so that all
+     * that follows can take the speed of light. */
+    double slowness;
     imf_corrections corrections;
-    uint32_t *bad_samples; /* how many of each pulse were not finite */
+    uint32_t *bad_samples; /* how many of each pulse were not finite, or IMF_EMPTY_PULSE */
     int threads;
 
     size_t scan_rows, scan_columns; /* 0 unless the samples or positions are shaped as a scan */
@@ -79,7 +87,7 @@ typedef struct {
 /* A kind of recording. imf_radar_sources lists them all. */
 struct imf_radar_source {
     const char *name;          /* in the plural, for messages */
-    const char *extensions[4]; /* of the files that a directory stands for, the preferred first */
+    const char *extensions[6]; /* of the files that a directory stands for, the preferred first */
     const char *options;       /* "a|b": these are refused for a source that does not list them */
     bool described_by_options; /* the user gives frequencies and positions, and may be wrong */
     bool has_invalid_pulses;   /* a pulse of weight 0 may hold any numbers */
@@ -119,7 +127,7 @@ imf_status imf_collection_follow_file(imf_collection *collection, imf_error *err
 bool imf_collection_corrects(const imf_collection *collection);
 /* Drops what was learnt from the samples, since others have taken their place. */
 void imf_collection_forget_samples(imf_collection *collection);
-/* Warns of the samples that were read as 0 because they were NaN or infinite. */
+/* Warns of empty pulses, and of samples that were read as 0 because they were NaN or infinite. */
 void imf_collection_report_samples(const imf_collection *collection, imf_task *task);
 
 #endif

@@ -1,109 +1,35 @@
-/* The user's own samples: their layout and their frequencies. */
+/* The user's own samples: their frequencies, and the source that reads them. */
+#include <stdlib.h>
+
 #include "pipeline/core/words.h"
 #include "pipeline/sar/sources/sources.h"
 #include "pipeline/sar/sources/waveform.h"
 
-static bool is_container(const imf_file *file) {
-    char start[4];
-    imf_error ignored;
-    return imf_file_read(file, 0, start, sizeof start, &ignored) == IMF_OK &&
-           (memcmp(start, "PK\3\4", sizeof start) == 0 ||
-            memcmp(start, "\x89HDF", sizeof start) == 0);
-}
-
-static imf_status describe_bare(const imform_options *options, const imf_file *file,
-                                imf_array *array, imf_error *error) {
-    static const imf_array types[] = {{IMF_NUMBER_I16},
-                                      {IMF_NUMBER_I16, .big_endian = true},
-                                      {IMF_NUMBER_F32},
-                                      {IMF_NUMBER_F32, .big_endian = true},
-                                      {IMF_NUMBER_I8},
-                                      {IMF_NUMBER_F64},
-                                      {IMF_NUMBER_F64, .big_endian = true}};
-    if (!imf_option_given(options, "sample-type") && is_container(file))
-        return IMF_FAIL(error, IMF_ERROR_INPUT,
-                        "is an .npz, ZIP or HDF5 file, which is not read; save its samples as .npy "
-                        "or .mat");
-    if (!imf_option_given(options, "sample-type"))
-        return IMF_FAIL(error, IMF_ERROR_INPUT,
-                        "is not a CPHD, .mat or .npy file; if it holds bare samples, describe them "
-                        "with --sample-type and --samples");
-    if (!imf_option_given(options, "samples"))
-        return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "a bare file needs --samples, the count in each pulse");
-    *array = types[imf_option_integer(options, "sample-type")];
-    array->is_complex = imf_option_integer(options, "sample-order") != IMF_ORDER_REAL;
-    array->offset = (uint64_t)imf_option_integer(options, "skip");
-    array->rank = 2;
-    array->shape[0] = 1;
-    array->shape[1] = (size_t)imf_option_integer(options, "samples");
-    const size_t pulse_bytes = imf_array_bytes(array);
-    const size_t bytes = file->size - IMF_MIN(array->offset, file->size);
-    array->shape[0] = bytes / pulse_bytes;
-    if (bytes == 0 || bytes % pulse_bytes != 0)
-        return IMF_FAIL(error, IMF_ERROR_INPUT,
-                        "its %zu bytes of samples are not a whole number of pulses of %zu bytes; "
-                        "check --samples, --sample-type and --skip",
-                        bytes, pulse_bytes);
-    return IMF_OK;
-}
-
-/* Reads a real array's last axis as pairs. */
-static imf_status pair_up(imf_array *array, imf_error *error) {
-    size_t *last = &array->shape[array->rank - 1];
-    if (array->is_complex || *last % 2 != 0)
-        return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "holds %s, but --sample-order pairs up real numbers along an even last "
-                        "axis; %s",
-                        imf_array_describe(array).text,
-                        array->is_complex ? "leave it out" : "check it and --transpose");
-    if (array->fortran_order && *last == 2) {
-        array->imaginary_offset = array->offset + imf_array_bytes(array) / 2;
-        array->imaginary_type = array->type;
+void imf_fit_line(const double *values, size_t count, double *first, double *step) {
+    const double middle = ((double)count - 1) / 2;
+    double sum = 0, moment = 0, spread = 0;
+    for (size_t k = 0; k < count; k++) {
+        sum += values[k];
+        moment += ((double)k - middle) * (values[k] - values[0]);
+        spread += ((double)k - middle) * ((double)k - middle);
     }
-    array->paired_columns = array->fortran_order && *last > 2;
-    array->is_complex = true;
-    *last /= 2;
-    array->rank -= *last == 1 && array->rank > 1;
-    return IMF_OK;
+    *step = count > 1 ? moment / spread : 0;
+    *first = sum / (double)count - *step * middle;
 }
 
-imf_status imf_find_samples(const imform_options *options, const imf_named_file *named,
-                            imf_mat_variable *samples, imf_error *error) {
-    const bool bare = named->contents == IMF_HOLDS_UNKNOWN;
-    const int64_t order = imf_option_integer(options, "sample-order");
-    imf_array *array = &samples->array;
-    *samples = (imf_mat_variable){0};
-    IMF_TRY(bare ? describe_bare(options, &named->file, array, error)
-                 : imf_named_file_array(named, true, samples, error));
-    if (imf_option_flag(options, "transpose"))
-        imf_array_transpose(array);
-    if (!bare && array->rank > 0 && imf_option_given(options, "sample-order") &&
-        order != IMF_ORDER_REAL)
-        IMF_TRY(pair_up(array, error));
-    if (array->rank < 1 || array->rank > 3 || imf_array_count(array) == 0)
-        return IMF_FAIL(error, IMF_ERROR_INPUT,
-                        "holds %s, but samples are [pulse, sample] or [scan y, scan x, sample]; "
-                        "reshape it",
-                        imf_array_describe(array).text);
-    if (order == IMF_ORDER_IIQQ && array->shape[array->rank - 1] % 2 != 0)
-        return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "--sample-order iiqq needs an even count of samples in each pulse");
-    return IMF_OK;
-}
-
-/* No radar works below a kilohertz, or wholly below a megahertz. */
-static imf_status check_hertz(const imform_options *options, const char *name, double first,
-                              double last, imf_error *error) {
-    const double highest = fmax(fabs(first), fabs(last));
-    if (highest >= 1e6 && (first == 0 || fabs(first) >= 1e3))
+/* No radar works below a kilohertz, or wholly with waves longer than 300 m. */
+static imf_status check_hertz(const imf_collection *c, const imform_options *options,
+                              const char *name, double first, double last, imf_error *error) {
+    const double highest = fmax(fabs(first), fabs(last)) * c->slowness;
+    if (highest >= 1e6 && (first == 0 || fabs(first) * c->slowness >= 1e3))
         return IMF_OK;
-    const bool giga = fabs(first) < 1e3;
+    const int power = c->slowness > 1e3 ? 3 : fabs(first) < 1e3 ? 9 : 6;
+    const char *unit = power == 3 ? "kHz" : power == 6 ? "MHz" : "GHz";
     return IMF_FAIL(error, IMF_ERROR_USAGE,
                     "--%s %s: the frequencies seem to be in %s, but must be in Hz; write %ge%d for "
-                    "%g %s",
-                    name, imf_option_text(options, name), giga ? "GHz" : "MHz", first, giga ? 9 : 6,
-                    first, giga ? "GHz" : "MHz");
+                    "%g %s%s",
+                    name, imf_option_text(options, name), unit, first, power, first, unit,
+                    c->slowness == 1 ? ", or for sound give --wave-speed" : "");
 }
 
 static imf_status set_profiles(imf_collection *c, const imform_options *options, imf_error *error) {
@@ -111,36 +37,72 @@ static imf_status set_profiles(imf_collection *c, const imform_options *options,
         return IMF_FAIL(error, IMF_ERROR_USAGE, "--range-step needs --carrier, in Hz");
     imf_echoes *echoes = &c->echoes;
     echoes->range_step = imf_option_real(options, "range-step");
-    echoes->carrier = imf_option_real(options, "carrier");
+    const double carrier = imf_option_real(options, "carrier");
+    echoes->carrier = carrier * c->slowness;
     if (imf_option_given(options, "max-range"))
         echoes->max_range = imf_option_real(options, "max-range");
     c->swath[0] = 0;
     c->swath[1] = fmin(echoes->range_step * (double)(echoes->sample_count - 1), echoes->max_range);
-    return echoes->carrier == 0 ? IMF_OK
-                                : check_hertz(options, "carrier", echoes->carrier, 0, error);
+    return carrier == 0 ? IMF_OK : check_hertz(c, options, "carrier", carrier, 0, error);
 }
 
-static imf_status set_frequencies(imf_collection *c, const imform_options *options,
-                                  const char *name, imf_error *error) {
+/* The frequencies may be rounded, as float32 and tables round them. */
+static imf_status fit_frequencies(const imf_collection *c, const imf_numbers *list, double line[2],
+                                  imf_error *error) {
+    if (list->count != c->echoes.sample_count)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "holds %zu frequencies, but a pulse has %zu samples; give one for each",
+                        list->count, c->echoes.sample_count);
+    imf_fit_line(list->values, list->count, &line[0], &line[1]);
+    const double rounding = list->array.type == IMF_NUMBER_F32 ? 0x1p-23 : 1e-12;
+    for (size_t k = 0; k < list->count; k++) {
+        const double off = fabs(list->values[k] - line[0] - line[1] * (double)k);
+        if (off > 0.03 * fabs(line[1]) + rounding * fabs(list->values[k]))
+            return IMF_FAIL(error, IMF_ERROR_INPUT,
+                            "its frequencies are not evenly spaced: number %zu (from 0) is %.3g Hz "
+                            "off steps of %.6g Hz; resample the pulses, or save more digits",
+                            k, off, line[1]);
+    }
+    return IMF_OK;
+}
+
+static imf_status load_frequencies(const imf_collection *c, imf_task *task, double line[2],
+                                   imf_error *error) {
+    const char *name = imf_option_text(task->run->options, "freq");
+    imf_numbers list;
+    imf_status status = imf_load_numbers(task, name, IMF_COLUMN_FREQUENCY, &list, error);
+    if (status == IMF_OK)
+        status = imf_about(name, fit_frequencies(c, &list, line, error), error);
+    free(list.values);
+    return status;
+}
+
+static imf_status set_frequencies(imf_collection *c, imf_task *task, const char *name,
+                                  imf_error *error) {
+    const imform_options *options = task->run->options;
     double n[3] = {0, 0, 1};
-    const bool sweep = imf_parse_numbers(imf_option_text(options, name), ':', n, 3) == 3;
+    const int given = imf_parse_numbers(imf_option_text(options, name), ':', n, 3);
+    const bool sweep = given == 3;
+    if (given == 0)
+        IMF_TRY(load_frequencies(c, task, n, error));
     const double step = n[1] / n[2], last = n[0] + step * (double)(c->echoes.sample_count - 1);
-    IMF_TRY(check_hertz(options, name, n[0], last, error));
-    if (c->echoes.sample_count > 1 && !(fabs(step) >= 100 && fabs(last) < 1e16))
+    IMF_TRY(check_hertz(c, options, name, n[0], last, error));
+    if (c->echoes.sample_count > 1 && !(fabs(step) * c->slowness >= 100 && fabs(last) < 1e16))
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "--%s %s: samples would be %g Hz apart, so a value seems to be in GHz, MHz "
                         "or microseconds; give %s",
                         name, imf_option_text(options, name), step,
                         sweep ? "Hz, Hz/s (1 MHz/us is 1e12) and samples/s" : "both in Hz");
-    c->echoes.chirp_slope = sweep ? n[1] : 0;
+    c->echoes.chirp_slope = sweep ? n[1] * c->slowness * c->slowness : 0;
     for (size_t p = 0; p < c->echoes.pulse_count; p++) {
-        c->pulses[p].f0 = n[0];
-        c->pulses[p].df = step;
+        c->pulses[p].f0 = n[0] * c->slowness;
+        c->pulses[p].df = step * c->slowness;
     }
     return IMF_OK;
 }
 
-static imf_status set_waveform(imf_collection *c, const imform_options *options, imf_error *error) {
+static imf_status set_waveform(imf_collection *c, imf_task *task, imf_error *error) {
+    const imform_options *options = task->run->options;
     const bool stepped = imf_option_given(options, "freq");
     const bool profiles = imf_option_given(options, "range-step");
     const bool pulsed = imf_option_given(options, "chirp");
@@ -157,9 +119,9 @@ static imf_status set_waveform(imf_collection *c, const imform_options *options,
         return IMF_FAIL(error, IMF_ERROR_USAGE, "--carrier and --max-range go with --range-step");
     c->echoes.sign = imf_option_text(options, "sign")[0] == '-' ? -1 : 1;
     if (pulsed)
-        return imf_set_pulsed_waveform(c, options, error);
+        return imf_set_pulsed_waveform(c, task, error);
     return profiles ? set_profiles(c, options, error)
-                    : set_frequencies(c, options, stepped ? "freq" : "fmcw", error);
+                    : set_frequencies(c, task, stepped ? "freq" : "fmcw", error);
 }
 
 static imf_status add_array(imf_collection *c, imf_task *task, const imf_named_file *named,
@@ -167,6 +129,10 @@ static imf_status add_array(imf_collection *c, imf_task *task, const imf_named_f
     imf_mat_variable samples;
     size_t first;
     IMF_TRY(imf_find_samples(task->run->options, named, &samples, error));
+    IMF_TRY(imf_check_layout_options(task->run->options, named, &samples.array, error));
+    if (c->part_count > 0 && c->real_samples == samples.array.is_complex)
+        return IMF_FAIL(error, IMF_ERROR_INPUT, "and %s are not both complex; form them separately",
+                        c->parts[0].path);
     IMF_TRY(imf_collection_add_part(c, named->path, &samples, &first, error));
     c->parts[c->part_count - 1].view = named->view;
     const size_t columns = samples.array.rank == 3 ? samples.array.shape[1] : 0;
@@ -177,18 +143,43 @@ static imf_status add_array(imf_collection *c, imf_task *task, const imf_named_f
     return IMF_OK;
 }
 
+static imf_status set_medium(imf_collection *c, const imform_options *options, imf_error *error) {
+    const bool by_speed = imf_option_given(options, "wave-speed");
+    if (by_speed && imf_option_given(options, "permittivity"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "give --wave-speed or --permittivity, not both");
+    c->slowness = by_speed ? IMF_LIGHT_SPEED / imf_option_real(options, "wave-speed")
+                           : sqrt(imf_option_real(options, "permittivity"));
+    return IMF_OK;
+}
+
+/* Traces lose their offset, and magnitudes have none. */
+static void warn_of_offset(const imf_collection *c, imf_task *task) {
+    const imform_options *options = task->run->options;
+    const imf_number_type type = c->parts[0].array.type;
+    const imf_warnings warnings = imf_task_warnings(task);
+    if ((type == IMF_NUMBER_U8 || type == IMF_NUMBER_U16) &&
+        !imf_option_given(options, "background") && !imf_option_given(options, "traces") &&
+        !imf_option_given(options, "range-step"))
+        imf_warn(&warnings, "the samples are unsigned, so their offset shows as a target at the "
+                            "reference range; --background removes it");
+}
+
 static imf_status describe_pulses(imf_collection *c, imf_task *task, imf_error *error) {
-    IMF_TRY(set_waveform(c, task->run->options, error));
+    IMF_TRY(set_medium(c, task->run->options, error));
+    IMF_TRY(imf_load_antennas(c, task, error));
+    IMF_TRY(set_waveform(c, task, error));
+    warn_of_offset(c, task);
     return imf_set_geometry(c, task, error);
 }
 
 const imf_radar_source imf_source_arrays = {
     .name = "plain arrays",
-    .extensions = {"mat", "npy"},
-    .options = "positions|rx-positions|position-unit|pulse-times|origin|scan-x|scan-y|scan-z|"
-               "serpentine|freq|fmcw|chirp|replica|first-range|range-step|carrier|max-range|sign|"
-               "ref-range|transpose|"
-               "sample-type|samples|sample-order|skip",
+    .extensions = {"mat", "npy", "npz", "wav"},
+    .options = "sample-type|samples|sample-order|skip|transpose|"
+               "freq|fmcw|chirp|replica|first-range|range-step|carrier|max-range|sign|"
+               "wave-speed|permittivity|ref-range|origin|antennas|"
+               "positions|rx-positions|position-unit|columns|pulse-times|time-offset|"
+               "scan-x|scan-y|scan-z|serpentine",
     .described_by_options = true,
     .add = add_array,
     .finish = describe_pulses};

@@ -29,23 +29,10 @@ static imf_status load_field(const imf_named_file *named, const char *name, size
     return IMF_OK;
 }
 
-/* The frequencies are rounded to float32, so a single difference would be a poor step. */
-static void fit_line(const double *values, size_t count, double *first, double *step) {
-    const double middle = ((double)count - 1) / 2;
-    double sum = 0, moment = 0, spread = 0;
-    for (size_t k = 0; k < count; k++) {
-        sum += values[k];
-        moment += ((double)k - middle) * (values[k] - values[0]);
-        spread += ((double)k - middle) * ((double)k - middle);
-    }
-    *step = count > 1 ? moment / spread : 0;
-    *first = sum / (double)count - *step * middle;
-}
-
 static imf_status fill_pulses(imf_collection *c, size_t first, const imf_numbers *fields,
                               imf_error *error) {
     double f0, df;
-    fit_line(fields[FREQUENCY].values, fields[FREQUENCY].count, &f0, &df);
+    imf_fit_line(fields[FREQUENCY].values, fields[FREQUENCY].count, &f0, &df);
     for (size_t p = 0; p < fields[X].count; p++) {
         imf_pulse *pulse = &c->pulses[first + p];
         for (int axis = 0; axis < 3; axis++)

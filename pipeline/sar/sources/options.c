@@ -1,4 +1,6 @@
 /* The read stage's options. */
+#include "io/path.h"
+#include "io/radar/track_table.h"
 #include "pipeline/core/words.h"
 #include "pipeline/sar/sources/sources.h"
 
@@ -6,10 +8,17 @@ static imf_status expect(bool met, const char *what, imf_error *error) {
     return met ? IMF_OK : IMF_FAIL(error, IMF_ERROR_USAGE, "expected %s", what);
 }
 
+/* Whatever is made of more than digits and their marks may be a file's name. */
 static imf_status check_frequencies(const char *text, imf_error *error) {
     double n[2];
-    return expect(imf_parse_numbers(text, ':', n, 2) == 2,
-                  "the first frequency and the step in Hz, as in 9.5e9:2e6", error);
+    return expect(imf_parse_numbers(text, ':', n, 2) == 2 ||
+                      text[strspn(text, "0123456789.,:+-eEkMGHz ")] || imf_path_exists(text),
+                  "the first frequency and the step in Hz, as in 9.5e9:2e6, or a file", error);
+}
+
+static imf_status check_columns(const char *text, imf_error *error) {
+    imf_column_picks picks;
+    return imf_column_picks_parse(text, &picks, error);
 }
 
 static imf_status check_sweep(const char *text, imf_error *error) {
@@ -58,10 +67,17 @@ static const imf_param params[] = {
     {"supplied-correction", IMF_PARAM_FLAG,
      .help = "Apply the range and phase correction that comes with GOTCHA files."},
     {"positions", IMF_PARAM_FILE, "FILE",
-     .help =
-         "The antenna's position at each pulse: an array [pulse, 3], or a table with x, y, z or "
-         "with latitude, longitude, height. FILE.mat:NAME picks a variable, here and for "
-         "every other array."},
+     .help = "The antenna's position at each pulse: an array [pulse, 3] or [pulse] along a rail, "
+             "or a table with x, y, z or "
+             "with latitude, longitude, height. FILE.mat:NAME and FILE.npz:NAME pick a variable, "
+             "here and for "
+             "every other array."},
+    {"columns", IMF_PARAM_TEXT, "x=A,y=B,...", .check = check_columns,
+     .help = "Which columns of the positions hold time, x, y, z, lat, lon or height: by name or by "
+             "number from 1, with a sign if needed, as in time=2,x=7,y=-9,z=8."},
+    {"antennas", IMF_PARAM_FILE, "FILE",
+     .help = "A row for each channel that is recorded at every position, with tx_x, tx_y, tx_z, "
+             "rx_x, rx_y, rx_z as offsets from it. The channels' pulses follow one another."},
     {"rx-positions", IMF_PARAM_FILE, "FILE",
      .help = "The receiver's positions, if they differ from the transmitter's."},
     {"position-unit", IMF_PARAM_CHOICE, "m|cm|mm", "m",
@@ -69,6 +85,8 @@ static const imf_param params[] = {
     {"pulse-times", IMF_PARAM_FILE, "FILE|START:STEP",
      .help = "The time of each pulse in seconds, to which a track with a time column is "
              "interpolated."},
+    {"time-offset", IMF_PARAM_REAL, "S", "0", -1e12, 1e12,
+     .help = "Added to the pulses' times, to bring them onto the track's clock."},
     {"origin", IMF_PARAM_TEXT, "LAT,LON,HEIGHT", .check = check_origin,
      .help = "Where (0, 0, 0) lies on Earth, with x east and y north: degrees, and metres above "
              "the WGS 84 ellipsoid."},
@@ -79,8 +97,9 @@ static const imf_param params[] = {
      .help = "The same along y. With both, the scan is planar and x changes fastest."},
     {"scan-z", IMF_PARAM_REAL, "M", "0", -1e9, 1e9, .help = "The height of a regular scan."},
     {"serpentine", IMF_PARAM_FLAG, .help = "Every second row of a regular scan runs backwards."},
-    {"freq", IMF_PARAM_TEXT, "F0:DF", .check = check_frequencies,
-     .help = "The first sample's frequency and the step, in Hz."},
+    {"freq", IMF_PARAM_FILE, "F0:DF|FILE", .check = check_frequencies,
+     .help = "The first sample's frequency and the step in Hz, or a list of all the frequencies, "
+             "evenly spaced."},
     {"fmcw", IMF_PARAM_TEXT, "START:SLOPE:RATE", .check = check_sweep,
      .help = "Or a dechirped sweep: Hz at the first sample, Hz/s, and samples/s. The residual "
              "video phase is removed."},
@@ -98,30 +117,37 @@ static const imf_param params[] = {
      .help = "The frequency that sets the phase of ready range profiles."},
     {"max-range", IMF_PARAM_REAL, "M", .low = 0, .high = 1e12,
      .help = "Leave out this range and beyond of ready range profiles."},
+    {"wave-speed", IMF_PARAM_REAL, "M/S", .low = 10, .high = 3e8,
+     .help = "The speed of the waves in a uniform medium, such as 1480 for sound in water. All "
+             "lengths are then lengths in that medium."},
+    {"permittivity", IMF_PARAM_REAL, "N", "1", 1, 1e4,
+     .help = "Or that medium's relative permittivity."},
     {"sign", IMF_PARAM_TEXT, "-1|+1", "-1", .check = check_sign,
      .help = "The sign of an echo's phase as its range grows."},
-    {"ref-range", IMF_PARAM_FILE, "zero|origin|FILE", "zero",
-     .help = "The range at which an echo's phase is 0: none, that to (0, 0, 0), or one value in "
-             "metres for each pulse."},
+    {"ref-range", IMF_PARAM_FILE, "zero|origin|M|FILE", "zero",
+     .help = "The range at which an echo's phase is 0: none, that to (0, 0, 0), or metres: one "
+             "value, or one for each pulse."},
     {"range-offset", IMF_PARAM_REAL, "M", "0", -1e9, 1e9,
      .help = "How much too far targets appear, because of cables and electronics."},
     {"transpose", IMF_PARAM_FLAG,
      .help = "The samples' axes are in reverse order: [sample, pulse] or [sample, x, y]."},
-    {"sample-type", IMF_PARAM_CHOICE, "i16le|i16be|f32le|f32be|i8|f64le|f64be",
+    {"sample-type", IMF_PARAM_CHOICE, "i16le|i16be|f32le|f32be|i8|f64le|f64be|u8|u16le|u16be",
      .help = "The inputs are bare numbers of this type, one pulse after another."},
     {"sample-order", IMF_PARAM_CHOICE, "iq|qi|iiqq|real",
      .help = "How bare numbers, or those along a real array's last axis, make up samples. Bare "
              "numbers are iq by default."},
     {"samples", IMF_PARAM_INTEGER, "N", .low = 1, .high = IMF_MAX_SAMPLES,
-     .help = "The samples in each pulse of a bare file."},
+     .help = "The samples in each pulse of a bare file or a WAV file."},
     {"skip", IMF_PARAM_SIZE, "BYTES", "0", .help = "The size of a bare file's header."},
     {"background", IMF_PARAM_FILE, "mean|FILE",
-     .help = "Subtract the mean of all pulses, or a recording of the empty scene: one pulse, or as "
-             "many as the input has."},
+     .help = "Subtract the mean of all pulses, or a recording of the empty scene: one pulse, one "
+             "for each channel, or as many as the input has."},
     {"calibration", IMF_PARAM_FILE, "FILE",
-     .help = "Multiply every pulse by one complex factor for each sample."},
-    {"weights", IMF_PARAM_FILE, "FILE",
-     .help = "One weight for each pulse, on top of the window. 0 leaves a pulse out."},
+     .help = "Multiply every pulse by one complex factor for each sample, or with --antennas for "
+             "each [channel, sample]."},
+    {"weights", IMF_PARAM_FILE, "distance|FILE",
+     .help = "A weight for each pulse, on top of the window: the length of path that it stands "
+             "for, or a list in which 0 leaves a pulse out."},
     {0},
 };
 

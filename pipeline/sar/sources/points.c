@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "io/radar/earth.h"
 #include "pipeline/sar/sources/stored.h"
 
 /* A coordinate that never changes has the same error throughout, which does no harm. */
@@ -14,29 +15,56 @@ static double float32_rounding(const imf_points *points) {
     return largest * 0x1p-24;
 }
 
+/* Its rows and columns may run either way through an array. */
+typedef struct {
+    size_t rows, columns, row_step, column_step;
+} matrix;
+
+static matrix matrix_of(const imf_numbers *numbers, const imf_point_request *request) {
+    const imf_array *array = &numbers->array;
+    const size_t count = numbers->count, last = array->rank > 0 ? array->shape[array->rank - 1] : 1;
+    const bool picked = request->picks.count > 0;
+    const bool rows_fit = last == 3 || (request->timed && last == 4) ||
+                          (request->may_be_pair && last == 6) || (picked && array->rank == 2);
+    if (rows_fit)
+        return (matrix){count / last, last, last, 1};
+    if (array->rank == 2 && array->shape[0] == 3)
+        return (matrix){last, 3, 1, last};
+    if (request->may_be_rail && array->rank <= 2 && (last == count || last == 1))
+        return (matrix){count, 1, 1};
+    return (matrix){0};
+}
+
 static imf_status from_numbers(const imf_numbers *numbers, const imf_point_request *request,
                                imf_points *points, imf_error *error) {
     const imf_array *array = &numbers->array;
-    const size_t last = array->rank > 0 ? array->shape[array->rank - 1] : 0;
-    const bool timed = request->timed && last == 4;
-    const bool across = array->rank == 2 && array->shape[0] == 3 && last != 3 && !timed;
-    if (array->is_complex || array->rank > 3 || numbers->count == 0 ||
-        (last != 3 && !timed && !across))
-        return IMF_FAIL(error, IMF_ERROR_INPUT,
-                        "holds %s, but points are real [n, 3], or [n, 4] with the time first and "
-                        "--pulse-times; reshape it",
-                        imf_array_describe(array).text);
-    const size_t width = 3 + timed, count = numbers->count / width;
-    IMF_TRY(imf_points_allocate(points, count, timed, error));
-    points->columns = array->rank == 3 && !timed ? array->shape[1] : 0;
-    for (size_t i = 0; i < count; i++) {
-        for (size_t axis = 0; axis < 3; axis++)
-            points->at[i].at[axis] =
-                request->unit *
-                numbers->values[across ? axis * count + i : i * width + timed + axis];
-        if (timed)
-            points->times[i] = numbers->values[i * width];
+    const matrix m = numbers->count > 0 ? matrix_of(numbers, request) : (matrix){0};
+    if (array->is_complex || array->rank > 3 || m.rows == 0)
+        return IMF_FAIL(error, IMF_ERROR_INPUT, "holds %s, but %s", imf_array_describe(array).text,
+                        request->may_be_pair
+                            ? "antennas are real [channel, 6] or [channel, 3]; reshape it"
+                        : request->may_be_rail
+                            ? "positions are real [n, 3], [n] along a rail, or [n, 4] with the "
+                              "time first and --pulse-times; reshape it, or give --columns"
+                            : "points are real [n, 3]; reshape it");
+    imf_point_request own = *request;
+    own.timed &= m.columns == 4 || own.picks.count > 0;
+    imf_track_layout layout;
+    IMF_TRY(imf_track_layout_find(NULL, m.columns, &own, &layout, error));
+    const int time = layout.of[IMF_COLUMN_TIME].column;
+    IMF_TRY(imf_points_allocate(points, m.rows, time >= 0, error));
+    points->columns = array->rank == 3 && time < 0 ? array->shape[1] : 0;
+    for (size_t i = 0; i < m.rows; i++) {
+        const double *row = numbers->values + i * m.row_step;
+        for (int axis = 0; axis < 3; axis++)
+            if (layout.of[axis].column >= 0)
+                points->at[i].at[axis] = (layout.on_earth && axis < 2 ? IMF_DEGREE : own.unit) *
+                                         layout.of[axis].sign *
+                                         row[(size_t)layout.of[axis].column * m.column_step];
+        if (time >= 0)
+            points->times[i] = layout.of[IMF_COLUMN_TIME].sign * row[(size_t)time * m.column_step];
     }
+    IMF_TRY(imf_points_settle(points, &layout, own.timed, error));
     if (array->type == IMF_NUMBER_F32)
         points->rounding = float32_rounding(points);
     return IMF_OK;
@@ -97,7 +125,8 @@ static imf_status check_times(const imf_points *track, const double *times, size
                               imf_error *error) {
     if (!track->times || track->count < 2)
         return IMF_FAIL(error, IMF_ERROR_INPUT,
-                        "--pulse-times needs a track of two or more rows with a column named time");
+                        "--pulse-times needs a track of two or more rows with a column named time; "
+                        "name one, or give --columns");
     for (size_t i = 1; i < track->count; i++)
         if (!(track->times[i] > track->times[i - 1]))
             return IMF_FAIL(error, IMF_ERROR_INPUT,
@@ -110,7 +139,7 @@ static imf_status check_times(const imf_points *track, const double *times, size
         if (!(times[p] >= first - slack && times[p] <= last + slack))
             return IMF_FAIL(error, IMF_ERROR_INPUT,
                             "runs from %.15g to %.15g s, but pulse %zu is at %.15g s; give "
-                            "--pulse-times on the track's clock",
+                            "--pulse-times on the track's clock, or --time-offset",
                             first, last, p, times[p]);
     return IMF_OK;
 }

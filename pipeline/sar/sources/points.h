@@ -15,7 +15,13 @@ static inline imf_axis imf_axis_between(double first, double last, double step) 
     return (imf_axis){first, step, steps < 0x1p60 ? (size_t)steps + 1 : (size_t)1 << 60};
 }
 
-/* Reads [n, 3], [rows, columns, 3], [3, n], a timed [n, 4] with the time first, or a table. Every
+/* The metres in --position-unit. */
+static inline double imf_position_unit(const imform_options *options) {
+    return (const double[]){1, 1e-2, 1e-3}[imf_option_integer(options, "position-unit")];
+}
+
+/* Reads [n, 3], [rows, columns, 3], [3, n], a timed [n, 4] with the time first, the other shapes
+ * that the request allows, or a table. Every
  * point is finite. imf_points_free must follow, even after a failure. */
 imf_status imf_points_load(const imform_options *options, const char *name,
                            const imf_point_request *request, imf_points *points, imf_error *error);

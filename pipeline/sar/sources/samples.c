@@ -60,8 +60,17 @@ static uint32_t zero_bad_samples(imf_complex *samples, size_t count) {
     return bad;
 }
 
-/* `pulse` counts from the first of the files, not of --pulses. */
-static void correct_pulse(const imf_collection *c, size_t pulse, imf_complex *samples) {
+/* It stops at the first sample that is not 0, and so costs next to nothing. */
+static bool is_empty(const imf_complex *samples, size_t count) {
+    for (size_t k = 0; k < count; k++)
+        if (samples[k].re != 0 || samples[k].im != 0)
+            return false;
+    return true;
+}
+
+/* `pulse` counts from the first of the files, not of --pulses. `background` may be NULL. */
+static void correct_pulse(const imf_collection *c, size_t pulse, const imf_complex *background,
+                          imf_complex *samples) {
     const imf_corrections *with = &c->corrections;
     const size_t length = c->echoes.sample_count, selected = pulse - c->skipped_pulses;
     const imf_complex gain = with->gains ? with->gains[pulse] : (imf_complex){1, 0};
@@ -69,12 +78,19 @@ static void correct_pulse(const imf_collection *c, size_t pulse, imf_complex *sa
         memset(samples, 0, length * sizeof *samples);
         return;
     }
+    if (is_empty(samples, length)) {
+        c->bad_samples[selected] = IMF_EMPTY_PULSE;
+        return;
+    }
+    const size_t row = pulse % c->channels * length;
+    if (background)
+        subtract(samples, background, length);
     for (size_t k = 0; with->gains && k < length; k++)
         samples[k] = imf_complex_product(samples[k], gain);
     if (with->fixed_echo)
-        subtract(samples, with->fixed_echo, length);
+        subtract(samples, with->fixed_echo + row, length);
     for (size_t k = 0; with->calibration && k < length; k++)
-        samples[k] = imf_complex_product(samples[k], with->calibration[k]);
+        samples[k] = imf_complex_product(samples[k], with->calibration[row + k]);
     c->bad_samples[selected] = zero_bad_samples(samples, length);
 }
 
@@ -88,19 +104,19 @@ static imf_status read_piece(const imf_collection *c, const open_files *files, s
     const size_t length = c->echoes.sample_count;
     IMF_TRY(read_part(c, files->part, &files->file, first - files->part->first_pulse, count,
                       samples, error));
+    imf_complex *background = NULL;
+    imf_status status = IMF_OK;
     if (c->corrections.background.path) {
-        imf_complex *empty = imf_host_alloc(count * length, sizeof *empty);
-        const imf_status status = empty ? read_part(c, &c->corrections.background,
-                                                    &files->background, first, count, empty, error)
-                                        : IMF_FAIL_MEMORY(error);
-        if (status == IMF_OK)
-            subtract(samples, empty, count * length);
-        free(empty);
-        IMF_TRY(status);
+        background = imf_host_alloc(count * length, sizeof *background);
+        status = background ? read_part(c, &c->corrections.background, &files->background, first,
+                                        count, background, error)
+                            : IMF_FAIL_MEMORY(error);
     }
-    for (size_t p = 0; p < count; p++)
-        correct_pulse(c, first + p, samples + p * length);
-    return IMF_OK;
+    for (size_t p = 0; status == IMF_OK && p < count; p++)
+        correct_pulse(c, first + p, background ? background + p * length : NULL,
+                      samples + p * length);
+    free(background);
+    return status;
 }
 
 /* Pieces are small enough to be checked while they are in the cache. In Fortran order they are as
@@ -149,9 +165,10 @@ static imf_status read_pulses(const imf_collection *c, size_t first, size_t coun
     return IMF_OK;
 }
 
-/* Adds up the valid pulses into `sums`, which has two values for each sample and then a count. */
+/* Adds up the valid pulses into `totals`, which has for each channel two values a sample and then
+ * a count. */
 static imf_status sum_pulses(const imf_collection *c, size_t block, imf_complex *samples,
-                             double *sums, imf_error *error) {
+                             double *totals, imf_error *error) {
     const size_t length = c->echoes.sample_count;
     for (size_t first = 0; first < c->echoes.pulse_count; first += block) {
         const size_t count = IMF_MIN(block, c->echoes.pulse_count - first);
@@ -159,6 +176,8 @@ static imf_status sum_pulses(const imf_collection *c, size_t block, imf_complex 
         for (size_t p = 0; p < count; p++) {
             if (c->pulses[first + p].weight == 0 || c->bad_samples[first + p] > 0)
                 continue;
+            double *sums =
+                totals + (c->skipped_pulses + first + p) % c->channels * (2 * length + 1);
             for (size_t k = 0; k < length; k++) {
                 sums[2 * k] += samples[p * length + k].re;
                 sums[2 * k + 1] += samples[p * length + k].im;
@@ -173,15 +192,18 @@ static imf_status find_mean(imf_collection *c, imf_error *error) {
     const size_t length = c->echoes.sample_count;
     const size_t block = IMF_DIV_UP((size_t)MEAN_BLOCK_BYTES, length * sizeof(imf_complex));
     imf_complex *samples = imf_host_alloc(block * length, sizeof *samples);
-    imf_complex *mean = calloc(length, sizeof *mean);
-    double *sums = calloc(2 * length + 1, sizeof *sums);
+    imf_complex *mean = calloc(c->channels * length, sizeof *mean);
+    double *sums = calloc(c->channels * (2 * length + 1), sizeof *sums);
     imf_collection uncalibrated = *c;
     uncalibrated.corrections.calibration = NULL;
     const imf_status status = samples && mean && sums
                                   ? sum_pulses(&uncalibrated, block, samples, sums, error)
                                   : IMF_FAIL_MEMORY(error);
-    for (size_t k = 0; status == IMF_OK && sums[2 * length] > 0 && k < length; k++)
-        mean[k] = (imf_complex){sums[2 * k] / sums[2 * length], sums[2 * k + 1] / sums[2 * length]};
+    for (size_t channel = 0; status == IMF_OK && channel < c->channels; channel++) {
+        const double *own = sums + channel * (2 * length + 1), count = own[2 * length];
+        for (size_t k = 0; count > 0 && k < length; k++)
+            mean[channel * length + k] = (imf_complex){own[2 * k] / count, own[2 * k + 1] / count};
+    }
     free(samples);
     free(sums);
     if (status == IMF_OK)
@@ -204,18 +226,22 @@ static imf_status use_background(imf_collection *c, const imform_options *option
     imf_mat_variable found;
     IMF_TRY(imf_find_samples(options, named, &found, error));
     const size_t length = c->echoes.sample_count, count = imf_array_count(&found.array);
-    if (count == length) {
-        c->corrections.fixed_echo = calloc(length, sizeof(imf_complex));
-        if (!c->corrections.fixed_echo)
+    const bool has_pulses = count == length || found.array.shape[found.array.rank - 1] == length;
+    if (has_pulses && (count == length || count == c->channels * length)) {
+        imf_complex *echo = c->corrections.fixed_echo = calloc(c->channels * length, sizeof *echo);
+        if (!echo)
             return IMF_FAIL_MEMORY(error);
-        const imf_part pulse = {(char *)named->path, found.array, found.spilled};
-        return read_part(c, &pulse, &named->file, 0, 1, c->corrections.fixed_echo, error);
+        const imf_part pulses = {(char *)named->path, found.array, found.spilled};
+        IMF_TRY(read_part(c, &pulses, &named->file, 0, count / length, echo, error));
+        for (size_t i = count; i < c->channels * length; i++)
+            echo[i] = echo[i - length];
+        return IMF_OK;
     }
-    if (found.array.shape[found.array.rank - 1] != length ||
-        count / length != c->echoes.pulse_count)
+    if (!has_pulses || count / length != c->echoes.pulse_count)
         return IMF_FAIL(error, IMF_ERROR_INPUT,
-                        "holds %s, but a background has 1 or %zu pulses of %zu samples",
-                        imf_array_describe(&found.array).text, c->echoes.pulse_count, length);
+                        "holds %s, but a background has 1 or %zu pulses of %zu samples%s",
+                        imf_array_describe(&found.array).text, c->echoes.pulse_count, length,
+                        c->channels > 1 ? ", or one for each channel" : "");
     c->corrections.background =
         (imf_part){strdup(named->path), found.array, found.spilled, .view = named->view};
     return c->corrections.background.path ? IMF_OK : IMF_FAIL_MEMORY(error);
@@ -235,20 +261,43 @@ static imf_status load_background(imf_collection *c, const imform_options *optio
     return imf_about(name, status, error);
 }
 
-static imf_status load_calibration(imf_collection *c, const imform_options *options,
-                                   imf_error *error) {
-    const char *name = imf_option_text(options, "calibration");
-    const size_t length = c->echoes.sample_count;
-    double *factors;
-    IMF_TRY(imf_load_list(options, name, length, "samples in a pulse", true, &factors, error));
-    c->corrections.calibration = calloc(length, sizeof(imf_complex));
-    for (size_t k = 0; c->corrections.calibration && k < length; k++)
-        c->corrections.calibration[k] = (imf_complex){factors[2 * k], factors[2 * k + 1]};
-    free(factors);
-    return c->corrections.calibration ? IMF_OK : IMF_FAIL_MEMORY(error);
+/* The factors are for each sample, for each channel, or [channel, sample]. */
+static imf_status spread_calibration(imf_collection *c, const imf_numbers *factors,
+                                     imf_error *error) {
+    const size_t length = c->echoes.sample_count, count = factors->count;
+    const imf_array *array = &factors->array;
+    const size_t last = array->rank > 1 ? array->shape[array->rank - 1] : 0;
+    const bool by_channel =
+        c->channels > 1 && count == c->channels && (count != length || last == 1);
+    const bool by_both = count == c->channels * length && (last <= 1 || last == length);
+    if (count != length && !by_channel && !by_both)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "holds %zu values, but there are %zu samples in a pulse; give one for "
+                        "each%s",
+                        count, length,
+                        c->channels > 1       ? ", or one for each channel, or [channel, sample]"
+                        : count % length == 0 ? ", or describe the channels with --antennas"
+                                              : "");
+    imf_complex *spread = c->corrections.calibration = calloc(c->channels * length, sizeof *spread);
+    for (size_t i = 0; spread && i < c->channels * length; i++) {
+        const double *factor = factors->values + 2 * (by_channel ? i / length : i % count);
+        spread[i] = (imf_complex){factor[0], factor[1]};
+    }
+    return spread ? IMF_OK : IMF_FAIL_MEMORY(error);
 }
 
-imf_status imf_prepare_samples(imf_collection *c, const imform_options *options, imf_error *error) {
+static imf_status load_calibration(imf_collection *c, imf_task *task, imf_error *error) {
+    const char *name = imf_option_text(task->run->options, "calibration");
+    imf_numbers factors;
+    imf_status status = imf_load_numbers(task, name, IMF_COLUMN_REAL, &factors, error);
+    if (status == IMF_OK)
+        status = imf_about(name, spread_calibration(c, &factors, error), error);
+    free(factors.values);
+    return status;
+}
+
+imf_status imf_prepare_samples(imf_collection *c, imf_task *task, imf_error *error) {
+    const imform_options *options = task->run->options;
     c->echoes.read = read_echoes;
     c->echoes.source = c;
     c->corrections.order = (imf_sample_order)imf_option_integer(options, "sample-order");
@@ -256,7 +305,7 @@ imf_status imf_prepare_samples(imf_collection *c, const imform_options *options,
     if (!c->bad_samples)
         return IMF_FAIL_MEMORY(error);
     if (imf_option_given(options, "calibration"))
-        IMF_TRY(load_calibration(c, options, error));
+        IMF_TRY(load_calibration(c, task, error));
     return load_background(c, options, error);
 }
 
@@ -286,7 +335,7 @@ static void flatten_scan(imf_array *array) {
 imf_status imf_collection_follow_file(imf_collection *c, imf_error *error) {
     imf_array *array = &c->parts[0].array, *background = &c->corrections.background.array;
     const size_t rows = array->shape[0], columns = array->shape[1];
-    if (c->part_count > 1 || c->parts[0].pulse_count != c->echoes.pulse_count ||
+    if (c->part_count > 1 || c->channels > 1 || c->parts[0].pulse_count != c->echoes.pulse_count ||
         !is_scan_by_columns(array, rows, columns) ||
         (c->corrections.background.path && !is_scan_by_columns(background, rows, columns)))
         return IMF_OK;
@@ -312,11 +361,30 @@ void imf_collection_forget_samples(imf_collection *c) {
     }
 }
 
+static void report_empty_pulses(const imf_collection *c, imf_task *task) {
+    size_t count = 0, first = 0, last = 0;
+    for (size_t p = 0; p < c->echoes.pulse_count; p++) {
+        if (c->bad_samples[p] == IMF_EMPTY_PULSE && c->pulses[p].weight != 0) {
+            last = c->skipped_pulses + p;
+            first = count++ ? first : last;
+        }
+    }
+    imf_task_detail(task, "empty_pulses", json_integer((json_int_t)count));
+    const imf_warnings warnings = imf_task_warnings(task);
+    if (count > 0)
+        imf_warn(&warnings,
+                 "%zu of %zu pulses are empty (all zeros; the first is %zu, the last %zu), so "
+                 "targets read too low; copy the recording again, or leave them out with --pulses "
+                 "or --weights",
+                 count, c->echoes.pulse_count, first, last);
+}
+
 void imf_collection_report_samples(const imf_collection *c, imf_task *task) {
     size_t samples = 0, pulses = 0;
     for (size_t p = 0; p < c->echoes.pulse_count; p++) {
-        samples += c->bad_samples[p];
-        pulses += c->bad_samples[p] > 0;
+        const uint32_t bad = c->bad_samples[p] % IMF_EMPTY_PULSE;
+        samples += bad;
+        pulses += bad > 0;
     }
     imf_task_detail(task, "non_finite_samples", json_integer((json_int_t)samples));
     const imf_warnings warnings = imf_task_warnings(task);
@@ -326,4 +394,5 @@ void imf_collection_report_samples(const imf_collection *c, imf_task *task) {
             "%zu of %zu samples, in %zu of the pulses, are NaN or infinite and were read as 0; "
             "check the recording",
             samples, c->echoes.pulse_count * c->echoes.sample_count, pulses);
+    report_empty_pulses(c, task);
 }

@@ -29,11 +29,26 @@ void imf_array_transpose(imf_array *array);
 /* The samples in one of the user's own files, as the options describe them. */
 imf_status imf_find_samples(const imform_options *options, const imf_named_file *named,
                             imf_mat_variable *samples, imf_error *error);
-/* Gives the pulses of all the user's own files their positions and reference ranges. */
+/* Refuses options for bare files that the samples' own file contradicts. */
+imf_status imf_check_layout_options(const imform_options *options, const imf_named_file *named,
+                                    const imf_array *array, imf_error *error);
+/* The line that fits a list of rounded frequencies best. A single difference would be a poor step.
+ */
+void imf_fit_line(const double *values, size_t count, double *first, double *step);
+/* Sets the channels, and puts each pulse's antennas at their offsets. */
+imf_status imf_load_antennas(imf_collection *collection, imf_task *task, imf_error *error);
+/* Adds to the pulses of all the user's own files their positions and reference ranges. */
 imf_status imf_set_geometry(imf_collection *collection, imf_task *task, imf_error *error);
 
+/* These work on all the files' pulses, before --pulses drops any. */
+
+/* Reads a value for each pulse, or one for each position, which its channels share. The caller
+ * frees them. */
+imf_status imf_load_pulse_values(const imf_collection *collection, imf_task *task, const char *name,
+                                 imf_quantity what, double **values, imf_error *error);
+imf_status imf_apply_weights(imf_collection *collection, imf_task *task, imf_error *error);
+void imf_warn_of_crowding(const imf_collection *collection, imf_task *task);
 /* Loads the background and the calibration, and connects echoes.read. */
-imf_status imf_prepare_samples(imf_collection *collection, const imform_options *options,
-                               imf_error *error);
+imf_status imf_prepare_samples(imf_collection *collection, imf_task *task, imf_error *error);
 
 #endif

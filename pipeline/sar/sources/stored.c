@@ -2,12 +2,13 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <strings.h>
 
 #include "io/npy.h"
 #include "io/path.h"
+#include "io/radar/columns.h"
 #include "io/radar/cphd.h"
-#include "io/radar/table.h"
+#include "io/radar/npz.h"
+#include "io/radar/wav.h"
 #include "pipeline/core/view.h"
 
 enum { MOST_NUMBERS = 1 << 28 };
@@ -16,7 +17,7 @@ const char *imf_split_name(const char *name, char path[PATH_MAX]) {
     const char *colon = strrchr(imf_path_name(name), ':');
     if (colon && !imf_path_exists(name)) {
         snprintf(path, PATH_MAX, "%.*s", (int)(colon - name), name);
-        if (imf_path_has_extension(path, "mat"))
+        if (imf_path_has_extension(path, "mat|npz|wav"))
             return colon + 1;
     }
     snprintf(path, PATH_MAX, "%s", name);
@@ -28,6 +29,10 @@ imf_file_contents imf_file_contents_of(const imf_file *file, const char *path) {
         return IMF_HOLDS_NPY;
     if (imf_cphd_recognise(file) || imf_path_has_extension(path, "cphd"))
         return IMF_HOLDS_CPHD;
+    if (imf_wav_recognise(file) || imf_path_has_extension(path, "wav"))
+        return IMF_HOLDS_WAV;
+    if (imf_path_has_extension(path, "npz"))
+        return IMF_HOLDS_NPZ;
     return imf_path_has_extension(path, "mat") ? IMF_HOLDS_MAT : IMF_HOLDS_UNKNOWN;
 }
 
@@ -49,6 +54,8 @@ imf_status imf_named_file_open(imf_named_file *named, const imform_options *opti
     named->contents = imf_file_contents_of(&named->file, named->path);
     if (named->contents == IMF_HOLDS_MAT)
         return imf_mat_list(&named->file, named->path, spill, &named->mat, error);
+    if (named->contents == IMF_HOLDS_NPZ)
+        return imf_npz_list(&named->file, named->variable, spill, &named->mat, error);
     return IMF_OK;
 }
 
@@ -75,7 +82,8 @@ static imf_status fail_variable(const imf_named_file *named, imf_error *error) {
         return IMF_FAIL(
             error, IMF_ERROR_INPUT,
             "holds no numeric array that can be read, or is damaged; save the data as a "
-            "plain array, with -v7");
+            "plain array%s",
+            named->contents == IMF_HOLDS_MAT ? ", with -v7" : "");
     imf_error_set(error, "%s%s; name one as in %s:%s. It holds",
                   named->variable ? "has no array " : "holds several arrays",
                   named->variable ? named->variable : "", imf_path_name(named->path),
@@ -86,6 +94,26 @@ static imf_status fail_variable(const imf_named_file *named, imf_error *error) {
     return IMF_ERROR_INPUT;
 }
 
+static imf_status find_sound(const imf_named_file *named, imf_mat_variable *found,
+                             imf_error *error) {
+    imf_wav wav;
+    IMF_TRY(imf_wav_read_header(&named->file, &wav, error));
+    const size_t width = wav.array.shape[1];
+    char *end = NULL;
+    const size_t picked = named->variable ? strtoul(named->variable, &end, 10) : 1;
+    if ((end && *end) || picked < 1 || picked > width)
+        return IMF_FAIL(error, IMF_ERROR_INPUT, "has %zu channels; name one from 1 to %zu", width,
+                        width);
+    const size_t channels = named->variable ? 1 : width;
+    found->array = wav.array;
+    found->spilled = wav.narrow || channels < width;
+    if (found->spilled)
+        IMF_TRY(imf_wav_spill(&named->file, &wav, picked - 1, channels, 1, named->spill,
+                              &found->array, error));
+    found->array.rank = channels > 1 ? 2 : 1;
+    return IMF_OK;
+}
+
 imf_status imf_named_file_array(const imf_named_file *named, bool prefer_complex,
                                 imf_mat_variable *found, imf_error *error) {
     *found = (imf_mat_variable){0};
@@ -93,7 +121,9 @@ imf_status imf_named_file_array(const imf_named_file *named, bool prefer_complex
         found->array = imf_view_layout(named->view);
         return IMF_OK;
     }
-    if (named->contents != IMF_HOLDS_MAT)
+    if (named->contents == IMF_HOLDS_WAV)
+        return find_sound(named, found, error);
+    if (named->contents != IMF_HOLDS_MAT && named->contents != IMF_HOLDS_NPZ)
         return imf_npy_read_header(&named->file, &found->array, error);
     const imf_mat_variable *variable = named->variable
                                            ? imf_mat_find(&named->mat, named->variable)
@@ -118,51 +148,12 @@ imf_status imf_named_file_load(const imf_named_file *named, const imf_mat_variab
                                   0, numbers->count, numbers->values, error);
 }
 
-/* Two columns may also be magnitude and phase, or frequency and gain, which would pass unnoticed.
- */
-static imf_status check_parts(const imf_table *table, const double *pairs, imf_error *error) {
-    const char *second = table->header->cells[1];
-    if (table->header->count == 2 && !strcasestr(second, "im") && strcasecmp(second, "q") != 0)
-        return IMF_FAIL(error, IMF_ERROR_INPUT,
-                        "its columns are \"%s\" and \"%s\"; give the real and the imaginary part, "
-                        "and name them real and imag",
-                        table->header->cells[0], second);
-    bool frequencies = table->rows > 2 && pairs[0] >= 1e6;
-    for (size_t i = 1; frequencies && i < table->rows; i++)
-        frequencies = pairs[2 * i] > pairs[2 * i - 2];
-    if (frequencies && table->header->count == 0)
-        return IMF_FAIL(error, IMF_ERROR_INPUT,
-                        "its first column seems to hold frequencies; give the real and the "
-                        "imaginary part, and name them real and imag");
-    return IMF_OK;
-}
-
-static imf_status load_columns(const imf_file *file, bool is_complex, imf_numbers *numbers,
-                               imf_error *error) {
-    imf_table table;
-    imf_status status = imf_table_read(file, NULL, &table, error);
-    if (status == IMF_OK && table.columns != 1u + is_complex)
-        status =
-            IMF_FAIL(error, IMF_ERROR_INPUT, "has %zu columns, but must have %s", table.columns,
-                     is_complex ? "two: the real and the imaginary part"
-                                : "one, with decimal points rather than commas");
-    if (status == IMF_OK) {
-        *numbers = (imf_numbers){.array.is_complex = is_complex, .count = table.rows};
-        numbers->values = calloc(table.rows * table.columns, sizeof(double));
-        status = numbers->values ? IMF_OK : IMF_FAIL_MEMORY(error);
-    }
-    for (size_t column = 0; status == IMF_OK && column < table.columns; column++)
-        status = imf_table_column(&table, column, numbers->values + column, table.columns, error);
-    if (status == IMF_OK && is_complex)
-        status = check_parts(&table, numbers->values, error);
-    imf_table_free(&table);
-    return status;
-}
-
-static imf_status load_any(const imf_named_file *named, bool is_complex, imf_numbers *numbers,
-                           imf_error *error) {
+static imf_status load_any(const imf_named_file *named, imf_quantity what, imf_numbers *numbers,
+                           const imf_warnings *warnings, imf_error *error) {
+    const bool is_complex = what == IMF_COLUMN_REAL;
     if (named->contents == IMF_HOLDS_UNKNOWN)
-        return load_columns(&named->file, is_complex, numbers, error);
+        return imf_list_table_read(&named->file, what, &numbers->values, &numbers->count, warnings,
+                                   error);
     imf_mat_variable variable;
     IMF_TRY(imf_named_file_array(named, is_complex, &variable, error));
     IMF_TRY(imf_named_file_load(named, &variable, numbers, error));
@@ -178,33 +169,21 @@ static imf_status load_any(const imf_named_file *named, bool is_complex, imf_num
     return pairs ? IMF_OK : IMF_FAIL_MEMORY(error);
 }
 
-imf_status imf_load_numbers(const imform_options *options, const char *name, bool is_complex,
+imf_status imf_load_numbers(imf_task *task, const char *name, imf_quantity what,
                             imf_numbers *numbers, imf_error *error) {
+    const imf_warnings warnings = imf_task_warnings(task);
+    const bool is_complex = what == IMF_COLUMN_REAL;
     imf_file spill = {0};
     imf_named_file named;
     *numbers = (imf_numbers){0};
-    imf_status status = imf_named_file_open(&named, options, name, &spill, error);
+    imf_status status = imf_named_file_open(&named, task->run->options, name, &spill, error);
     if (status == IMF_OK)
-        status = load_any(&named, is_complex, numbers, error);
-    imf_named_file_close(&named);
-    imf_file_close(&spill);
-    return status;
-}
-
-imf_status imf_load_list(const imform_options *options, const char *name, size_t count,
-                         const char *what, bool is_complex, double **values, imf_error *error) {
-    imf_numbers numbers;
-    imf_status status = imf_load_numbers(options, name, is_complex, &numbers, error);
-    if (status == IMF_OK && numbers.count != count)
-        status = IMF_FAIL(error, IMF_ERROR_INPUT,
-                          "holds %zu values, but there are %zu %s; give one for each",
-                          numbers.count, count, what);
-    for (size_t i = 0; status == IMF_OK && i < count << is_complex; i++)
-        if (!isfinite(numbers.values[i]))
+        status = load_any(&named, what, numbers, &warnings, error);
+    for (size_t i = 0; status == IMF_OK && i < numbers->count << is_complex; i++)
+        if (!isfinite(numbers->values[i]))
             status = IMF_FAIL(error, IMF_ERROR_INPUT,
                               "value %zu (from 0) is NaN or infinite; repair it", i >> is_complex);
-    if (status != IMF_OK)
-        free(numbers.values);
-    *values = status == IMF_OK ? numbers.values : NULL;
+    imf_named_file_close(&named);
+    imf_file_close(&spill);
     return imf_about(name, status, error);
 }

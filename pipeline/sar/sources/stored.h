@@ -1,14 +1,22 @@
-/* Arrays in the user's files (FILE.npy, FILE.mat, or FILE.mat:NAME for one variable), or in memory.
- */
+/* Arrays in the user's files (.npy, .npz, .mat and .wav, where FILE:NAME picks one of several), or
+ * in memory. */
 #ifndef IMF_PIPELINE_SAR_SOURCES_STORED_H
 #define IMF_PIPELINE_SAR_SOURCES_STORED_H
 
 #include <limits.h>
 
+#include "io/radar/column_names.h"
 #include "io/radar/mat.h"
-#include "pipeline/core/options.h"
+#include "pipeline/core/run.h"
 
-typedef enum { IMF_HOLDS_UNKNOWN, IMF_HOLDS_NPY, IMF_HOLDS_MAT, IMF_HOLDS_CPHD } imf_file_contents;
+typedef enum {
+    IMF_HOLDS_UNKNOWN,
+    IMF_HOLDS_NPY,
+    IMF_HOLDS_NPZ,
+    IMF_HOLDS_MAT,
+    IMF_HOLDS_WAV,
+    IMF_HOLDS_CPHD,
+} imf_file_contents;
 
 /* An open file, as the user named it. */
 typedef struct {
@@ -16,7 +24,7 @@ typedef struct {
     const char *variable; /* NULL if none is named */
     imf_file file;
     imf_file_contents contents;
-    imf_mat mat;
+    imf_mat mat; /* the arrays of a MAT or .npz file */
     imf_file *spill;
     const imform_array *view; /* NULL, or the array in memory that stands for a .npy file */
 } imf_named_file;
@@ -31,8 +39,9 @@ imf_status imf_named_file_open(imf_named_file *named, const imform_options *opti
 /* `view` is packed in either order, and must last. */
 void imf_named_file_over(imf_named_file *named, const char *name, const imform_array *view);
 void imf_named_file_close(imf_named_file *named);
-/* The array of a .npy file; of a MAT file the one named, else the only one, else (if that is
- * wanted) the only complex one. */
+/* The array of a .npy file. Of several, the one named, else the only one, else (if that is wanted)
+ * the only complex one. A WAV file is [frame, channel], or [frame] if it has or names one channel.
+ */
 imf_status imf_named_file_array(const imf_named_file *named, bool prefer_complex,
                                 imf_mat_variable *found, imf_error *error);
 
@@ -45,13 +54,10 @@ typedef struct {
 
 imf_status imf_named_file_load(const imf_named_file *named, const imf_mat_variable *variable,
                                imf_numbers *numbers, imf_error *error);
-/* Reads an array or a table of one column. With `is_complex` each number gives two values, and a
- * table has two columns. The caller frees the values, even after a failure. */
-imf_status imf_load_numbers(const imform_options *options, const char *name, bool is_complex,
+/* Reads finite numbers from an array, or from a table's column for `what`, in metres, seconds and
+ * hertz. IMF_COLUMN_REAL asks for complex numbers, of which each gives two values. Messages name
+ * the file. The caller frees the values, even after a failure. */
+imf_status imf_load_numbers(imf_task *task, const char *name, imf_quantity what,
                             imf_numbers *numbers, imf_error *error);
-/* Reads exactly `count` finite numbers, one for each of `what` ("pulses"), in the same way.
- * Messages name the file. */
-imf_status imf_load_list(const imform_options *options, const char *name, size_t count,
-                         const char *what, bool is_complex, double **values, imf_error *error);
 
 #endif

@@ -20,22 +20,22 @@ static double power_of(imf_complex value) {
 imf_status imf_set_time_filter(imf_collection *c, const imf_sampling *sampling, size_t length,
                                ptrdiff_t low_bin, size_t count, imf_error *error) {
     const int sign = c->echoes.sign;
+    const double speed = IMF_LIGHT_SPEED / c->slowness;
     c->response = calloc(count, sizeof *c->response);
     if (!c->response)
         return IMF_FAIL_MEMORY(error);
-    const imf_complex phase =
-        turned(-sign * 2 * sampling->carrier * sampling->first_range / IMF_LIGHT_SPEED);
+    const imf_complex phase = turned(-sign * 2 * sampling->carrier * sampling->first_range / speed);
     for (size_t k = 0; k < count; k++)
         c->response[k] = phase;
     c->echoes.filter = (imf_time_filter){length, count, -sign * low_bin, c->response};
     const double step = sampling->rate / (double)length;
     for (size_t p = 0; p < c->echoes.pulse_count; p++) {
-        c->pulses[p].f0 = sampling->carrier + (double)low_bin * step;
-        c->pulses[p].df = step;
+        c->pulses[p].f0 = (sampling->carrier + (double)low_bin * step) * c->slowness;
+        c->pulses[p].df = step * c->slowness;
     }
     c->first_range = sampling->first_range;
     c->swath[0] = 0;
-    c->swath[1] = (double)(c->echoes.sample_count - 1) * IMF_LIGHT_SPEED / 2 / sampling->rate;
+    c->swath[1] = (double)(c->echoes.sample_count - 1) * speed / 2 / sampling->rate;
     return IMF_OK;
 }
 
@@ -98,7 +98,7 @@ static imf_status set_matched_filter(imf_collection *c, const imf_sampling *samp
     IMF_TRY(match_replica(c, replica, count, error));
     find_band(c);
     c->filter_is_matched = true;
-    c->swath[1] = (double)(samples - count) * IMF_LIGHT_SPEED / 2 / sampling->rate;
+    c->swath[1] = (double)(samples - count) * IMF_LIGHT_SPEED / c->slowness / 2 / sampling->rate;
     return IMF_OK;
 }
 
@@ -155,8 +155,8 @@ static imf_status use_replica(imf_collection *c, const imf_sampling *sampling,
     return status;
 }
 
-imf_status imf_set_pulsed_waveform(imf_collection *c, const imform_options *options,
-                                   imf_error *error) {
+imf_status imf_set_pulsed_waveform(imf_collection *c, imf_task *task, imf_error *error) {
+    const imform_options *options = task->run->options;
     const char *chirp = imf_option_text(options, "chirp"),
                *name = imf_option_text(options, "replica");
     double n[4] = {0};
@@ -175,11 +175,11 @@ imf_status imf_set_pulsed_waveform(imf_collection *c, const imform_options *opti
     if (!name)
         return imf_set_chirp(c, &sampling, n[1], n[2], error);
     imf_numbers numbers;
-    imf_status status = imf_load_numbers(options, name, true, &numbers, error);
+    imf_status status = imf_load_numbers(task, name, IMF_COLUMN_REAL, &numbers, error);
     if (status == IMF_OK)
-        status = use_replica(c, &sampling, &numbers, error);
+        status = imf_about(name, use_replica(c, &sampling, &numbers, error), error);
     free(numbers.values);
-    return imf_about(name, status, error);
+    return status;
 }
 
 void imf_scale_matched_filter(imf_collection *c) {

@@ -20,8 +20,7 @@ imf_status imf_set_time_filter(imf_collection *collection, const imf_sampling *s
  * --chirp and --replica describe. */
 imf_status imf_set_chirp(imf_collection *collection, const imf_sampling *sampling, double slope,
                          double duration, imf_error *error);
-imf_status imf_set_pulsed_waveform(imf_collection *collection, const imform_options *options,
-                                   imf_error *error);
+imf_status imf_set_pulsed_waveform(imf_collection *collection, imf_task *task, imf_error *error);
 
 /* Once the window is known, scales a matched filter so that a unit target reads 1. */
 void imf_scale_matched_filter(imf_collection *collection);
