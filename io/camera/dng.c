@@ -139,6 +139,8 @@ static imf_status read_metadata(imf_dng *dng, const imf_tiff_ifd *first, const i
     imf_tiff_numbers(first, IMF_TAG_DNG_VERSION, version, 4);
     dng->needs_libraw |= version[0] == 1 && version[1] == 0 && dng->layout.bits == 16 &&
                          dng->layout.compression == IMF_DNG_LOSSLESS_JPEG;
+    if (dng->needs_libraw && imf_dng_is_scattered(&dng->layout))
+        return IMF_FAIL_UNSUPPORTED(error, "planes or interleaved rows in a rare kind of JPEG");
 
     imf_raw_info *info = &dng->info;
     imf_raw_info_init(info, dng->layout.active.width, dng->layout.active.height);
@@ -171,6 +173,11 @@ imf_status imf_dng_open(imf_dng *dng, const imf_file *file, const imf_warnings *
     const imf_status status = read_metadata(dng, &first, &raw, warnings, error);
     IMF_TRY(imf_tiff_outcome(&tiff, error)); /* a tag that could not be read is the real cause */
     return status;
+}
+
+bool imf_dng_is_direct(const imf_dng *dng) {
+    return !imf_dng_is_scattered(&dng->layout) && !dng->levels.uneven &&
+           !imf_has_bad_sites(&dng->opcodes.bad_sites);
 }
 
 void imf_dng_close(imf_dng *dng) {

@@ -1,4 +1,4 @@
-/* Reads DNG files: plain, packed, lossless JPEG, deflate and lossy JPEG, integers and floats. */
+/* Reads DNG files: plain, packed, lossless JPEG, deflate, lossy JPEG and JPEG XL. */
 #ifndef IMF_IO_CAMERA_DNG_H
 #define IMF_IO_CAMERA_DNG_H
 
@@ -11,6 +11,10 @@ typedef struct {
     bool floating, big_endian, tiled;
     int compression;    /* an imf_dng_compression */
     int predictor_step; /* deflate: the pixels between a sample and its prediction, or 0 */
+    int planes; /* 3 if each channel has blocks of its own, one channel after another; or 1 */
+    /* Stored rows and columns come in so many fields: every n-th from the first, then from the
+     * second, and so on. */
+    int row_fields, column_fields;
     int block_width, block_height, blocks_across;
     size_t block_count;
     double *offsets, *sizes;
@@ -23,6 +27,7 @@ typedef struct {
     bool uneven;         /* the following are needed, and the frame is of floats */
     bool has_white;      /* the file names its white level */
     double white[3];
+    double stored_white;              /* the highest stored value that has a meaning */
     double *column_black, *row_black; /* NULL, or what each adds to the black level */
 } imf_dng_levels;
 
@@ -42,6 +47,8 @@ imf_status imf_dng_open(imf_dng *dng, const imf_file *file, const imf_warnings *
 /* Decodes the active area straight into `samples`, blocks in parallel. */
 imf_status imf_dng_read(const imf_dng *dng, int threads, const imf_picture *samples,
                         imf_error *error);
+/* Whether each block's samples, through the tables, are a rectangle of the finished frame. */
+bool imf_dng_is_direct(const imf_dng *dng);
 /* Accepts a zeroed one. */
 void imf_dng_close(imf_dng *dng);
 
@@ -56,16 +63,50 @@ void imf_dng_read_colour(const imf_tiff_ifd *first, const imf_warnings *warnings
 imf_status imf_dng_read_gain_table(const imf_tiff_ifd *first, const imf_tiff_ifd *raw,
                                    const imf_warnings *warnings, imf_gain_table *table,
                                    imf_error *error);
+/* Whether its profile has a ProfileHueSatMapData that changes any colour. */
+bool imf_dng_has_hue_map(const imf_tiff_ifd *first);
 /* Warns of the tags that would change the picture, and that are malformed or not applied. */
 void imf_dng_warn_of_tags(const imf_tiff_ifd *first, const imf_tiff_ifd *raw,
                           const imf_raw_info *info, const imf_warnings *warnings);
 
+/* ---- The steps of imf_dng_read ---- */
+
+/* Samples that follow each other in one row of a block. */
+typedef struct {
+    int plane;
+    int x, y;     /* in the stored picture: the block's left edge, and the row */
+    size_t start; /* counted in samples from that edge */
+    size_t count;
+    const uint16_t *integers; /* one of these two holds them */
+    const float *floats;
+} imf_dng_run;
+
+/* Puts each sample in its place in the frame, through the tables, whatever the layout. */
+void imf_dng_scatter(const imf_dng *dng, const imf_dng_run *run, const imf_picture *frame);
+/* Interpolates over the sites that the file marks as bad. */
+imf_status imf_dng_repair_sites(const imf_dng *dng, int threads, const imf_picture *frame,
+                                imf_error *error);
+
+static inline bool imf_dng_is_scattered(const imf_dng_layout *layout) {
+    return layout->planes > 1 || layout->row_fields > 1 || layout->column_fields > 1;
+}
+
+static inline int imf_dng_block_channels(const imf_dng_layout *layout) {
+    return layout->channels / layout->planes;
+}
+
 static inline size_t imf_dng_row_bytes(const imf_dng_layout *layout) {
-    return IMF_DIV_UP((size_t)layout->block_width * layout->channels * layout->bits, 8);
+    return IMF_DIV_UP((size_t)layout->block_width * imf_dng_block_channels(layout) * layout->bits,
+                      8);
+}
+
+static inline int imf_dng_block_plane(const imf_dng_layout *layout, size_t index) {
+    return (int)(index / (layout->block_count / layout->planes));
 }
 
 /* A block's place in the stored picture. Its height is cut to the picture, but not its width. */
 static inline imf_rect imf_dng_block(const imf_dng_layout *layout, size_t index) {
+    index %= layout->block_count / layout->planes;
     const int y = (int)(index / layout->blocks_across) * layout->block_height;
     return (imf_rect){(int)(index % layout->blocks_across) * layout->block_width, y,
                       layout->block_width, IMF_MIN(layout->block_height, layout->height - y)};

@@ -59,7 +59,10 @@ static bool read_illuminant(const light_tags *tags, int colours, imf_illuminant 
     imf_matrix_store(to_camera, light->xyz_to_camera, 3);
     light->kelvin =
         kelvin_of(imf_tiff_integer(tags->directory, IMF_TAG_ILLUMINANT + tags->index, 0));
-    light->has_forward = read_matrix(tags, IMF_TAG_FORWARD_MATRIX, "ForwardMatrix", &forward);
+    /* Adobe's forward matrices are pale on purpose, and leave saturation to the hue map. Without
+     * that map the colour matrix comes closer. */
+    light->has_forward = !imf_dng_has_hue_map(tags->directory) &&
+                         read_matrix(tags, IMF_TAG_FORWARD_MATRIX, "ForwardMatrix", &forward);
     if (light->has_forward)
         imf_matrix_store(forward, light->forward, 4);
     if (calibration_applies(tags->directory) &&

@@ -10,14 +10,13 @@ static imf_status check_compression(const imf_dng_layout *layout, imf_error *err
     switch (layout->compression) {
     case IMF_DNG_PLAIN:
     case IMF_DNG_DEFLATE:
+    case IMF_DNG_JPEG_XL:
         return IMF_OK;
     case IMF_DNG_LOSSLESS_JPEG:
     case IMF_DNG_LOSSY_JPEG:
         return layout->floating ? IMF_FAIL_DAMAGED(error, "it claims floats in JPEG") : IMF_OK;
     case IMF_DNG_VC5:
         return IMF_FAIL_UNSUPPORTED(error, "GoPro's GPR (VC-5) compression");
-    case IMF_DNG_JPEG_XL:
-        return IMF_FAIL_UNSUPPORTED(error, "JPEG XL compression");
     default: {
         char what[64];
         snprintf(what, sizeof what, "TIFF compression number %d", layout->compression);
@@ -30,12 +29,42 @@ static imf_status read_predictor(const imf_tiff_ifd *raw, imf_dng_layout *layout
                                  imf_error *error) {
     static const int codes[2][3] = {{2, 34892, 34893}, {3, 34894, 34895}}; /* integers, floats */
     const int predictor = imf_tiff_integer(raw, IMF_TAG_PREDICTOR, 1);
+    if (predictor > 1 && layout->compression == IMF_DNG_PLAIN)
+        return IMF_FAIL_UNSUPPORTED(error, "a predictor on uncompressed samples");
     if (predictor == 1 || layout->compression != IMF_DNG_DEFLATE)
         return IMF_OK;
     for (int i = 0; i < 3; i++)
         if (predictor == codes[layout->floating][i] && layout->bits % 8 == 0)
             layout->predictor_step = 1 << i;
     return layout->predictor_step ? IMF_OK : IMF_FAIL_UNSUPPORTED(error, "an unknown predictor");
+}
+
+/* As Adobe's reader does, it takes more fields than there are rows or columns for one. */
+static int read_fields(const imf_tiff_ifd *raw, int tag, int length) {
+    const int fields = imf_tiff_integer(raw, tag, 1);
+    return fields >= 1 && fields < length ? fields : 1;
+}
+
+static imf_status read_order(const imf_tiff_ifd *raw, imf_dng_layout *layout, imf_error *error) {
+    enum { SEPARATE = 2, LOW_BIT_FIRST = 2 };
+    const int planar = layout->channels > 1 ? imf_tiff_integer(raw, IMF_TAG_PLANAR, 1) : 1;
+    double subtile[2] = {1, 1};
+    imf_tiff_numbers(raw, IMF_TAG_SUBTILE_SIZE, subtile, 2);
+    if (planar > SEPARATE || subtile[0] > 1 || subtile[1] > 1)
+        return IMF_FAIL_UNSUPPORTED(error, "samples in sub-tiles or in an unknown order");
+    if (layout->compression == IMF_DNG_PLAIN && layout->bits % 8 != 0 &&
+        imf_tiff_integer(raw, IMF_TAG_FILL_ORDER, 1) == LOW_BIT_FIRST)
+        return IMF_FAIL_UNSUPPORTED(error, "packed samples with the lowest bit first");
+    layout->planes = planar == SEPARATE ? layout->channels : 1;
+    layout->row_fields = read_fields(raw, IMF_TAG_ROW_INTERLEAVE, layout->height);
+    layout->column_fields = read_fields(raw, IMF_TAG_COLUMN_INTERLEAVE, layout->width);
+    return IMF_OK;
+}
+
+static bool channels_agree(const imf_tiff_ifd *raw, int tag, int channels) {
+    double values[3];
+    const size_t count = imf_tiff_numbers(raw, tag, values, channels);
+    return count < 2 || (values[1] == values[0] && values[count - 1] == values[0]);
 }
 
 static imf_status read_sample_format(const imf_tiff_ifd *raw, imf_dng_layout *layout,
@@ -56,12 +85,10 @@ static imf_status read_sample_format(const imf_tiff_ifd *raw, imf_dng_layout *la
                                            "of up to 16 bits");
     if (layout->channels != 1 && layout->channels != 3)
         return IMF_FAIL_UNSUPPORTED(error, "neither one nor three samples a pixel");
-    if (layout->channels > 1 && imf_tiff_integer(raw, IMF_TAG_PLANAR, 1) != 1)
-        return IMF_FAIL_UNSUPPORTED(error, "colours in separate planes");
-    if (imf_tiff_integer(raw, IMF_TAG_ROW_INTERLEAVE, 1) > 1 ||
-        imf_tiff_integer(raw, IMF_TAG_COLUMN_INTERLEAVE, 1) > 1 ||
-        imf_tiff_integer(raw, IMF_TAG_SUBTILE_SIZE, 1) > 1)
-        return IMF_FAIL_UNSUPPORTED(error, "interleaved rows or columns");
+    if (!channels_agree(raw, IMF_TAG_BITS, layout->channels) ||
+        !channels_agree(raw, IMF_TAG_SAMPLE_FORMAT, layout->channels))
+        return IMF_FAIL_UNSUPPORTED(error, "channels with different kinds of sample");
+    IMF_TRY(read_order(raw, layout, error));
     return read_predictor(raw, layout, error);
 }
 
@@ -90,8 +117,8 @@ static imf_status read_blocks(const imf_tiff_ifd *raw, imf_dng_layout *layout, i
                                             : layout->height;
     IMF_TRY(imf_raw_check_size(layout->block_width, layout->block_height, error));
     layout->blocks_across = IMF_DIV_UP(layout->width, layout->block_width);
-    const size_t count =
-        (size_t)layout->blocks_across * IMF_DIV_UP(layout->height, layout->block_height);
+    const size_t count = (size_t)layout->planes * layout->blocks_across *
+                         IMF_DIV_UP(layout->height, layout->block_height);
     const int offsets = tiled ? IMF_TAG_TILE_OFFSETS : IMF_TAG_STRIP_OFFSETS;
     const int sizes = tiled ? IMF_TAG_TILE_SIZES : IMF_TAG_STRIP_SIZES;
     if (count > raw->tiff->file->size / 4 || imf_tiff_count(raw, offsets) < count ||
@@ -114,7 +141,9 @@ static uint64_t least_size(const imf_dng_layout *layout, imf_rect block) {
         return plain;
     if (layout->compression == IMF_DNG_LOSSLESS_JPEG)
         return plain / layout->bits; /* a bit a sample */
-    return plain / 1100;             /* beyond the best ratios of deflate and of lossy JPEG */
+    if (layout->compression == IMF_DNG_JPEG_XL)
+        return plain / 1000000; /* a flat group of 1024 x 1024 pixels takes a few bytes */
+    return plain / 1100;        /* beyond the best ratios of deflate and of lossy JPEG */
 }
 
 static imf_status check_blocks(const imf_dng_layout *layout, const imf_file *file,

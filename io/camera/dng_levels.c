@@ -88,6 +88,8 @@ static void read_white(const imf_tiff_ifd *raw, imf_dng *dng) {
     for (size_t c = IMF_MAX(count, 1); c < 3; c++)
         white[c] = white[0];
     dng->info.white = as_level(fmax(white[0], fmax(white[1], white[2])));
+    const size_t entries = imf_tiff_count(raw, IMF_TAG_LINEARIZATION);
+    dng->levels.stored_white = entries > 0 ? (double)entries - 1 : dng->info.white;
     dng->levels.uneven = white[0] != white[1] || white[0] != white[2] || dng->levels.column_black ||
                          dng->levels.row_black;
 }
@@ -105,6 +107,9 @@ static imf_status read_opcodes(const imf_tiff_ifd *raw, imf_dng *dng, imf_error 
     static const int tags[] = {IMF_TAG_OPCODES_1, IMF_TAG_OPCODES_2, IMF_TAG_OPCODES_3};
     const bool take_curves = !dng->layout.floating && !dng->levels.uneven && !dng->needs_libraw &&
                              has_one_black_a_channel(&dng->info);
+    const bool repairable = dng->layout.channels == 1 && !dng->needs_libraw;
+    dng->opcodes.bad_sites = (imf_bad_sites){repairable && !dng->layout.floating, repairable,
+                                             dng->layout.active.x, dng->layout.active.y};
     for (int i = 0; i < 3; i++) {
         const imf_tiff_entry *entry = imf_tiff_find(raw, tags[i]);
         if (!entry)
@@ -155,6 +160,19 @@ static void apply_curves(imf_dng *dng) {
     dng->info.white = UINT16_MAX;
 }
 
+/* Has the table give the value that marks bad sites a result that no other value has. */
+static void keep_marks_apart(uint16_t *table, imf_bad_sites *sites) {
+    uint8_t taken[TABLE_SIZE / 8] = {0};
+    for (int i = 0; i < TABLE_SIZE; i++)
+        taken[table[i] / 8] |= (i != sites->value) << table[i] % 8;
+    int mark = 0;
+    while (taken[mark / 8] >> mark % 8 & 1)
+        mark++;
+    sites->meant = table[sites->value];
+    table[sites->value] = (uint16_t)mark;
+    sites->value = (uint16_t)mark;
+}
+
 static imf_status make_tables(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error) {
     const bool *has_curve = dng->opcodes.has_curve;
     const bool curves = has_curve[0] || has_curve[1] || has_curve[2];
@@ -168,6 +186,8 @@ static imf_status make_tables(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *
     IMF_TRY(read_linearization(raw, table, error));
     if (curves)
         apply_curves(dng);
+    if (dng->opcodes.bad_sites.has_value)
+        keep_marks_apart(table, &dng->opcodes.bad_sites);
     return IMF_OK;
 }
 

@@ -123,9 +123,60 @@ static bool take_curve(imf_bytes *bytes, const imf_raw_info *info, imf_dng_opcod
     return usable;
 }
 
-/* Reads an opcode that the stages can apply in its place in the lists, and marks it as applied. */
-static imf_status describe(imf_raw_opcodes *opcodes, imf_opcode *opcode, imf_bytes *body,
+static bool take_bad_value(imf_bytes *bytes, imf_bad_sites *sites) {
+    const uint64_t value = imf_bytes_uint(bytes, 4);
+    if (bytes->overrun || value > UINT16_MAX || (sites->has_value && sites->value != value))
+        return false;
+    sites->has_value = true;
+    sites->value = sites->meant = (uint16_t)value;
+    return true;
+}
+
+/* Cut to the active area, which starts at `corner` in the opcode's own coordinates. */
+static imf_rect next_bad_area(imf_bytes *bytes, bool point, imf_rect corner) {
+    const int most = IMF_RAW_MAX_SIDE;
+    const int top = next_within(bytes, -most, most) - corner.y;
+    const int left = next_within(bytes, -most, most) - corner.x;
+    const int bottom = point ? top + 1 : next_within(bytes, -most, most) - corner.y;
+    const int right = point ? left + 1 : next_within(bytes, -most, most) - corner.x;
+    const int x = IMF_MAX(left, 0), y = IMF_MAX(top, 0);
+    return (imf_rect){x, y, IMF_MIN(right, corner.width) - x, IMF_MIN(bottom, corner.height) - y};
+}
+
+/* Areas too large to interpolate over are left out, and the opcode then counts as not applied. */
+static imf_status read_bad_list(imf_bytes *bytes, imf_opcode *opcode, const imf_raw_info *info,
+                                imf_bad_sites *sites, imf_error *error) {
+    imf_bytes_take(bytes, 4); /* the pattern's phase, which the file's own tags give too */
+    const uint64_t points = imf_bytes_uint(bytes, 4), rectangles = imf_bytes_uint(bytes, 4);
+    if (bytes->overrun || 8 * points + 16 * rectangles > bytes->size - bytes->position)
+        return damaged(IMF_OPCODE_BAD_LIST, error);
+    imf_rect *areas =
+        realloc(sites->areas, (sites->count + points + rectangles + 1) * sizeof *areas);
+    if (!areas)
+        return IMF_FAIL_MEMORY(error);
+    sites->areas = areas;
+    const bool stored = opcode->list == 1;
+    const imf_rect active = {stored ? sites->active_x : 0, stored ? sites->active_y : 0,
+                             info->width, info->height};
+    for (uint64_t i = 0; i < points + rectangles; i++) {
+        const imf_rect area = next_bad_area(bytes, i < points, active);
+        if (area.width <= 0 || area.height <= 0)
+            continue;
+        sites->covered += (size_t)area.width * area.height;
+        if (IMF_MIN(area.width, area.height) > IMF_BAD_SITE_REACH ||
+            sites->covered > (size_t)info->width * info->height)
+            opcode->applied = false;
+        else
+            areas[sites->count++] = area;
+    }
+    return IMF_OK;
+}
+
+/* Reads an opcode that can be applied in its place in the lists, and marks it as applied. */
+static imf_status describe(imf_dng_opcodes *parsed, imf_opcode *opcode, imf_bytes *body,
                            const imf_raw_info *info, imf_error *error) {
+    imf_raw_opcodes *opcodes = &parsed->opcodes;
+    imf_bad_sites *sites = &parsed->bad_sites;
     const bool after_warp = opcodes->warp.planes > 0;
     imf_vignette *vignette = after_warp ? &opcodes->vignette_after_warp : &opcodes->vignette;
     opcode->applied = true;
@@ -140,13 +191,17 @@ static imf_status describe(imf_raw_opcodes *opcodes, imf_opcode *opcode, imf_byt
         return read_vignette(body, vignette, error);
     if (opcode->id == IMF_OPCODE_WARP_RECTILINEAR && opcode->list == 3 && !after_warp)
         return read_warp(body, info, &opcodes->warp, error);
-    opcode->applied = false;
+    if (opcode->id == IMF_OPCODE_BAD_LIST && opcode->list < 3 && sites->takes_list)
+        return read_bad_list(body, opcode, info, sites, error);
+    opcode->applied = opcode->id == IMF_OPCODE_BAD_VALUE && opcode->list == 1 &&
+                      sites->takes_value && take_bad_value(body, sites);
     return IMF_OK;
 }
 
-static imf_status add_opcode(imf_raw_opcodes *opcodes, imf_opcode opcode, imf_bytes *body,
+static imf_status add_opcode(imf_dng_opcodes *parsed, imf_opcode opcode, imf_bytes *body,
                              const imf_raw_info *info, imf_error *error) {
-    IMF_TRY(describe(opcodes, &opcode, body, info, error));
+    imf_raw_opcodes *opcodes = &parsed->opcodes;
+    IMF_TRY(describe(parsed, &opcode, body, info, error));
     /* One entry a kind is enough for warnings, and keeps a long list within bounds. */
     for (int i = 0; !opcode.applied && i < opcodes->count; i++)
         if (opcodes->all[i].id == opcode.id && opcodes->all[i].list == opcode.list &&
@@ -173,7 +228,7 @@ imf_status imf_dng_opcodes_parse(imf_dng_opcodes *parsed, int list, const uint8_
         take_curves = take_curves && opcode.id == IMF_OPCODE_MAP_POLYNOMIAL &&
                       take_curve(&body, info, parsed);
         if (!take_curves)
-            IMF_TRY(add_opcode(&parsed->opcodes, opcode, &body, info, error));
+            IMF_TRY(add_opcode(parsed, opcode, &body, info, error));
     }
     return IMF_OK;
 }
@@ -184,4 +239,6 @@ void imf_dng_opcodes_free(imf_dng_opcodes *parsed) {
     parsed->opcodes.gain_map_count = 0;
     free((void *)parsed->opcodes.gain_table.gains);
     parsed->opcodes.gain_table = (imf_gain_table){0};
+    free(parsed->bad_sites.areas);
+    parsed->bad_sites = (imf_bad_sites){0};
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-#include "io/camera/dng.h"
+#include "io/camera/dng_jpeg_xl.h"
 #include "io/camera/ljpeg.h"
 #include "io/camera/raw_info.h"
 #include "io/camera/unpack.h"
@@ -17,10 +17,12 @@ typedef struct {
     const imf_picture *target;
     imf_rect place; /* in the stored picture */
     uint64_t offset, size;
+    int plane;
+    int threads; /* that JPEG XL may use inside it */
 } piece;
 
 static size_t row_samples(const piece *p) {
-    return (size_t)p->place.width * p->target->channels;
+    return (size_t)p->place.width * imf_dng_block_channels(&p->dng->layout);
 }
 
 /* ---- From stored samples to the frame's ---- */
@@ -47,6 +49,11 @@ static active_run clip_run(const piece *p, int y, size_t start, size_t count) {
 
 static void store_integers(const piece *p, int y, size_t start, const uint16_t *values,
                            size_t count) {
+    if (imf_dng_is_scattered(&p->dng->layout)) {
+        const imf_dng_run scattered = {p->plane, p->place.x, p->place.y + y, start, count, values};
+        imf_dng_scatter(p->dng, &scattered, p->target);
+        return;
+    }
     const active_run run = clip_run(p, y, start, count);
     if (run.count == 0)
         return;
@@ -69,10 +76,33 @@ static void store_integers(const piece *p, int y, size_t start, const uint16_t *
     }
 }
 
+/* The steps are those of imf_unpack_floats. */
+static void store_floats(const piece *p, int y, const uint8_t *bytes, bool big_endian,
+                         size_t sample_step, size_t byte_step) {
+    const int bits = p->dng->layout.bits;
+    const size_t count = row_samples(p);
+    if (!imf_dng_is_scattered(&p->dng->layout)) {
+        const active_run run = clip_run(p, y, 0, count);
+        if (run.count > 0)
+            imf_unpack_floats(bytes + run.skipped * sample_step, bits, big_endian, sample_step,
+                              byte_step, (float *)run.row + run.first, run.count);
+        return;
+    }
+    float batch[256];
+    imf_dng_run run = {p->plane, p->place.x, p->place.y + y, .floats = batch};
+    for (; run.start < count; run.start += run.count) {
+        run.count = IMF_MIN(count - run.start, IMF_COUNT(batch));
+        imf_unpack_floats(bytes + run.start * sample_step, bits, big_endian, sample_step, byte_step,
+                          batch, run.count);
+        imf_dng_scatter(p->dng, &run, p->target);
+    }
+}
+
 /* Stores a row of uncompressed bytes, which it may change. `scratch` has room for the row. */
 static void store_bytes(const piece *p, int y, uint8_t *bytes, uint16_t *scratch) {
     const imf_dng_layout *layout = &p->dng->layout;
-    const size_t count = row_samples(p), step = (size_t)layout->predictor_step * layout->channels;
+    const size_t count = row_samples(p);
+    const size_t step = (size_t)layout->predictor_step * imf_dng_block_channels(layout);
     if (!layout->floating) {
         imf_unpack_integers(bytes, layout->bits, layout->big_endian, scratch, count);
         for (size_t i = step; step && i < count; i++)
@@ -84,11 +114,7 @@ static void store_bytes(const piece *p, int y, uint8_t *bytes, uint16_t *scratch
     const size_t size = layout->bits / 8, sample_step = step ? 1 : size;
     for (size_t i = step; step && i < count * size; i++)
         bytes[i] += bytes[i - step];
-    const active_run run = clip_run(p, y, 0, count);
-    if (run.count > 0)
-        imf_unpack_floats(bytes + run.skipped * sample_step, layout->bits,
-                          step || layout->big_endian, sample_step, step ? count : 1,
-                          (float *)run.row + run.first, run.count);
+    store_floats(p, y, bytes, step || layout->big_endian, sample_step, step ? count : 1);
 }
 
 /* Brings a row to the frame's own levels. Clipped samples stay clipped. */
@@ -124,7 +150,7 @@ static bool is_stored_as_frame(const piece *p) {
     return layout->bits == 16 && p->target->type == IMF_U16 && !p->dng->levels.tables[0] &&
            layout->big_endian == (BYTE_ORDER == BIG_ENDIAN) && layout->blocks_across == 1 &&
            layout->active.width == layout->block_width && layout->active.height == layout->height &&
-           p->target->stride == imf_dng_row_bytes(layout);
+           p->target->stride == imf_dng_row_bytes(layout) && !imf_dng_is_scattered(layout);
 }
 
 static imf_status decode_plain(const piece *p, imf_error *error) {
@@ -207,7 +233,7 @@ static imf_status decode_deflate(const piece *p, uint8_t *stored, imf_error *err
 
 static imf_status store_lossy(const piece *p, const imf_picture *picture, imf_error *error) {
     const int width = IMF_MIN(p->place.width, p->dng->layout.width - p->place.x);
-    if (picture->type != IMF_U8 || picture->channels != p->target->channels ||
+    if (picture->type != IMF_U8 || picture->channels != imf_dng_block_channels(&p->dng->layout) ||
         picture->width < width || picture->height < p->place.height)
         return IMF_FAIL_DAMAGED(error, "a JPEG does not have the size of its block");
     const size_t count = (size_t)width * picture->channels;
@@ -242,8 +268,11 @@ static imf_status decode_piece(const piece *p, imf_error *error) {
         return decode_ljpeg(p, error);
     uint8_t *stored;
     IMF_TRY(imf_file_load(p->dng->file, p->offset, p->size, &stored, error));
+    const imf_jpeg_xl_block block = {p->dng, p->target, p->place, p->plane, p->threads};
     const imf_status status = compression == IMF_DNG_DEFLATE ? decode_deflate(p, stored, error)
-                                                             : decode_lossy(p, stored, error);
+                              : compression == IMF_DNG_JPEG_XL
+                                  ? imf_dng_decode_jpeg_xl(&block, stored, p->size, error)
+                                  : decode_lossy(p, stored, error);
     free(stored);
     return status;
 }
@@ -258,8 +287,13 @@ static int band_rows(const imf_dng_layout *layout) {
 
 static piece piece_of(const imf_dng *dng, const imf_picture *target, size_t block, int band) {
     const imf_dng_layout *layout = &dng->layout;
-    piece p = {dng, target, imf_dng_block(layout, block), imf_tiff_offset(layout->offsets[block]),
-               imf_tiff_offset(layout->sizes[block])};
+    piece p = {dng,
+               target,
+               imf_dng_block(layout, block),
+               imf_tiff_offset(layout->offsets[block]),
+               imf_tiff_offset(layout->sizes[block]),
+               imf_dng_block_plane(layout, block),
+               1};
     if (layout->compression == IMF_DNG_PLAIN) {
         const int first = band * band_rows(layout);
         p.place.y += first;
@@ -279,13 +313,17 @@ imf_status imf_dng_read(const imf_dng *dng, int threads, const imf_picture *samp
                         imf_error *error) {
     const size_t bands = IMF_DIV_UP(dng->layout.block_height, band_rows(&dng->layout));
     const size_t count = dng->layout.block_count * bands;
+    /* A few large blocks of JPEG XL go one by one, each on all the threads. */
+    const bool in_turn =
+        count == 1 || (dng->layout.compression == IMF_DNG_JPEG_XL && count < (size_t)threads);
 
     imf_status status = IMF_OK;
     _Atomic size_t failed = count; /* the first piece that did, whatever the order of the threads */
 #pragma omp parallel for schedule(dynamic, run_length(count, threads))                             \
-    num_threads(threads) if (count > 1)
+    num_threads(threads) if (!in_turn)
     for (size_t i = 0; i < count; i++) {
-        const piece p = piece_of(dng, samples, i / bands, (int)(i % bands));
+        piece p = piece_of(dng, samples, i / bands, (int)(i % bands));
+        p.threads = in_turn ? threads : 1;
         imf_error why;
         const imf_status outcome = i < failed ? decode_piece(&p, &why) : IMF_OK;
         if (outcome == IMF_OK)
@@ -297,8 +335,10 @@ imf_status imf_dng_read(const imf_dng *dng, int threads, const imf_picture *samp
             *error = why;
         }
     }
-    if (status != IMF_OK || !dng->levels.uneven)
-        return status;
+    IMF_TRY(status);
+    IMF_TRY(imf_dng_repair_sites(dng, threads, samples, error));
+    if (!dng->levels.uneven)
+        return IMF_OK;
 #pragma omp parallel for num_threads(threads)
     for (int y = 0; y < samples->height; y++)
         even_out_row(dng, y, imf_picture_row(samples, y));

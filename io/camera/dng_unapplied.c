@@ -60,6 +60,10 @@ static bool shifts(const imf_tiff_ifd *first, int tag) {
     return shifted;
 }
 
+bool imf_dng_has_hue_map(const imf_tiff_ifd *first) {
+    return shifts(first, TAG_HUE_MAP);
+}
+
 static bool is_present(const imf_tiff_ifd *first, int tag) {
     return imf_tiff_find(first, tag) != NULL;
 }

@@ -11,6 +11,7 @@ import zlib
 from fractions import Fraction
 from pathlib import Path
 
+import jpeg_xl
 import numpy as np
 
 BYTE, ASCII, SHORT, LONG, RATIONAL, UNDEFINED, SRATIONAL, FLOAT = 1, 2, 3, 4, 5, 7, 10, 11
@@ -307,12 +308,14 @@ def write_dng(
     opcodes3=(),
     exif=None,  # a dict; see _capture_tags
     bits=None,  # 16 for integers and 32 for floats; other widths of integers are packed
-    compression=None,  # "ljpeg" or "deflate"
+    compression=None,  # "ljpeg", "deflate", "jxl" or "lossy jxl"
     predictor=1,  # lossless JPEG's, or TIFF's for deflate
     components=None,  # of lossless JPEG: 2 for a mosaic of even width, as Adobe writes it
     restart_rows=0,
     tile=None,  # (width, height)
     rows_per_strip=None,
+    planar=False,  # each channel in blocks of its own
+    fields=(1, 1),  # of interleaved rows and columns
     order="<",
     tags=None,  # {number: (type, value) or None}, which replace or remove any of the above
 ):
@@ -327,14 +330,21 @@ def write_dng(
 
     def encode(block):
         if compression == "ljpeg":
-            count = components or (2 if cfa and block.shape[1] % 2 == 0 else channels)
+            count = components or (2 if cfa and block.shape[1] % 2 == 0 else block.shape[2])
             block = block.reshape(len(block), -1, count)
             return lossless_jpeg(block, bits, predictor, restart_rows)
         if compression == "deflate":
             return _deflated(block, bits, order, predictor)
+        if compression:
+            return jpeg_xl.encode(block, bits, lossless=compression == "jxl")
         return _plain(block, bits, order)
 
-    blocks = [encode(block) for block in _blocks(samples, tile, rows_per_strip or height)]
+    for axis, count in enumerate(fields):
+        samples = samples.take(
+            np.argsort(np.arange(samples.shape[axis]) % count, kind="stable"), axis
+        )
+    planes = np.dsplit(samples, channels) if planar else [samples]
+    blocks = [encode(b) for plane in planes for b in _blocks(plane, tile, rows_per_strip or height)]
     counts = [len(block) for block in blocks]
     has_gains = gains is not None and white_xy is None and colours > 1
     entries = {
@@ -342,11 +352,11 @@ def write_dng(
         256: (LONG, width),
         257: (LONG, height),
         258: (SHORT, [bits] * channels),
-        259: (SHORT, {None: 1, "ljpeg": 7, "deflate": 8}[compression]),
+        259: (SHORT, {None: 1, "ljpeg": 7, "deflate": 8}.get(compression, 52546)),
         274: (SHORT, orientation),
         277: (SHORT, channels),
         278: (LONG, None if tile else rows_per_strip or height),
-        284: (SHORT, 1),
+        284: (SHORT, 1 + planar),
         317: (SHORT, predictor if compression == "deflate" else None),
         322: tile and (LONG, tile[0]),
         323: tile and (LONG, tile[1]),
@@ -370,6 +380,8 @@ def write_dng(
         50829: (LONG, active_area),
         50964: (SRATIONAL, forward),
         50965: (SRATIONAL, forward2),
+        50975: (SHORT, fields[0] if fields[0] > 1 else None),
+        52547: (SHORT, fields[1] if fields[1] > 1 else None),
     }
     for tag, opcodes in ((51008, opcodes1), (51009, opcodes2), (51022, opcodes3)):
         if opcodes:

@@ -179,6 +179,15 @@ def test_a_tag_that_is_not_applied_gets_a_warning(studio, name, tags):
     assert name in studio.said and len(studio.said.splitlines()) == 1
 
 
+def test_a_forward_matrix_that_relies_on_a_hue_map_is_not_used(studio):
+    colour, pale = (2000, 500, 300), dng.SRGB_TO_XYZ @ (0.7 * np.eye(3) + 0.1)
+    hue_map = {50938: (FLOAT, (0, 1.4, 1) * 2)}
+    assert within(
+        studio.measure(flat(colour), forward=pale, tags=hue_map), np.multiply(colour, UNIT)
+    )
+    assert not within(studio.measure(flat(colour), forward=pale), np.multiply(colour, UNIT), 999)
+
+
 def test_tags_that_change_nothing_get_no_warning(studio):
     studio.measure(
         flat(1000),

@@ -46,12 +46,16 @@ def dng_files(folder, imform):
         {"forward": dng.SRGB_TO_XYZ, "calibration": np.eye(3), **second},
         {"opcodes2": OPCODES[:1], "opcodes3": OPCODES[1:3]},
         {"exif": {"iso": 100, "time": "2020:01:02 03:04:05", "location": (48, -3, 20)}},
+        {"opcodes1": OPCODES[3:5], "linearization": np.arange(64) * 64, "fields": (2, 3)},
+        {"compression": "jxl", "tile": (16, 16), "fields": (2, 2)},
+        {"tags": dng.gain_table(np.ones((2, 2, 3))) | {51125: (dng.RATIONAL, (0, 0, 0.5, 1))}},
+        {"tags": dng.gain_table(np.ones((1, 2, 3)), kind="u1") | {50718: (dng.RATIONAL, (2, 1))}},
     ]
     for index, kind in enumerate(kinds):
         dng.write_dng(folder / f"{index}.dng", RAMP, **kind)
     floats = np.dstack([RAMP[:8, :8] / 4096] * 3)
     dng.write_dng(folder / "half.dng", floats, bits=16, compression="deflate", predictor=3)
-    dng.write_dng(folder / "float.dng", floats, white=None)
+    dng.write_dng(folder / "float.dng", floats, white=None, planar=True)
 
 
 @seeds_of("dng_opcodes")

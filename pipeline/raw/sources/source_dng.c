@@ -11,11 +11,24 @@ static bool libraw_may_misread(const imf_dng_layout *layout) {
            (layout->compression == IMF_DNG_PLAIN || layout->width == 2 * layout->block_width);
 }
 
+/* Whether --decoder libraw can be followed. It would misplace these samples or leave bad sites. */
+static bool libraw_is_chosen(const imf_decoder *d) {
+    if (imf_option_integer(d->run->options, "decoder") == 0)
+        return false;
+    const bool able = d->dng.layout.compression != IMF_DNG_JPEG_XL &&
+                      !imf_dng_is_scattered(&d->dng.layout) &&
+                      !imf_has_bad_sites(&d->dng.opcodes.bad_sites);
+    if (!able)
+        imf_warn(&d->warnings, "--decoder libraw is not followed, since only imform's own reader "
+                               "knows its JPEG XL, planes, interleaving or marked bad sites");
+    return able;
+}
+
 static imf_status open_dng(imf_decoder *d, imf_error *error) {
     IMF_TRY(imf_dng_open(&d->dng, &d->file, &d->warnings, error));
     d->opcodes = &d->dng.opcodes.opcodes;
     imf_opcodes_warn(d->opcodes, &d->warnings);
-    if (!d->dng.needs_libraw && imf_option_integer(d->run->options, "decoder") == 0) {
+    if (!d->dng.needs_libraw && !libraw_is_chosen(d)) {
         d->info = d->dng.info;
         d->white_guessed = !d->dng.levels.has_white && !d->dng.levels.tables[0];
         return IMF_OK;
@@ -44,6 +57,8 @@ static const char *compression_name(const imf_dng_layout *layout) {
         return "lossless JPEG";
     case IMF_DNG_DEFLATE:
         return "deflate";
+    case IMF_DNG_JPEG_XL:
+        return "JPEG XL";
     default:
         return "lossy JPEG";
     }
