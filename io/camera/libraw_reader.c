@@ -82,14 +82,13 @@ static bool is_unlisted(const libraw_iparams_t *camera) {
 }
 
 /* What looks like damage in a camera that LibRaw does not know is more likely a new format. */
-static imf_status blame_camera(const imf_libraw *reader, imf_status status, imf_error *error) {
-    const libraw_iparams_t *camera = &reader->raw->idata;
-    if (status != IMF_ERROR_INPUT || !is_unlisted(camera))
+static imf_status blame_camera(const imf_libraw_facts *facts, imf_status status, imf_error *error) {
+    if (status != IMF_ERROR_INPUT || !facts->unlisted)
         return status;
-    return IMF_FAIL(
-        error, status,
-        "cannot be unpacked: LibRaw %s does not know the %s %s; " IMF_NEWER_LIBRAW_REMEDY,
-        libraw_version(), camera->make, camera->model);
+    return IMF_FAIL(error, status,
+                    "cannot be unpacked: LibRaw %s does not know the %s %s; if the file is "
+                    "whole, " IMF_NEWER_LIBRAW_REMEDY,
+                    libraw_version(), facts->info.capture.make, facts->info.capture.model);
 }
 
 /* A file that LibRaw knows by its contents is still the same camera's with a byte added. */
@@ -208,9 +207,9 @@ imf_status imf_libraw_unpack(imf_libraw *reader, int threads, imf_libraw_facts *
     const imf_raw_info before = facts->info, *info = &facts->info;
     const int code = unpack_with(reader->raw, threads);
     if (code != LIBRAW_SUCCESS)
-        return blame_camera(reader, failure(code, error), error);
+        return blame_camera(facts, failure(code, error), error);
     if (reader->data_error)
-        return blame_camera(reader, IMF_FAIL_DAMAGED(error, "LibRaw met errors in its samples"),
+        return blame_camera(facts, IMF_FAIL_DAMAGED(error, "LibRaw met errors in its samples"),
                             error);
     IMF_TRY(imf_libraw_describe(reader->raw, facts, error));
     if (info->width != before.width || info->height != before.height || info->kind != before.kind)

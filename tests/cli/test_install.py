@@ -186,8 +186,8 @@ def test_missing_libraries_are_named_by_their_packages(tmp_path):
     """pkg-config is shown every module but two."""
     folders = run("pkg-config", "--variable", "pc_path", "pkg-config").stdout.strip().split(":")
     modules = {path.name: path for folder in folders for path in Path(folder).glob("*.pc")}
-    for name in modules.keys() - {"libisal.pc", "lcms2.pc"}:
+    for name in modules.keys() - {"libisal.pc", "jansson.pc"}:
         (tmp_path / name).symlink_to(modules[name])
     search = {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": ""}
     done = run("cmake", "-S", ROOT, "-B", tmp_path / "build", status=1, **search)
-    assert "sudo apt install libisal-dev liblcms2-dev\n" in done.stderr
+    assert "sudo apt install libisal-dev libjansson-dev\n" in done.stderr

@@ -177,7 +177,7 @@ def test_options_override_a_files_own(imform, tmp_path, decoder):
         ("size", "640", "1920x1080"),
         ("size", "900000x900000", "limits"),
         ("black", "1,2", "four"),
-        ("wb", "5200", "5200K"),
+        ("wb", "2.1", "5200K"),
         ("wb", "atuo", "'auto'"),
         ("wb", "2,0,1", "above 0"),
         ("matrix", "1,0,0", "nine"),
