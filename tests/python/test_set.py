@@ -56,3 +56,15 @@ def test_a_repeatable_option_is_replaced(mosaic, camera, tmp_path):
     plan.set(report=tmp_path / "b.json")
     plan(mosaic)
     assert [path.name for path in tmp_path.iterdir()] == ["b.json"]
+
+
+@pytest.mark.parametrize("kind", [np.array, list, tuple])
+def test_frequencies_must_be_as_many_as_the_samples(samples, radar, kind):
+    frequencies = 1e10 + 1e7 * np.arange(48)
+    expected = imform.backproject(samples, **radar)
+    found = imform.backproject(samples, **{**radar, "freq": kind(frequencies)})
+    assert np.allclose(found, expected, atol=1e-5)
+    with pytest.raises(imform.InputError, match="24 frequencies, but a pulse has 48"):
+        imform.backproject(samples, **{**radar, "freq": kind(frequencies[:24])})
+    first_and_step = imform.backproject(samples, **{**radar, "freq": kind([1e10, 1e7])})
+    assert np.array_equal(first_and_step, expected)

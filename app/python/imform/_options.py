@@ -1,5 +1,6 @@
 """Turns Python values into the command line's texts, by the forms in the option tables."""
 
+import math
 import os
 from collections.abc import Iterator, Mapping
 from functools import cache
@@ -42,12 +43,12 @@ def _number(value: Any) -> str:
 
 
 def _evenly_spaced(name: str, values: Any, form: str) -> tuple[float, ...]:
-    """Stands for all the coordinates of an axis, or all the frequencies."""
+    """Stands for all the coordinates of an axis."""
     exact = np.asarray(values, float)
     line, step = np.linspace(exact[0], exact[-1], len(exact), retstep=True)
     if not np.abs(exact - line).max() <= 1e-3 * abs(step):
         raise UsageError(f"{name}: the values are not evenly spaced; give {form}")
-    return (exact[0], float(step)) if form == "F0:DF" else (exact[0], exact[-1], float(step))
+    return exact[0], exact[-1], float(step)
 
 
 def _flattened(value: Any) -> Any:
@@ -62,7 +63,7 @@ def _parts(name: str, value: Any, form: str) -> Any:
         return value.start, value.stop
     plain = isinstance(value, (tuple, list)) and not any(isinstance(item, _ROWS) for item in value)
     parts = value if plain else _flattened(value)
-    usual = 2 if form == "F0:DF" else 3 if "A:B:STEP" in form else None
+    usual = 3 if "A:B:STEP" in form else None
     if usual and len(parts) > usual:
         return _evenly_spaced(name, parts, form)
     if (
@@ -87,12 +88,17 @@ def _text(name: str, value: Any, form: str) -> str:
     return separator.join(map(_number, _parts(name, value, form)))
 
 
+def _is_pair(value: Any) -> bool:
+    shape = getattr(value, "shape", None)
+    return math.prod(np.shape(value) if shape is None else shape) == 2
+
+
 def _value(name: str, value: Any, form: str) -> bytes | View:
     if isinstance(value, TEXTS):
         return encode(value)
     is_span = ":" in form and isinstance(value, tuple) and len(value) == 2
     try:
-        if "FILE" not in form or is_span:
+        if "FILE" not in form or is_span or (name == "freq" and _is_pair(value)):
             return _text(name, value, form).encode()
         return _views.of_mosaic(value) if name in _MOSAICS else _views.of_numbers(value)
     except (TypeError, ValueError) as error:
