@@ -20,9 +20,12 @@ static bool any_given(const imform_options *options, const imf_param *table) {
     return false;
 }
 
-/* A file with no header is what the options say that it is. */
+/* A file with no known header is what its extension or the options say that it is. */
 static bool is_bare_radar_file(const imform_options *options, const char *name) {
-    if (!any_given(options, imf_stage_read.params) || any_given(options, imf_stage_decode.params))
+    static const char extensions[] = "dzt|dt1|rd3|rd7|iq|cf32|cs16|cs8|sc16|sigmf-data";
+    const bool hinted =
+        imf_path_has_extension(name, extensions) || any_given(options, imf_stage_read.params);
+    if (!hinted || any_given(options, imf_stage_decode.params))
         return false;
     imf_file file;
     imf_error ignored;

@@ -41,12 +41,8 @@ static void warn_for_radar(imf_run *run) {
         warn_if_given(run, "kaiser-beta", "without --window kaiser");
     if (!imf_option_given(options, "dem"))
         warn_if_given(run, "dem-offset", "without --dem");
-    if (!imf_option_given(options, "sample-type"))
-        warn_if_given(run, "samples|skip", "without --sample-type");
     if (!imf_option_given(options, "scan-x") || !imf_option_given(options, "scan-y"))
         warn_if_given(run, "serpentine", "without both --scan-x and --scan-y");
-    if (imf_option_given(options, "scan-x") || imf_option_given(options, "scan-y"))
-        warn_if_given(run, "pulse-times", "on a regular scan");
     if (imf_option_given(options, "voxels") ||
         (imf_option_given(options, "x") && imf_option_given(options, "y")))
         warn_if_given(run, "look", "unless the grid is automatic");

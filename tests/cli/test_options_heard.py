@@ -85,6 +85,9 @@ def test_radar_files_get_radar_advice(imform):
     assert "--sample-type" in imform("info", "iq.bin", status=1).stderr
     done = imform("info", "iq.bin", "--freq", "1e10:1e7", "--scan-x", 0.01, status=1)
     assert "--sample-type" in done.stderr and "--cfa" not in done.stderr
+    (imform.folder / "iq.bin").rename(imform.folder / "slab.dzt")
+    message = imform("info", "slab.dzt", status=1).stderr
+    assert "--sample-type" in message and "--cfa" not in message
     (imform.folder / "echoes.cphd").write_bytes(b"CPHD/1.1.0\n" + bytes(500))
     assert "imform sar" in imform("raw", "echoes.cphd", "-o", "a.png", status=1).stderr
 
@@ -110,7 +113,6 @@ def test_a_camera_option_without_effect_is_warned_of(imform, picture, idle, reme
     [
         ("--kaiser-beta 9", "--window kaiser"),
         ("--dem-offset 3", None),
-        ("--skip 8", None),
         ("--look left", None),
         ("--complex", "-o b.tif"),
         ("--color-map jet", "-o b.png"),
