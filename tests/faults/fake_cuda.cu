@@ -38,7 +38,7 @@ static cudaError_t verdict(const char *call) {
 
 template <typename Handle>
 static cudaError_t acquire(Handle *handle, size_t bytes, const char *call) {
-    const cudaError_t result = call ? verdict(call) : cudaSuccess;
+    const cudaError_t result = verdict(call);
     if (result == cudaSuccess) {
         *handle = (Handle)calloc(bytes, 1);
         held++;
@@ -90,8 +90,9 @@ cudaError_t __wrap_cudaMemsetAsync(void *to, int byte, size_t bytes) {
 cudaError_t __wrap_cudaMalloc(void **memory, size_t bytes) {
     return acquire(memory, bytes, __func__);
 }
-cudaError_t __wrap_cudaMallocHost(void **memory, size_t bytes) {
-    return acquire(memory, bytes, nullptr);
+cudaError_t __wrap_cudaHostRegister() {
+    held++;
+    return cudaSuccess;
 }
 cudaError_t __wrap_cudaStreamCreateWithFlags(cudaStream_t *stream) {
     return acquire(stream, 1, __func__);
@@ -102,8 +103,8 @@ cudaError_t __wrap_cudaEventCreateWithFlags(cudaEvent_t *event) {
 cudaError_t __wrap_cudaFree(void *memory) {
     return release(memory);
 }
-cudaError_t __wrap_cudaFreeHost(void *memory) {
-    return release(memory);
+cudaError_t __wrap_cudaHostUnregister() {
+    return release(nullptr);
 }
 cudaError_t __wrap_cudaStreamDestroy(cudaStream_t stream) {
     return release(stream);
