@@ -63,6 +63,11 @@ static void on_message(void *user, imform_message_kind kind, const char *text) {
     fprintf(stderr, "imform: %s%s\n", kind == IMFORM_MESSAGE_WARNING ? "warning: " : "", text);
 }
 
+static void on_notice(void *user, const char *text) {
+    terminal_clear_bar(user);
+    fprintf(stderr, "imform: %s\n", text);
+}
+
 static void catch_once(int number) {
     struct sigaction before;
     const struct sigaction catching = {.sa_handler = note_signal,
@@ -74,6 +79,7 @@ static void catch_once(int number) {
 void terminal_attach(terminal *screen, imform_context *context, bool quiet) {
     *screen = (terminal){.shows_bar = !quiet && isatty(STDERR_FILENO), .start_s = now_s()};
     imform_context_on_message(context, on_message, screen);
+    imform_context_on_notice(context, quiet ? NULL : on_notice, screen);
     imform_context_on_progress(context, on_progress, screen);
     catch_once(SIGINT);
     catch_once(SIGTERM);

@@ -70,16 +70,46 @@ static destination advanced(destination to, size_t numbers) {
     return to;
 }
 
+/* Reverses the bytes of each 32-bit word in place. Shifts are vector instructions everywhere. */
+static void swap_words(char *bytes, size_t size) {
+    typedef uint32_t words __attribute__((vector_size(16)));
+    typedef uint16_t halves __attribute__((vector_size(16)));
+    size_t at = 0;
+    for (words value; at + sizeof value <= size; at += sizeof value) {
+        memcpy(&value, bytes + at, sizeof value);
+        value = value << 16 | value >> 16;
+        value = (words)((halves)value << 8 | (halves)value >> 8);
+        memcpy(bytes + at, &value, sizeof value);
+    }
+    for (uint32_t word; at < size; at += sizeof word) {
+        memcpy(&word, bytes + at, sizeof word);
+        word = __builtin_bswap32(word);
+        memcpy(bytes + at, &word, sizeof word);
+    }
+}
+
 static void swap_bytes(piece *bytes, size_t size, size_t count) {
     if (size == 2)
         for (size_t i = 0; i < count; i++)
             bytes->u16[i] = __builtin_bswap16(bytes->u16[i]);
     if (size == 4)
-        for (size_t i = 0; i < count; i++)
-            bytes->u32[i] = __builtin_bswap32(bytes->u32[i]);
+        swap_words((char *)bytes, count * size);
     if (size == 8)
         for (size_t i = 0; i < count; i++)
             bytes->u64[i] = __builtin_bswap64(bytes->u64[i]);
+}
+
+/* Such floats are the bulk of a CPHD file, so they are read straight to their place, in pieces that
+ * are still in the cache when they are swapped. */
+static imf_status read_swapped_floats(const imf_file *file, uint64_t offset, size_t size,
+                                      char *target, imf_error *error) {
+    const size_t most = 256 << 10;
+    for (size_t done = 0; done < size; done += most) {
+        const size_t now = IMF_MIN(size - done, most);
+        IMF_TRY(imf_file_read(file, offset + done, target + done, now, error));
+        swap_words(target + done, now);
+    }
+    return IMF_OK;
 }
 
 static float from_half(uint16_t bits) {
@@ -132,6 +162,8 @@ static imf_status read_numbers(const imf_file *file, const imf_array *array, uin
     const bool swap = array->big_endian != machine_is_big_endian;
     if (!swap && to.step == 1 && array->type == (to.doubles ? IMF_NUMBER_F64 : IMF_NUMBER_F32))
         return imf_file_read(file, offset, to.data, count * size, error);
+    if (to.step == 1 && array->type == IMF_NUMBER_F32 && !to.doubles)
+        return read_swapped_floats(file, offset, count * size, to.data, error);
     piece bytes;
     for (size_t done = 0; done < count; done += PIECE_BYTES / size) {
         const size_t now = IMF_MIN(count - done, PIECE_BYTES / size);

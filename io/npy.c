@@ -122,34 +122,37 @@ imf_status imf_npy_read_header_at(const imf_file *file, uint64_t start, imf_arra
     return IMF_OK;
 }
 
-imf_status imf_npy_write_header(imf_writer *writer, const imf_array *array, imf_error *error) {
+imf_npy_header imf_npy_header_of(const imf_array *array) {
     enum { PREAMBLE = MAGIC_SIZE + 4 };
-    char header[6 * ALIGNMENT];
+    imf_npy_header made;
+    char *header = made.bytes;
     const char *code = !array->is_complex              ? type_codes[array->type]
                        : array->type == IMF_NUMBER_F32 ? "c8"
                                                        : "c16";
     const char order = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<';
     size_t length = PREAMBLE;
-    length += (size_t)snprintf(header + length, sizeof header - length,
+    length += (size_t)snprintf(header + length, sizeof made.bytes - length,
                                "{'descr': '%c%s', 'fortran_order': False, 'shape': (", order, code);
     for (int axis = 0; axis < array->rank; axis++)
-        length +=
-            (size_t)snprintf(header + length, sizeof header - length, "%zu, ", array->shape[axis]);
-    length += (size_t)snprintf(header + length, sizeof header - length, "), }");
+        length += (size_t)snprintf(header + length, sizeof made.bytes - length, "%zu, ",
+                                   array->shape[axis]);
+    length += (size_t)snprintf(header + length, sizeof made.bytes - length, "), }");
     const size_t total = IMF_ROUND_UP(length + 1, ALIGNMENT), stated = total - PREAMBLE;
     memset(header + length, ' ', total - length);
     header[total - 1] = '\n';
     const uint8_t version_and_length[] = {1, 0, (uint8_t)stated, (uint8_t)(stated >> 8)};
     memcpy(header, magic, MAGIC_SIZE);
     memcpy(header + MAGIC_SIZE, version_and_length, sizeof version_and_length);
-    return imf_writer_append(writer, header, total, error);
+    made.size = total;
+    return made;
 }
 
 imf_status imf_npy_write(const char *path, bool replace, const imf_array *array,
                          const void *elements, imf_error *error) {
     imf_writer writer;
     IMF_TRY(imf_writer_open(&writer, path, replace, error));
-    imf_status status = imf_npy_write_header(&writer, array, error);
+    const imf_npy_header header = imf_npy_header_of(array);
+    imf_status status = imf_writer_append(&writer, header.bytes, header.size, error);
     if (status == IMF_OK)
         status = imf_writer_append(&writer, elements, imf_array_bytes(array), error);
     return imf_writer_finish(&writer, status, error);

@@ -13,9 +13,14 @@ imf_status imf_npy_read_header(const imf_file *file, imf_array *array, imf_error
 imf_status imf_npy_read_header_at(const imf_file *file, uint64_t start, imf_array *array,
                                   imf_error *error);
 
-/* Starts a file, to which the caller appends the elements in the machine's byte order. Of `array`
- * it uses the type, is_complex, the rank and the shape. */
-imf_status imf_npy_write_header(imf_writer *writer, const imf_array *array, imf_error *error);
+typedef struct {
+    char bytes[384];
+    size_t size;
+} imf_npy_header;
+
+/* The start of a file whose elements follow in the machine's byte order. Of `array` it uses the
+ * type, is_complex, the rank and the shape. */
+imf_npy_header imf_npy_header_of(const imf_array *array);
 /* Writes a whole file from memory. */
 imf_status imf_npy_write(const char *path, bool replace, const imf_array *array,
                          const void *elements, imf_error *error);

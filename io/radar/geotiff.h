@@ -28,18 +28,27 @@ typedef struct {
     double affine[2][3];
 } imf_map;
 
-/* Layers of floats or complex floats, whose rows run from the bottom up. */
+/* Layers of floats or complex floats. */
 typedef struct {
-    const void *data;
     bool is_complex;
     size_t width, height, layers;
     imf_map map; /* none, degrees or Mercator */
     const char *description;
 } imf_raster;
 
-/* Writes a page for each layer, top row first; BigTIFF from 4 GB on. */
-imf_status imf_geotiff_write(const char *path, bool replace, const imf_raster *raster,
-                             imf_error *error);
+/* Writes a page for each layer, top row first; BigTIFF from 4 GB on. A large single layer is tiled,
+ * and is followed by overviews. */
+typedef struct imf_geotiff_writer imf_geotiff_writer;
+
+/* The description must last until the writer is finished. */
+imf_status imf_geotiff_open(imf_geotiff_writer **writer, const char *path, bool replace,
+                            const imf_raster *raster, int threads, imf_error *error);
+/* Rows are counted through the layers, each from the bottom up. They follow the rows before, or
+ * start again at 0. */
+imf_status imf_geotiff_add(imf_geotiff_writer *writer, size_t first_row, size_t rows,
+                           const void *data, imf_error *error);
+/* Publishes the file if `status` is IMF_OK, and otherwise removes it. It accepts NULL. */
+imf_status imf_geotiff_finish(imf_geotiff_writer *writer, imf_status status, imf_error *error);
 
 typedef struct {
     size_t width, height;

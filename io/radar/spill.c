@@ -27,7 +27,7 @@ imf_status imf_spill_write(imf_file *spill, uint64_t offset, const void *bytes, 
                                      size, error);
     if (status != IMF_OK)
         return IMF_FAIL(error, status,
-                        "cannot be unpacked into a temporary file (%s); set TMPDIR to a folder "
+                        "needs a temporary file, which failed (%s); set TMPDIR to a folder "
                         "with room",
                         error->message);
     spill->size = IMF_MAX(spill->size, offset + size);

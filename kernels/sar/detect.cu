@@ -9,7 +9,8 @@ static __global__ void detect(const __grid_constant__ imf_detection d) {
         return;
     for (size_t row = blockIdx.y; row < d.height * d.layers; row += gridDim.y) {
         const float power = imf_mean_power(&d, imf_detect_source(&d, row) + x * d.looks_x);
-        d.levels[row * d.width + x] = imf_level_of(power);
+        if (d.levels)
+            d.levels[row * d.width + x] = imf_level_of(power);
         if (d.magnitudes)
             d.magnitudes[row * d.width + x] = sqrtf(power);
     }

@@ -16,8 +16,8 @@ typedef struct {
     size_t image_width, image_height;
     int looks_x, looks_y;
     size_t width, height, layers; /* of the results */
-    uint16_t *levels;
-    float *magnitudes; /* may be NULL */
+    uint16_t *levels;             /* Either may be NULL. */
+    float *magnitudes;
 } imf_detection;
 
 /* The first pixel that adds to a row of the results. Rows are counted through all layers. */

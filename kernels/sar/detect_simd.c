@@ -15,7 +15,7 @@ void IMF_SIMD(imf_detect_row)(const imf_detection *d, size_t row) {
         else
             for (size_t x = 0; x < count; x++)
                 powers[x] = imf_mean_power(d, source + x * d->looks_x);
-        for (size_t x = 0; x < count; x++)
+        for (size_t x = 0; d->levels && x < count; x++)
             d->levels[place + x] = imf_level_of(powers[x]);
         for (size_t x = 0; d->magnitudes && x < count; x++)
             d->magnitudes[place + x] = sqrtf(powers[x]);

@@ -51,6 +51,11 @@ void imform_context_on_message(imform_context *context, imform_message_fn *callb
     context->message_user = user;
 }
 
+void imform_context_on_notice(imform_context *context, imform_notice_fn *callback, void *user) {
+    context->on_notice = callback;
+    context->notice_user = user;
+}
+
 void imform_context_on_progress(imform_context *context, imform_progress_fn *callback, void *user) {
     context->on_progress = callback;
     context->progress_user = user;

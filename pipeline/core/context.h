@@ -9,6 +9,8 @@
 struct imform_context {
     imform_message_fn *on_message;
     void *message_user;
+    imform_notice_fn *on_notice;
+    void *notice_user;
     imform_progress_fn *on_progress;
     void *progress_user;
 

@@ -84,6 +84,8 @@ imf_status imf_run_progress(imf_run *run, double fraction, imf_error *error);
 imf_status imf_run_poll(imf_run *run, imf_error *error);
 /* A line under the timing table. */
 void imf_run_note(imf_run *run, const char *format, ...) IMF_PRINTF(2, 3);
+/* Tells the caller at once what the run is about to do. The text must be the library's own. */
+void imf_run_announce(imf_run *run, const char *text);
 /* A warning about the whole run, which --quiet does not hide. */
 void imf_run_warn(imf_run *run, const char *format, ...) IMF_PRINTF(2, 3);
 

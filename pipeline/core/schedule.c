@@ -62,7 +62,7 @@ void imf_schedule_describe(const imf_schedule *schedule, imf_text *text) {
         imf_text_add(text, "  %-*s  %-4s  %s -> %s\n", width, group->name,
                      imf_device_name(group->device), first->input, last->output);
         if (on_gpu &&
-            (last->ends_on_host || i + 1 == schedule->group_count || group[1].device == IMF_CPU))
+            (group->ends_on_host || i + 1 == schedule->group_count || group[1].device == IMF_CPU))
             imf_text_add(text, "  %-*s  copy  %s\n", width, "download", last->output);
     }
 }

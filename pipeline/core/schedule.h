@@ -11,6 +11,7 @@ enum { IMF_ROW_NAME_SIZE = 96 };
 typedef struct {
     int first, count; /* positions in the plan's stages */
     imf_device device;
+    bool ends_on_host;            /* Its output is copied to the host, whatever follows it. */
     char name[IMF_ROW_NAME_SIZE]; /* its stages' names, joined by + */
 } imf_group;
 

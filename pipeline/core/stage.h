@@ -14,7 +14,6 @@ typedef struct {
     const char *input, *output; /* the kinds of data, as --explain names them */
     const imf_param *params;    /* may be NULL */
     bool host_only;             /* it reads or writes files, and so has no GPU version */
-    bool ends_on_host;          /* its output is copied to the host, whatever follows it */
     /* The largest difference between devices, as a fraction of full scale for pictures and of the
      * root-mean-square value for complex data. */
     double tolerance;

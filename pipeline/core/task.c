@@ -56,6 +56,13 @@ void imf_run_warn(imf_run *run, const char *format, ...) {
     va_end(arguments);
 }
 
+void imf_run_announce(imf_run *run, const char *text) {
+    pthread_mutex_lock(&run->lock);
+    if (run->context->on_notice)
+        run->context->on_notice(run->context->notice_user, text);
+    pthread_mutex_unlock(&run->lock);
+}
+
 imf_status imf_task_add(imf_task *task, imf_run *run, const char *input, const char *output,
                         imf_error *error) {
     pthread_mutex_lock(&run->lock);

@@ -4,11 +4,11 @@
 #include "pipeline/core/thumbnail.h"
 #include "pipeline/frames/frames.h"
 #include "pipeline/sar/job.h"
+#include "pipeline/sar/sinks/record.h"
 
 typedef struct imf_radar_frames {
     imf_radar_job job;
     imform_array samples; /* that the collection reads */
-    bool reusable;
 } radar_frames;
 
 void imf_radar_frames_drop(imform_plan *plan) {
@@ -19,7 +19,7 @@ void imf_radar_frames_drop(imform_plan *plan) {
     plan->radar = NULL;
 }
 
-/* Whether the image is all that is asked for. It is then formed straight into the output array. */
+/* Whether the image in an array is all that is asked for, so that the job can be kept. */
 static bool only_forms(const imform_plan *plan) {
     const imform_options *options = plan->options;
     return plan->output.files.count == 0 && !imf_option_flag(options, "explain") &&
@@ -38,7 +38,7 @@ static imform_array samples_of(const imform_array *input) {
 }
 
 static bool is_prepared(const imform_plan *plan) {
-    if (!plan->radar || !plan->radar->reusable || !plan->input.array || !only_forms(plan))
+    if (!plan->radar || !plan->radar->job.repeats || !plan->input.array || !only_forms(plan))
         return false;
     const imform_array samples = samples_of(plan->input.array), *before = &plan->radar->samples;
     return imf_view_matches(&samples, before) &&
@@ -52,14 +52,15 @@ static imf_status prepare(imform_plan *plan, imf_error *error) {
         return IMF_FAIL_MEMORY(error);
     imf_radar_job *job = &self->job;
     job->task = plan->task;
+    job->array = plan->output.array;
     job->outputs = plan->output.files;
     if (job->outputs.count > 0)
-        IMF_TRY(imf_check_radar_outputs(&plan->run, job->outputs, &job->needs, error));
+        IMF_TRY(imf_check_radar_outputs(&plan->run, job->outputs, error));
     if (plan->input.array) {
         self->samples = samples_of(plan->input.array);
         plan->run.input_array = &self->samples;
     }
-    self->reusable = plan->input.array && only_forms(plan);
+    job->repeats = plan->input.array && only_forms(plan);
     return imf_radar_job_open(job, error);
 }
 
@@ -67,6 +68,7 @@ static void resume(imform_plan *plan) {
     radar_frames *self = plan->radar;
     imf_radar_job *job = &self->job;
     job->task = plan->task;
+    job->array = plan->output.array;
     self->samples = samples_of(plan->input.array);
     imf_collection_forget_samples(&job->setup.collection);
     imf_task_detail(&job->task, "grid", imf_grid_record(&job->setup, plan->options, NULL));
@@ -102,25 +104,16 @@ static imf_status find_gpu_samples(imform_plan *plan, const imf_complex **sample
     return IMF_OK;
 }
 
-/* Lets the job take the samples and leave the image where they lie, as far as it can. */
-static imf_status connect_arrays(imform_plan *plan, imform_array *staged, imf_error *error) {
+/* Lets the job take the samples where they lie on the GPU, if it can. */
+static imf_status connect_gpu_samples(imform_plan *plan, imf_error *error) {
     imf_radar_job *job = &plan->radar->job;
     imf_echoes *echoes = &job->setup.collection.echoes;
-    const imform_array *output = plan->output.array;
     const bool was_fed_on_gpu = echoes->gpu_samples != NULL;
     IMF_TRY(find_gpu_samples(plan, &echoes->gpu_samples, error));
     if (was_fed_on_gpu != (echoes->gpu_samples != NULL)) {
         imf_formation_destroy(job->formation);
         job->formation = NULL;
     }
-    job->target = output;
-    if (imf_view_is_packed(output) && (uintptr_t)output->data % sizeof(imf_complex) == 0 &&
-        (!imf_view_on_gpu(output) ||
-         imf_placement_named(&job->placement, "backproject") == IMF_GPU))
-        return IMF_OK;
-    IMF_TRY(imf_buffer_fit(&plan->staged_output, IMF_ON_HOST, imf_view_bytes(output), error));
-    *staged = imf_view_packed_at(output, plan->staged_output.data);
-    job->target = staged;
     return IMF_OK;
 }
 
@@ -143,16 +136,11 @@ imf_status imf_radar_frame_run(imform_plan *plan, imf_error *error) {
     const imform_array result = array_for(&job->setup);
     if (plan->output.array)
         IMF_TRY(imf_frame_open_output(plan, &result, error));
-    imform_array staged;
-    if (only_forms(plan))
-        IMF_TRY(connect_arrays(plan, &staged, error));
+    if (!job->holds_image)
+        IMF_TRY(connect_gpu_samples(plan, error));
     if (!job->setup.collection.echoes.gpu_samples)
         IMF_TRY(stage_samples(plan, error));
-    IMF_TRY(imf_radar_job_run(job, error));
-    if (plan->output.array && job->target != plan->output.array)
-        IMF_TRY(imf_frame_deliver(plan, job->target ? job->target->data : job->image.host, error));
-    imf_radar_image_free(&job->image);
-    return IMF_OK;
+    return imf_radar_job_run(job, error);
 }
 
 bool imform_plan_grid(const imform_plan *plan, imform_axis axes[3]) {

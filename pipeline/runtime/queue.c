@@ -64,9 +64,14 @@ imf_status imf_queue_copy(imf_queue *queue, imf_copy it, imf_error *error) {
                    ? imf_gpu_copy(&queue->stream, it.target, it.source, it.row_bytes, error)
                    : imf_gpu_copy_rows(&queue->stream, it.target, it.target_stride, it.source,
                                        it.source_stride, it.row_bytes, it.rows, error);
-    for (size_t row = 0; row < it.rows; row++)
-        memcpy((char *)it.target + row * it.target_stride,
-               (const char *)it.source + row * it.source_stride, it.row_bytes);
+    const size_t piece = (size_t)256 << 10, pieces = IMF_DIV_UP(it.row_bytes, piece);
+#pragma omp parallel for num_threads(queue->threads) if (it.rows * it.row_bytes > 8 * piece)
+    for (size_t i = 0; i < it.rows * pieces; i++) {
+        const size_t row = i / pieces, start = i % pieces * piece;
+        memcpy((char *)it.target + row * it.target_stride + start,
+               (const char *)it.source + row * it.source_stride + start,
+               IMF_MIN(piece, it.row_bytes - start));
+    }
     return IMF_OK;
 }
 

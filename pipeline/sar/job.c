@@ -2,6 +2,7 @@
 
 #include "io/file_writer.h"
 #include "pipeline/core/jobs.h"
+#include "pipeline/sar/sinks/record.h"
 #include "pipeline/sar/sinks/targets.h"
 #include "pipeline/verify/verify.h"
 
@@ -34,10 +35,12 @@ imf_status imf_radar_job_open(imf_radar_job *job, imf_error *error) {
     IMF_TRY(imf_radar_setup_open(&job->setup, &job->task, run->inputs, error));
     imf_task_record_cpu(&job->task, (imf_work){"read", 0, "sample"}, start_ms);
     imf_task_detail(&job->task, "grid", imf_grid_record(&job->setup, run->options, NULL));
+    job->holds_image =
+        imf_option_flag(run->options, "verify") || imf_option_given(run->options, "point-target");
     for (int i = 1; imf_job_sar.stages[i]; i++)
         if (imf_radar_stage_at(&imf_job_sar, i)->prepare)
             IMF_TRY(imf_radar_stage_at(&imf_job_sar, i)->prepare(job, error));
-    return IMF_OK;
+    return job->holds_image ? imf_check_image_fits(&job->setup, error) : IMF_OK;
 }
 
 static bool has_work(const imf_radar_job *job, const imf_radar_stage *stage) {
@@ -54,6 +57,10 @@ static void make_schedule(imf_radar_job *job) {
         if (has_work(job, imf_radar_stage_at(&imf_job_sar, i)))
             schedule->stages[schedule->stage_count++] = imf_job_sar.stages[i];
     imf_schedule_group(schedule, &job->placement, NULL, NULL);
+    const bool fetched = job->holds_image || job->products[IMF_COMPLEX_VALUES].wanted;
+    for (int i = 0; i < schedule->group_count; i++)
+        schedule->groups[i].ends_on_host =
+            fetched && schedule->stages[i] == &imf_stage_backproject.stage;
 }
 
 imf_status imf_radar_job_place(imf_radar_job *job, double images, imf_error *error) {
@@ -92,35 +99,65 @@ static imf_status explain(imf_radar_job *job, imf_error *error) {
 static void drop_results(imf_radar_job *job) {
     imf_formation_destroy(job->formation);
     job->formation = NULL;
-    imf_detected_free(&job->detected);
+    imf_band_maker_clear(&job->bands);
     imf_radar_image_free(&job->image);
 }
 
-/* All the scheduled stages but the last, which writes. */
-static imf_status run_kernels(void *work, bool again, imf_error *error) {
+static imf_status run_stages(void *work, bool again, imf_error *error) {
     imf_radar_job *job = work;
     if (again) {
         drop_results(job);
         make_schedule(job);
     }
-    for (int i = 1; i < job->schedule.stage_count - 1; i++)
+    for (int i = 1; i < job->schedule.stage_count; i++)
         if (scheduled(job, i)->run)
             IMF_TRY(scheduled(job, i)->run(job, error));
-    return imf_verify_sar(job, error);
+    if (!job->holds_image)
+        return IMF_OK;
+    IMF_TRY(imf_verify_sar(job, error));
+    const imf_formed_piece whole = {0, imf_grid_points(&job->setup.grid), job->image.host,
+                                    job->image.gpu.data};
+    return imf_radar_sinks_take(job, &whole, error);
 }
 
 imf_status imf_radar_job_run(imf_radar_job *job, imf_error *error) {
     if (imf_option_flag(imf_job_options(job), "explain"))
         return explain(job, error);
-    IMF_TRY(imf_run_attempt(job->task.run, &job->placement, run_kernels, job, error));
-    return scheduled(job, job->schedule.stage_count - 1)->run(job, error);
+    imf_status status = imf_radar_sinks_begin(job, error);
+    if (status == IMF_OK)
+        status = imf_run_attempt(job->task.run, &job->placement, run_stages, job, error);
+    status = imf_radar_sinks_finish(job, status, error);
+    if (status == IMF_OK)
+        status =
+            imf_measure_targets(&job->task, &job->placement, &job->setup, job->image.host, error);
+    if (status != IMF_OK || !job->repeats)
+        drop_results(job);
+    return status;
 }
 
 void imf_radar_job_free(imf_radar_job *job) {
     drop_results(job);
-    imf_buffer_free(&job->peak_scratch);
+    imf_buffer_free(&job->soundness.peak);
     imf_correction_end(&job->correction);
     imf_radar_setup_close(&job->setup);
+}
+
+/* The user has not chosen this size, and so hears of it while there is time to stop. */
+static void announce_size(const imf_radar_job *job) {
+    const imf_grid *grid = &job->setup.layout;
+    const imf_product *levels = &job->products[IMF_LEVELS];
+    if (!job->setup.automatic_step || imf_option_flag(imf_job_options(job), "explain"))
+        return;
+    imf_error text;
+    imf_error_set(&text, "forming %zu x %zu", grid->x.count, grid->y.count);
+    if (grid->z.count > 1)
+        imf_error_set(&text, "%s x %zu", text.message, grid->z.count);
+    imf_error_set(&text, "%s points of %g m (%s as complex values)", text.message, grid->x.step,
+                  imf_phrase_bytes((double)imf_grid_points(grid) * sizeof(imf_complex)).text);
+    if (levels->wanted && levels->looks[0] * levels->looks[1] > 1)
+        imf_error_set(&text, "%s; the picture averages them to %zu x %zu", text.message,
+                      levels->axes[0].count, levels->axes[1].count);
+    imf_run_announce(job->task.run, text.message);
 }
 
 imf_status imf_form_files(imf_radar_job *job) {
@@ -129,10 +166,12 @@ imf_status imf_form_files(imf_radar_job *job) {
     imf_error *error = &run->error;
     if (run->inputs.count == 0 || (outputs.count == 0 && !imf_option_flag(run->options, "explain")))
         return IMF_FAIL(error, IMF_ERROR_USAGE, "name at least one input and one output");
-    IMF_TRY(imf_check_radar_outputs(run, outputs, &job->needs, error));
+    IMF_TRY(imf_check_radar_outputs(run, outputs, error));
     IMF_TRY(imf_task_add(&job->task, run, run->inputs.items[0],
                          outputs.count ? outputs.items[0] : NULL, error));
     imf_status status = imf_radar_job_open(job, error);
+    if (status == IMF_OK)
+        announce_size(job);
     if (status == IMF_OK)
         status = imf_radar_job_place(job, 1, error);
     if (status == IMF_OK)

@@ -125,6 +125,7 @@ class Formed:
     grid: dict
     report: dict
     stdout: str
+    stderr: str
 
     @property
     def warnings(self):
@@ -156,6 +157,7 @@ def form(imform, folder, *arguments):
         json.loads((folder / "image.npy.json").read_text()),
         json.loads((folder / "report.json").read_text())["files"][0],
         done.stdout,
+        done.stderr,
     )
 
 

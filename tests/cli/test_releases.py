@@ -15,7 +15,7 @@ from radar import error_db
 
 RELEASES = sorted(path for path in (ROOT / "tests" / "releases").iterdir() if path.is_dir())
 # Defaults that changed on purpose, to one that gives the same result within its stated accuracy.
-SUPERSEDED = set()
+SUPERSEDED = {"sar --method defaults to direct", "bench sar --method defaults to direct"}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name)

@@ -338,9 +338,9 @@ def test_a_blank_image_gets_a_warning(sar, tmp_path, recording):
         (
             ["--x", "-50:50:0.00002", "--y", "-50:50:0.00002"],
             2,
-            "5000001 x 1 points would need 227",
+            "5000001 x 1 points passes the limit",
         ),
-        (["--x", "0:1:1e-300"], 2, "would need"),
+        (["--x", "0:1:1e-300"], 2, "passes the limit"),
         (["--x", "5:-5:1"], 2, "A up to B"),
         (["--pulses", "60:70"], 2, "there are 64 pulses"),
         (["--channel", "HH"], 2, "only CPHD"),

@@ -69,7 +69,9 @@ def test_ctrl_c_stops_the_work(long_job):
 def test_a_large_grid_is_formed_in_short_steps(radar, capsys):
     track = np.linspace((-2, -100, 50), (2, -100, 50), 4096)
     large = {"positions": track, "x": (-2, 2, 0.002), "y": (-1, 1, 0.002), "threads": 1}
-    imform.backproject(np.ones((4096, 48), "c8"), explain=True, device="cpu", **radar | large)
+    imform.backproject(
+        np.ones((4096, 48), "c8"), explain=True, method="direct", device="cpu", **radar | large
+    )
     assert "8 of 512 pulses" in capsys.readouterr().out
 
 

@@ -142,6 +142,11 @@ typedef bool imform_progress_fn(void *user, double fraction);
 /* Hears of each warning and each failed file as it happens. The text is safe for a terminal. */
 IMFORM_API void imform_context_on_message(imform_context *context, imform_message_fn *callback,
                                           void *user);
+/* Hears of what a job is about to do that the caller did not choose, such as the size of an
+ * automatic grid. */
+typedef void imform_notice_fn(void *user, const char *text);
+IMFORM_API void imform_context_on_notice(imform_context *context, imform_notice_fn *callback,
+                                         void *user);
 IMFORM_API void imform_context_on_progress(imform_context *context, imform_progress_fn *callback,
                                            void *user);
 

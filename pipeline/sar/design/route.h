@@ -5,8 +5,8 @@
 #include "pipeline/sar/design/design.h"
 
 enum {
-    IMF_FEED_SLOTS = 2,   /* One block is read while the one before is worked on. */
-    IMF_UPLOAD_SLOTS = 2, /* One block is copied while the one before is worked on. */
+    IMF_FEED_SLOTS = 2, /* One block is read while the one before is worked on. */
+    IMF_GPU_SLOTS = 2,  /* One block is filled on the GPU while the one before is worked on. */
     IMF_MOST_ROUTE_STEPS = IMF_MOST_SAMPLE_STEPS + 2
 };
 
@@ -24,9 +24,16 @@ static inline bool imf_route_crosses(const imf_route *route, int step) {
     return route->steps[step].device != (step > 0 ? route->steps[step - 1].device : IMF_CPU);
 }
 
+/* Whether a step writes straight into the method's block. Step -1 is the reading. */
+static inline bool imf_route_fills_block(const imf_route *route, int step) {
+    return step + 2 == route->count && !imf_route_crosses(route, step + 1);
+}
+
+/* Pulses are read, copied and compressed a few at a time, and collect into the method's blocks. */
 typedef struct {
-    size_t block_pulses;
-    size_t host_bytes, gpu_bytes; /* of the buffers for those blocks */
+    size_t read_pulses, block_pulses; /* The second is a multiple of the first, or all pulses. */
+    size_t host_bytes, gpu_bytes;     /* of the buffers for these, and of the steps' tables */
+    int step_threads;                 /* for the steps on the CPU, which each need scratch */
 } imf_blocking;
 
 /* The largest useful blocks whose buffers fit, but never less than one pulse. */

@@ -6,18 +6,17 @@
 
 static const size_t PADDING_BYTES = IMF_PROFILE_PADDING * sizeof(imf_complex);
 
-/* Room on the GPU for one block as it arrives. */
+/* A buffer that one queue fills and another works on. The fences stay unset on the CPU. */
 typedef struct {
-    imf_pulse_block block;
-    imf_fence arrived, used;
-} upload_slot;
+    imf_complex *data;
+    imf_fence filled, used;
+} slot;
 
 /* A step of the route, set up on its device. */
 typedef struct {
-    upload_slot slots[IMF_UPLOAD_SLOTS]; /* if its blocks come from the host */
-    imf_complex *downloaded;             /* if they come from the GPU */
+    slot inputs[IMF_GPU_SLOTS]; /* for pulses from the other device; the method's hold its blocks */
     void *state;
-    imf_complex *output;
+    imf_complex *output; /* NULL if it writes into the method's block */
 } station;
 
 struct imf_executor {
@@ -26,58 +25,53 @@ struct imf_executor {
     const imf_echoes *echoes;
     imf_route route;
     imf_feed feed;
-    imf_queue queues[2]; /* for the kernels, by device */
+    imf_queue steps[2]; /* by device */
     imf_queue uploads;
+    imf_queue own_queue; /* the method's, unless it shares that of the GPU's steps */
     station stations[IMF_MOST_ROUTE_STEPS];
+    imf_pulse_block geometry[IMF_GPU_SLOTS]; /* on the GPU, of each block */
     imf_pass_state method;
 };
 
-static bool is_uploaded_to(const imf_executor *self, int step) {
-    return step < self->route.count && self->route.steps[step].device == IMF_GPU &&
-           imf_route_crosses(&self->route, step);
+/* The pulses of one read, on their way. */
+typedef struct {
+    size_t index, first, count;
+    const imf_complex *data;
+    slot *block;         /* the method's, which they are a part of */
+    imf_complex *place;  /* theirs in that block */
+    const slot *pending; /* NULL, or where they were last uploaded to */
+} portion;
+
+static int last_step(const imf_executor *self) {
+    return self->route.count - 1;
 }
 
-/* ---- One block ---- */
+/* ---- One read ---- */
 
-/* Makes `block` the copy in the slot. */
-static imf_status upload(imf_executor *self, upload_slot *slot, size_t pulse_bytes,
-                         imf_pulse_block *block, imf_error *error) {
-    IMF_RANGE("upload");
-    imf_queue *queue = &self->uploads;
-    const imf_pulse_block *there = &slot->block;
-    const size_t count = block->count;
-    const imf_copy parts[] = {
-        imf_copy_of((void *)there->pulses, block->pulses, count * sizeof(imf_pulse)),
-        imf_copy_of((void *)there->couplings, block->couplings, count * sizeof(imf_coupling)),
-        imf_copy_of((void *)there->beams, block->beams, count * sizeof(imf_beam)),
-        imf_copy_of((void *)there->profiles, block->profiles, count * pulse_bytes)};
-    IMF_TRY(imf_queue_await(queue, &slot->used, error));
-    IMF_TRY(imf_queue_begin(queue, error));
-    for (size_t i = 0; i < IMF_COUNT(parts); i++)
-        if (parts[i].source)
-            IMF_TRY(imf_queue_copy(queue, parts[i], error));
-    IMF_TRY(imf_queue_end(queue, (imf_work){"upload", (double)(count * pulse_bytes), "B"}, error));
-    IMF_TRY(imf_queue_signal(queue, &slot->arrived, error));
-    *block = *there;
-    block->count = count;
-    return imf_queue_await(&self->queues[IMF_GPU], &slot->arrived, error);
+/* Makes `queue` wait until the method is done with what the block held before. */
+static imf_status await_block(const portion *pulses, imf_queue *queue, imf_error *error) {
+    return pulses->place == pulses->block->data
+               ? imf_queue_await(queue, &pulses->block->used, error)
+               : IMF_OK;
 }
 
-/* Brings the block, which starts at pulse `first`, to the device of a step. */
-static imf_status move_to(imf_executor *self, int step, size_t first, imf_pulse_block *block,
-                          imf_error *error) {
-    station *at = &self->stations[step];
-    const size_t bytes = self->route.input_bytes[step];
-    if (is_uploaded_to(self, step))
-        return upload(self, &at->slots[first / self->feed.block_pulses % IMF_UPLOAD_SLOTS], bytes,
-                      block, error);
-    if (!at->downloaded)
-        return IMF_OK;
-    imf_queue *gpu = &self->queues[IMF_GPU];
-    IMF_TRY(imf_queue_download(
-        gpu, imf_copy_of(at->downloaded, block->profiles, block->count * bytes), error));
-    *block = imf_block_of(self->echoes, first, block->count, at->downloaded);
-    return imf_queue_finish(gpu, error);
+static imf_status move_to(imf_executor *self, int step, portion *pulses, imf_error *error) {
+    const bool up = self->route.steps[step].device == IMF_GPU, last = step == last_step(self);
+    slot *input =
+        last ? pulses->block : &self->stations[step].inputs[up ? pulses->index % IMF_GPU_SLOTS : 0];
+    const imf_copy copy = imf_copy_of(last ? pulses->place : input->data, pulses->data,
+                                      pulses->count * self->route.input_bytes[step]);
+    pulses->data = copy.target;
+    if (!up) {
+        IMF_TRY(imf_queue_download(&self->steps[IMF_GPU], copy, error));
+        return imf_queue_finish(&self->steps[IMF_GPU], error);
+    }
+    IMF_TRY(last ? await_block(pulses, &self->uploads, error)
+                 : imf_queue_await(&self->uploads, &input->used, error));
+    IMF_TRY(imf_queue_upload(&self->uploads, copy, error));
+    IMF_TRY(imf_queue_signal(&self->uploads, &input->filled, error));
+    pulses->pending = input;
+    return imf_queue_await(&self->steps[IMF_GPU], &input->filled, error);
 }
 
 static imf_work work_of(const imf_executor *self, int step, size_t pulses) {
@@ -85,44 +79,90 @@ static imf_work work_of(const imf_executor *self, int step, size_t pulses) {
                       "sample"};
 }
 
-/* Makes `block` the step's output. */
-static imf_status run_step(imf_executor *self, int index, size_t first, imf_pulse_block *block,
-                           imf_error *error) {
+static imf_status run_step(imf_executor *self, int index, portion *pulses, imf_error *error) {
     const imf_pulse_step *step = &self->route.steps[index];
-    const station *at = &self->stations[index];
-    imf_queue *queue = &self->queues[step->device];
+    station *at = &self->stations[index];
+    imf_queue *queue = &self->steps[step->device];
+    imf_complex *output = at->output ? at->output : pulses->place;
     IMF_RANGE(step->name);
-    if (!step->kernel) {
-        char *end = (char *)block->profiles + block->count * self->route.input_bytes[index];
-        IMF_TRY(imf_queue_clear(queue, end, PADDING_BYTES, error));
-        return self->pass->method->add(&self->method, block, first, error);
-    }
+    if (!at->output)
+        IMF_TRY(await_block(pulses, queue, error));
     IMF_TRY(imf_queue_begin(queue, error));
-    IMF_TRY(step->kernel->run(at->state, block->profiles, block->count, at->output, error));
-    block->profiles = at->output;
-    return imf_queue_end(queue, work_of(self, index, block->count), error);
+    IMF_TRY(step->kernel->run(at->state, pulses->data, pulses->count, output, error));
+    IMF_TRY(imf_queue_end(queue, work_of(self, index, pulses->count), error));
+    pulses->data = output;
+    if (step->device == IMF_CPU || !imf_route_crosses(&self->route, index))
+        return IMF_OK;
+    return imf_queue_signal(queue, &at->inputs[pulses->index % IMF_GPU_SLOTS].used, error);
 }
 
-/* Returns once the host's buffers are free for the next block. */
-static imf_status run_block(imf_executor *self, size_t index, imf_error *error) {
+/* Takes the pulses as far as the method's block, and returns once their samples are not needed. */
+static imf_status carry(imf_executor *self, portion *pulses, imf_error *error) {
+    for (int step = 0; step <= last_step(self); step++) {
+        if (imf_route_crosses(&self->route, step))
+            IMF_TRY(move_to(self, step, pulses, error));
+        if (step < last_step(self))
+            IMF_TRY(run_step(self, step, pulses, error));
+    }
+    return pulses->pending ? imf_fence_await(&pulses->pending->filled, error) : IMF_OK;
+}
+
+/* ---- One block ---- */
+
+/* Makes `block` lead to copies of its geometry on the GPU, and the method wait for all of it. */
+static imf_status send_geometry(imf_executor *self, slot *held, imf_pulse_block *block,
+                                imf_error *error) {
+    imf_pulse_block there = self->geometry[held - self->stations[last_step(self)].inputs];
+    const size_t count = there.count = block->count;
+    const imf_copy parts[] = {
+        imf_copy_of((void *)there.pulses, block->pulses, count * sizeof(imf_pulse)),
+        imf_copy_of((void *)there.couplings, block->couplings, count * sizeof(imf_coupling)),
+        imf_copy_of((void *)there.beams, block->beams, count * sizeof(imf_beam))};
+    IMF_TRY(imf_queue_await(&self->uploads, &held->used, error));
+    for (size_t i = 0; i < IMF_COUNT(parts); i++)
+        if (parts[i].source)
+            IMF_TRY(imf_queue_copy(&self->uploads, parts[i], error));
+    there.profiles = block->profiles;
+    *block = there;
+    IMF_TRY(imf_queue_signal(&self->uploads, &held->filled, error));
+    IMF_TRY(imf_queue_await(&self->steps[IMF_GPU], &held->filled, error));
+    IMF_TRY(imf_queue_signal(&self->steps[IMF_GPU], &held->filled, error));
+    return imf_queue_await(self->method.queue, &held->filled, error);
+}
+
+static imf_status add_block(imf_executor *self, slot *held, size_t first, size_t count,
+                            imf_error *error) {
+    IMF_RANGE("backproject");
+    imf_queue *queue = self->method.queue;
+    imf_pulse_block block = imf_block_of(self->echoes, first, count, held->data);
+    char *end = (char *)held->data + count * self->route.input_bytes[last_step(self)];
+    if (queue->device == IMF_GPU)
+        IMF_TRY(send_geometry(self, held, &block, error));
+    IMF_TRY(imf_queue_clear(queue, end, PADDING_BYTES, error));
+    IMF_TRY(self->pass->method->add(&self->method, &block, first, error));
+    return queue->device == IMF_GPU ? imf_queue_signal(queue, &held->used, error) : IMF_OK;
+}
+
+/* Handles read number `index`, and the block that it completes. */
+static imf_status run_read(imf_executor *self, size_t index, imf_error *error) {
     const imf_echoes *echoes = self->echoes;
-    const size_t first = index * self->feed.block_pulses;
+    const size_t length = self->pass->blocking.block_pulses, first = index * self->feed.read_pulses;
+    const size_t count = IMF_MIN(self->feed.read_pulses, echoes->pulse_count - first);
+    const size_t slots = self->method.queue->device == IMF_GPU ? IMF_GPU_SLOTS : 1;
+    slot *block = &self->stations[last_step(self)].inputs[first / length % slots];
     imf_complex *samples = NULL;
     if (!echoes->gpu_samples)
         IMF_TRY(imf_feed_take(&self->feed, &samples, error));
-    imf_pulse_block block =
-        imf_block_of(echoes, first, IMF_MIN(self->feed.block_pulses, echoes->pulse_count - first),
-                     samples ? samples : echoes->gpu_samples + first * echoes->sample_count);
-    for (int step = 0; step < self->route.count; step++) {
-        IMF_TRY(move_to(self, step, first, &block, error));
-        IMF_TRY(run_step(self, step, first, &block, error));
-    }
-    for (int step = 0; step < self->route.count; step++) {
-        upload_slot *slot = &self->stations[step].slots[index % IMF_UPLOAD_SLOTS];
-        if (is_uploaded_to(self, step))
-            IMF_TRY(imf_queue_signal(&self->queues[IMF_GPU], &slot->used, error));
-        IMF_TRY(imf_fence_await(&slot->arrived, error));
-    }
+    if (imf_route_fills_block(&self->route, -1))
+        block->data = samples;
+    const size_t before = first % length,
+                 values = self->route.input_bytes[last_step(self)] / sizeof *samples;
+    portion pulses = {index, first,
+                      count, samples ? samples : echoes->gpu_samples + first * echoes->sample_count,
+                      block, block->data + before * values};
+    IMF_TRY(carry(self, &pulses, error));
+    if (before + count == length || first + count == echoes->pulse_count)
+        IMF_TRY(add_block(self, block, first - before, before + count, error));
     if (samples)
         imf_feed_release(&self->feed);
     return IMF_OK;
@@ -130,71 +170,96 @@ static imf_status run_block(imf_executor *self, size_t index, imf_error *error) 
 
 /* ---- Setting up ---- */
 
-static size_t count_blocks(const imf_executor *self) {
-    return IMF_DIV_UP(self->echoes->pulse_count, self->feed.block_pulses);
+static size_t count_reads(const imf_executor *self) {
+    return IMF_DIV_UP(self->echoes->pulse_count, self->feed.read_pulses);
 }
 
-/* Allocates a block as it reaches `step`. Pinning takes longer than two copies from ordinary
- * memory. */
-static imf_status alloc_block(imf_executor *self, int step, imf_device device, void *pointer,
-                              imf_error *error) {
-    const bool pinned = imf_route_crosses(&self->route, step) && count_blocks(self) > 2;
-    const size_t bytes = self->feed.block_pulses * self->route.input_bytes[step] + PADDING_BYTES;
-    return imf_arena_alloc(&self->queues[device].arena,
-                           device == IMF_GPU ? IMF_ON_GPU
-                           : pinned          ? IMF_PINNED
-                                             : IMF_ON_HOST,
-                           pointer, bytes, error);
+/* Allocates for pulses as they reach `step`. Pinning takes longer than two copies from ordinary
+ * memory, and too long for a block of many reads. */
+static imf_status alloc_pulses(imf_executor *self, int step, imf_device device, size_t pulses,
+                               imf_complex **data, imf_error *error) {
+    const bool pinned = imf_route_crosses(&self->route, step) && count_reads(self) > 2 &&
+                        pulses == self->feed.read_pulses;
+    const imf_residence residence = device == IMF_GPU ? IMF_ON_GPU
+                                    : pinned          ? IMF_PINNED
+                                                      : IMF_ON_HOST;
+    return imf_arena_alloc(&self->steps[device].arena, residence, (void *)data,
+                           pulses * self->route.input_bytes[step] + PADDING_BYTES, error);
 }
 
-static imf_status alloc_slot(imf_executor *self, int step, imf_pulse_block *slot,
-                             imf_error *error) {
-    imf_queue *gpu = &self->queues[IMF_GPU];
-    const size_t pulses = self->feed.block_pulses;
-    IMF_TRY(alloc_block(self, step, IMF_GPU, &slot->profiles, error));
-    if (self->echoes->couplings)
-        IMF_TRY(imf_queue_alloc(gpu, &slot->couplings, pulses * sizeof(imf_coupling), error));
-    if (self->echoes->beams)
-        IMF_TRY(imf_queue_alloc(gpu, &slot->beams, pulses * sizeof(imf_beam), error));
-    return imf_queue_alloc(gpu, &slot->pulses, pulses * sizeof(imf_pulse), error);
+static imf_status alloc_inputs(imf_executor *self, int step, size_t pulses, imf_error *error) {
+    const imf_device device = self->route.steps[step].device;
+    for (int i = 0; i < (device == IMF_GPU ? IMF_GPU_SLOTS : 1); i++)
+        IMF_TRY(
+            alloc_pulses(self, step, device, pulses, &self->stations[step].inputs[i].data, error));
+    return IMF_OK;
+}
+
+static imf_status alloc_state(station *at, size_t bytes, imf_error *error) {
+    at->state = calloc(1, IMF_MAX(bytes, 1));
+    return at->state ? IMF_OK : IMF_FAIL_MEMORY(error);
 }
 
 static imf_status set_up_step(imf_executor *self, int index, imf_error *error) {
     const imf_pulse_step *step = &self->route.steps[index];
     station *at = &self->stations[index];
-    imf_queue *queue = &self->queues[step->device];
-    for (int i = 0; i < IMF_UPLOAD_SLOTS && is_uploaded_to(self, index); i++)
-        IMF_TRY(alloc_slot(self, index, &at->slots[i].block, error));
-    if (step->device == IMF_CPU && imf_route_crosses(&self->route, index))
-        IMF_TRY(alloc_block(self, index, IMF_CPU, &at->downloaded, error));
-    at->state = calloc(
-        1, IMF_MAX(step->kernel ? step->kernel->state_bytes : self->pass->method->state_bytes, 1));
-    if (!at->state)
-        return IMF_FAIL_MEMORY(error);
-    if (!step->kernel) {
-        self->method = (imf_pass_state){self->pass, queue, .own = at->state};
-        return self->pass->method->begin(&self->method, error);
-    }
-    IMF_TRY(alloc_block(self, index + 1, step->device, &at->output, error));
+    if (imf_route_crosses(&self->route, index))
+        IMF_TRY(alloc_inputs(self, index, self->feed.read_pulses, error));
+    if (!imf_route_fills_block(&self->route, index))
+        IMF_TRY(alloc_pulses(self, index + 1, step->device, self->feed.read_pulses, &at->output,
+                             error));
+    IMF_TRY(alloc_state(at, step->kernel->state_bytes, error));
     const double start_ms = imf_now_ms();
-    IMF_TRY(step->kernel->begin(at->state, self->pass->design, queue, error));
+    IMF_TRY(step->kernel->begin(at->state, self->pass->design, &self->steps[step->device], error));
     if (step->device == IMF_CPU)
         imf_task_record_cpu(self->task, work_of(self, index, 0), start_ms);
     return IMF_OK;
+}
+
+static imf_status alloc_geometry(imf_executor *self, imf_pulse_block *block, imf_error *error) {
+    imf_queue *gpu = &self->steps[IMF_GPU];
+    const size_t pulses = self->pass->blocking.block_pulses;
+    if (self->echoes->couplings)
+        IMF_TRY(imf_queue_alloc(gpu, &block->couplings, pulses * sizeof(imf_coupling), error));
+    if (self->echoes->beams)
+        IMF_TRY(imf_queue_alloc(gpu, &block->beams, pulses * sizeof(imf_beam), error));
+    return imf_queue_alloc(gpu, &block->pulses, pulses * sizeof(imf_pulse), error);
+}
+
+/* A method whose blocks are single reads takes turns with the steps, and so has exact times. */
+static imf_status set_up_method(imf_executor *self, imf_error *error) {
+    const size_t pulses = self->pass->blocking.block_pulses;
+    const imf_device device = self->route.steps[last_step(self)].device;
+    station *at = &self->stations[last_step(self)];
+    const bool shares = device == IMF_GPU &&
+                        (pulses == self->feed.read_pulses || pulses == self->echoes->pulse_count);
+    if (!shares)
+        IMF_TRY(imf_queue_open(&self->own_queue, self->task, device, error));
+    if (!imf_route_fills_block(&self->route, -1))
+        IMF_TRY(alloc_inputs(self, last_step(self), pulses, error));
+    for (int i = 0; i < IMF_GPU_SLOTS && device == IMF_GPU; i++)
+        IMF_TRY(alloc_geometry(self, &self->geometry[i], error));
+    IMF_TRY(alloc_state(at, self->pass->method->state_bytes, error));
+    self->method = (imf_pass_state){self->pass, shares ? &self->steps[IMF_GPU] : &self->own_queue,
+                                    .own = at->state};
+    return self->pass->method->begin(&self->method, error);
 }
 
 static bool forms_image(const imf_executor *self) {
     return self->method.projector.queue != NULL;
 }
 
-static imf_status launch_kernels(void *executor, imf_error *error) {
-    imf_executor *self = executor;
-    for (int i = 0; i + 1 < self->route.count; i++)
+static imf_status launch_steps(void *executor, imf_error *error) {
+    const imf_executor *self = executor;
+    for (int i = 0; i < last_step(self); i++)
         if (self->route.steps[i].device == IMF_GPU)
             IMF_TRY(
                 self->route.steps[i].kernel->run(self->stations[i].state, NULL, 0, NULL, error));
-    if (self->method.queue->device == IMF_CPU)
-        return IMF_OK;
+    return IMF_OK;
+}
+
+static imf_status launch_method(void *executor, imf_error *error) {
+    imf_executor *self = executor;
     IMF_TRY(self->pass->method->add(&self->method, &(imf_pulse_block){0}, 0, error));
     return forms_image(self) ? imf_projector_finish(&self->method.projector, error) : IMF_OK;
 }
@@ -203,20 +268,25 @@ static imf_status set_up(imf_executor *self, imf_error *error) {
     bool uses_gpu = false;
     for (int step = 0; step < self->route.count; step++)
         uses_gpu |= self->route.steps[step].device == IMF_GPU;
-    IMF_TRY(imf_queue_open(&self->queues[IMF_CPU], self->task, IMF_CPU, error));
+    IMF_TRY(imf_queue_open(&self->steps[IMF_CPU], self->task, IMF_CPU, error));
+    self->steps[IMF_CPU].threads =
+        IMF_MIN(self->task->run->threads, self->pass->blocking.step_threads);
     if (uses_gpu) {
-        IMF_TRY(imf_queue_open(&self->queues[IMF_GPU], self->task, IMF_GPU, error));
+        IMF_TRY(imf_queue_open(&self->steps[IMF_GPU], self->task, IMF_GPU, error));
         IMF_TRY(imf_queue_open(&self->uploads, self->task, IMF_GPU, error));
     }
     const double start_ms = imf_now_ms();
     if (!self->echoes->gpu_samples) {
-        for (size_t i = 0; i < IMF_MIN(count_blocks(self), IMF_FEED_SLOTS); i++)
-            IMF_TRY(alloc_block(self, 0, IMF_CPU, &self->feed.slots[i], error));
-        imf_feed_start(&self->feed); /* The first blocks are read during the rest. */
+        for (size_t i = 0; i < IMF_MIN(count_reads(self), IMF_FEED_SLOTS); i++)
+            IMF_TRY(alloc_pulses(self, 0, IMF_CPU, self->feed.read_pulses, &self->feed.slots[i],
+                                 error));
+        imf_feed_start(&self->feed); /* The first pulses are read during the rest. */
     }
-    for (int step = 0; step < self->route.count; step++)
+    for (int step = 0; step < last_step(self); step++)
         IMF_TRY(set_up_step(self, step, error));
-    IMF_TRY(imf_queue_rehearse(&self->queues[IMF_GPU], launch_kernels, self, error));
+    IMF_TRY(set_up_method(self, error));
+    IMF_TRY(imf_queue_rehearse(&self->steps[IMF_GPU], launch_steps, self, error));
+    IMF_TRY(imf_queue_rehearse(self->method.queue, launch_method, self, error));
     if (uses_gpu)
         imf_task_record_gpu_start(self->task, start_ms);
     return IMF_OK;
@@ -228,8 +298,9 @@ imf_status imf_executor_create(imf_executor **executor, const imf_task *task, co
     if (!self)
         return IMF_FAIL_MEMORY(error);
     const imf_echoes *echoes = pass->design->echoes;
-    *self = (imf_executor){task, pass, echoes, imf_route_of(pass->design),
-                           .feed = {task, echoes, pass->blocking.block_pulses}};
+    *self = (imf_executor){
+        task, pass, echoes, imf_route_of(pass->design),
+        .feed = {task, echoes, IMF_MIN(pass->blocking.read_pulses, pass->blocking.block_pulses)}};
     return set_up(self, error);
 }
 
@@ -238,12 +309,13 @@ void imf_executor_destroy(imf_executor *self) {
         return;
     imf_feed_stop(&self->feed);
     imf_queue_close(&self->uploads);
-    imf_queue_close(&self->queues[IMF_GPU]);
-    imf_queue_close(&self->queues[IMF_CPU]);
+    imf_queue_close(&self->own_queue);
+    imf_queue_close(&self->steps[IMF_GPU]);
+    imf_queue_close(&self->steps[IMF_CPU]);
     for (station *at = self->stations; at < self->stations + self->route.count; at++) {
-        for (int i = 0; i < IMF_UPLOAD_SLOTS; i++) {
-            imf_fence_free(&at->slots[i].arrived);
-            imf_fence_free(&at->slots[i].used);
+        for (int i = 0; i < IMF_GPU_SLOTS; i++) {
+            imf_fence_free(&at->inputs[i].filled);
+            imf_fence_free(&at->inputs[i].used);
         }
         free(at->state);
     }
@@ -260,10 +332,10 @@ imf_status imf_executor_stream(imf_executor *self, imf_complex *image, imf_progr
         self->method.projector.sums.image = image;
     if (forms_image(self))
         IMF_TRY(imf_projector_clear(&self->method.projector, error));
-    const size_t blocks = count_blocks(self);
-    for (size_t index = 0; index < blocks; index++) {
-        IMF_TRY(run_block(self, index, error));
-        const double done = (double)(index + 1) / (double)blocks;
+    const size_t reads = count_reads(self);
+    for (size_t index = 0; index < reads; index++) {
+        IMF_TRY(run_read(self, index, error));
+        const double done = (double)(index + 1) / (double)reads;
         IMF_TRY(imf_run_progress(self->task->run,
                                  progress.from + done * (progress.to - progress.from), error));
     }
@@ -281,7 +353,7 @@ imf_status imf_executor_take_coverage(imf_executor *self, double *coverage, imf_
     projector->sums.coverage = NULL;
     IMF_TRY(imf_queue_download(queue, imf_copy_of(coverage, sums, bytes), error));
     if (projector->constants.slices > 1)
-        IMF_TRY(imf_queue_alloc(&self->queues[IMF_CPU], &slice, bytes, error));
+        IMF_TRY(imf_queue_alloc(&self->steps[IMF_CPU], &slice, bytes, error));
     for (int index = 1; slice && index < projector->constants.slices; index++) {
         IMF_TRY(imf_queue_download(queue, imf_copy_of(slice, sums + (size_t)index * points, bytes),
                                    error));
@@ -292,23 +364,41 @@ imf_status imf_executor_take_coverage(imf_executor *self, double *coverage, imf_
     return imf_queue_finish(queue, error);
 }
 
-imf_status imf_executor_finish(imf_executor *self, imf_complex *image, imf_error *error) {
+imf_status imf_executor_normalise(imf_executor *self, imf_formed_piece *piece, imf_error *error) {
+    IMF_RANGE("backproject");
     const imf_projector *projector = &self->method.projector;
     imf_queue *queue = self->method.queue;
-    if (forms_image(self)) {
-        IMF_RANGE("backproject");
-        IMF_TRY(imf_queue_begin(queue, error));
-        IMF_TRY(imf_projector_finish(projector, error));
-        IMF_TRY(imf_queue_end(queue, imf_pass_work(self->pass, 0), error));
+    *piece =
+        (imf_formed_piece){.points = imf_grid_points(&projector->constants.grid), .queue = queue};
+    *(queue->device == IMF_GPU ? &piece->gpu : &piece->host) = projector->sums.image;
+    IMF_TRY(imf_queue_begin(queue, error));
+    IMF_TRY(imf_projector_finish(projector, error));
+    IMF_TRY(imf_queue_end(queue, imf_pass_work(self->pass, 0), error));
+    return queue == &self->own_queue ? imf_queue_finish(&self->steps[IMF_GPU], error) : IMF_OK;
+}
+
+imf_status imf_piece_fetch(const imf_formed_piece *piece, imf_complex *image, imf_error *error) {
+    if (!piece->host)
+        IMF_TRY(imf_queue_download(
+            piece->queue, imf_copy_of(image, piece->gpu, piece->points * sizeof *image), error));
+    return imf_piece_await(piece, error);
+}
+
+imf_status imf_executor_finish(imf_executor *self, imf_complex *image, imf_error *error) {
+    imf_formed_piece piece;
+    if (!forms_image(self)) {
+        IMF_TRY(imf_queue_finish(&self->steps[IMF_GPU], error));
+        return imf_queue_finish(&self->own_queue, error);
     }
-    const size_t bytes = imf_grid_points(&projector->constants.grid) * sizeof *image;
-    if (forms_image(self) && queue->device == IMF_GPU)
-        IMF_TRY(imf_queue_download(queue, imf_copy_of(image, projector->sums.image, bytes), error));
-    return imf_queue_finish(&self->queues[IMF_GPU], error);
+    IMF_TRY(imf_executor_normalise(self, &piece, error));
+    return imf_piece_fetch(&piece, image, error);
 }
 
 imf_buffer imf_executor_take_image(imf_executor *self) {
-    return imf_arena_take(&self->queues[IMF_GPU].arena, self->method.projector.sums.image);
+    imf_queue *queue = self->method.queue;
+    return queue->device == IMF_GPU
+               ? imf_arena_take(&queue->arena, self->method.projector.sums.image)
+               : (imf_buffer){0};
 }
 
 imf_status imf_execute(const imf_task *task, const imf_pass *pass, imf_complex *image,

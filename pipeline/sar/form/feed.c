@@ -3,8 +3,8 @@
 static imf_status read_block(imf_feed *feed, size_t block, imf_error *error) {
     IMF_RANGE("read");
     const imf_echoes *echoes = feed->echoes;
-    const size_t first = block * feed->block_pulses;
-    const size_t count = IMF_MIN(feed->block_pulses, echoes->pulse_count - first);
+    const size_t first = block * feed->read_pulses;
+    const size_t count = IMF_MIN(feed->read_pulses, echoes->pulse_count - first);
     const double start_ms = imf_now_ms();
     IMF_TRY(echoes->read(echoes->source, first, count, feed->slots[block % IMF_FEED_SLOTS], error));
     imf_task_record_cpu(
@@ -14,7 +14,7 @@ static imf_status read_block(imf_feed *feed, size_t block, imf_error *error) {
 
 static void *read_ahead(void *argument) {
     imf_feed *feed = argument;
-    const size_t blocks = IMF_DIV_UP(feed->echoes->pulse_count, feed->block_pulses);
+    const size_t blocks = IMF_DIV_UP(feed->echoes->pulse_count, feed->read_pulses);
     pthread_mutex_lock(&feed->lock);
     while (feed->filled < blocks && !feed->stopping && feed->status == IMF_OK) {
         if (feed->filled - feed->released == IMF_FEED_SLOTS) {
@@ -38,7 +38,7 @@ void imf_feed_start(imf_feed *feed) {
     feed->stopping = false;
     feed->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     feed->changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    feed->threaded = feed->echoes->pulse_count > feed->block_pulses &&
+    feed->threaded = feed->echoes->pulse_count > feed->read_pulses &&
                      pthread_create(&feed->thread, NULL, read_ahead, feed) == 0;
 }
 

@@ -8,7 +8,7 @@ typedef struct {
     /* Set by the caller: */
     const imf_task *task;
     const imf_echoes *echoes;
-    size_t block_pulses;
+    size_t read_pulses;
     imf_complex *slots[IMF_FEED_SLOTS];
 
     pthread_t thread;

@@ -25,18 +25,30 @@ void imf_form_estimate(const imf_run *run, const imf_echoes *echoes, const imf_g
 /* One geometry on its devices. It keeps its pass and its buffers from image to image. */
 typedef struct imf_formation imf_formation;
 
+/* Where the pieces of an image go. */
+typedef struct {
+    /* The grid's points in the shape by which they are cut; see imf_piece_points. */
+    const imf_grid *layout;
+    size_t row_multiple;
+    bool held_whole; /* on the host, so that the CPU gains nothing from pieces */
+    /* The piece is valid until this returns, and follows the one before. */
+    imf_status (*take)(void *owner, const imf_formed_piece *piece, imf_error *error);
+    void *owner;
+} imf_piece_taker;
+
 /* The task, the echoes and the grid must outlive it. imf_formation_destroy must follow, even if
  * this fails. */
 imf_status imf_formation_create(imf_formation **formation, const imf_task *task,
                                 const imf_placement *placement, const imf_echoes *echoes,
-                                const imf_grid *grid, imf_error *error);
+                                const imf_grid *grid, const imf_piece_taker *taker,
+                                imf_error *error);
 /* Accepts NULL. */
 void imf_formation_destroy(imf_formation *formation);
 /* For --explain: upsampling, tiles, arithmetic, blocks and memory. Reads no samples. */
 imf_status imf_formation_explain(imf_formation *formation, imf_text *text, imf_error *error);
-/* Forms the image, divided by the sum of the weights, on the host or on the GPU that backprojects.
- * Records its rows and reports progress. Between calls the samples may change, but not whether they
- * are on the GPU. After a failure the formation can only be destroyed. */
+/* Forms the image, divided by the sum of the weights. The CPU forms it in `image`, unless that is
+ * NULL. Records its rows and reports progress. Between calls the samples
+ * may change, but not whether they are on the GPU. After a failure it can only be destroyed. */
 imf_status imf_formation_run(imf_formation *formation, imf_complex *image, imf_error *error);
 
 /* Allocates and forms one image. */

@@ -8,4 +8,8 @@
  * whole layers if one fits, else whole rows, else a part of a row. */
 imf_grid imf_grid_piece(const imf_grid *grid, size_t first, size_t most_points);
 
+/* The most points, up to `most_points`, for pieces of whole tiles. Unless `row_multiple` is 0, a
+ * piece is a multiple of so many rows, even if that is more. */
+size_t imf_piece_points(const imf_grid *grid, size_t most_points, size_t row_multiple);
+
 #endif

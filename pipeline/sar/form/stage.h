@@ -20,7 +20,8 @@ typedef struct {
     imf_radar_stage_fn *explain;
     /* The work of a stage that changes samples, inside every pass over the pulses. */
     const imf_pulse_kernel *samples;
-    /* The work of a stage that makes, changes or takes the image. */
+    /* The work of a stage that makes the image, or changes it. One that changes it sets the job's
+     * `holds_image` when it is prepared. */
     imf_radar_stage_fn *run;
 } imf_radar_stage;
 

@@ -30,8 +30,8 @@ static imf_status plan(imf_pass *pass, const imf_pass_request *request, const im
     pass->design = &own->design;
     pass->blocking = imf_blocking_for(pass->design, request->host_memory, request->gpu_memory);
     if (asked.backproject_device == IMF_GPU)
-        pass->blocking.block_pulses = IMF_CLAMP(request->gpu_memory / bytes_a_pulse(gathering), 1,
-                                                pass->blocking.block_pulses);
+        pass->blocking.read_pulses = pass->blocking.block_pulses = IMF_CLAMP(
+            request->gpu_memory / bytes_a_pulse(gathering), 1, pass->blocking.block_pulses);
     return IMF_OK;
 }
 

@@ -2,7 +2,7 @@
 #include "pipeline/sar/setup/steps.h"
 #include "pipeline/sar/sources/points.h"
 
-enum { MOST_AREA_PIXELS = 4096, MOST_PIXELS = 2048, FEWEST_PIXELS = 256, MOST_VOXELS = 128 };
+enum { FEWEST_PIXELS = 256, MOST_VOXELS = 128 };
 
 typedef struct {
     imf_vector low, high;
@@ -219,9 +219,7 @@ void imf_choose_steps(imf_radar_setup *setup, const imform_options *options,
                           : INFINITY;
     }
     const bool solid = lengths[0] > 0 && lengths[1] > 0 && lengths[2] > 0;
-    const double most = solid                        ? MOST_VOXELS
-                        : setup->collection.has_area ? MOST_AREA_PIXELS
-                                                     : MOST_PIXELS;
+    const double most = solid ? MOST_VOXELS : INFINITY;
     const double longest =
         fmax(fmax(lengths[0], lengths[1]), solid ? 1e-9 : fmax(lengths[2], 1e-9));
     const double finest = fmin(fmin(cells[0], cells[1]), solid ? INFINITY : cells[2]);
@@ -239,5 +237,7 @@ void imf_choose_steps(imf_radar_setup *setup, const imform_options *options,
         *made[axis] = make_axis(axes[axis], imf_option_given(options, "pixel")
                                                 ? imf_option_real(options, "pixel")
                                                 : steps[axis]);
+    setup->automatic_step =
+        axes[0].given < 3 && axes[1].given < 3 && !imf_option_given(options, "pixel");
     setup->volume = axes[2].given > 1 || lengths[2] > 0;
 }

@@ -75,29 +75,38 @@ static imf_status lay_out_voxels(imf_radar_setup *setup, imf_task *task, imf_err
     return imf_set_beams(setup, options, error);
 }
 
-/* The image and its detection stay in memory whatever the budget, so the machine's is the limit. */
+static imf_status check_memory(const imf_grid *g, double bytes, imf_error *error) {
+    if (bytes <= (double)imf_host_memory())
+        return IMF_OK;
+    return IMF_FAIL(error, IMF_ERROR_USAGE,
+                    "a grid of %zu x %zu x %zu points would need %s of memory, and this machine "
+                    "has %s; check the steps in --x, --y, --z and --pixel",
+                    g->x.count, g->y.count, g->z.count, imf_phrase_bytes(bytes).text,
+                    imf_phrase_bytes((double)imf_host_memory()).text);
+}
+
+imf_status imf_check_image_fits(const imf_radar_setup *setup, imf_error *error) {
+    const imf_grid *layout = &setup->layout;
+    return check_memory(layout, (double)imf_grid_points(layout) * sizeof(imf_complex), error);
+}
+
+/* The image may be larger than memory, but its heights may not. */
 static imf_status check_size(const imf_radar_setup *setup, const imform_options *options,
                              imf_error *error) {
     const imf_grid *g = &setup->layout;
     const double counts[3] = {(double)g->x.count, (double)g->y.count, (double)g->z.count};
-    const double each = sizeof(imf_complex) + sizeof(uint16_t) +
-                        (imf_site_is_warped(&setup->collection.site) ? 3 * sizeof(double) : 0);
-    const double bytes =
-        counts[0] * counts[1] *
-        (counts[2] * each + (imf_option_given(options, "dem") ? sizeof(double) : 0));
-    const bool fits = bytes <= (double)imf_host_memory();
-    if (fits && fmax(fmax(counts[0], counts[1]), counts[2]) < 1 << 28)
-        return IMF_OK;
-    if (fits)
+    if (fmax(fmax(counts[0], counts[1]), counts[2]) >= 0x1p28 ||
+        counts[0] * counts[1] * counts[2] > 0x1p36)
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "a grid of %.0f x %.0f x %.0f points passes the limit of 2^28 along an "
-                        "axis; check the steps in --x, --y, --z and --pixel",
+                        "axis or of 2^36 in all; check the steps in --x, --y, --z and --pixel",
                         counts[0], counts[1], counts[2]);
-    return IMF_FAIL(error, IMF_ERROR_USAGE,
-                    "a grid of %.0f x %.0f x %.0f points would need %s of memory, and this machine "
-                    "has %s; check the steps in --x, --y, --z and --pixel",
-                    counts[0], counts[1], counts[2], imf_phrase_bytes(bytes).text,
-                    imf_phrase_bytes((double)imf_host_memory()).text);
+    const double each = imf_site_is_warped(&setup->collection.site) ? 3 * sizeof(double) : 0;
+    return check_memory(
+        g,
+        counts[0] * counts[1] *
+            (counts[2] * each + (imf_option_given(options, "dem") ? sizeof(double) : 0)),
+        error);
 }
 
 static imf_status lay_out_grid(imf_radar_setup *setup, imf_task *task, imf_error *error) {

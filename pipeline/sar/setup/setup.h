@@ -12,8 +12,9 @@ typedef struct {
     imf_aperture aperture;
     /* The image as the user sees it: its axes, and its heights or voxels. */
     imf_grid layout;
-    bool volume;       /* z is a range */
-    bool automatic[3]; /* the extent along each axis followed from the data */
+    bool volume;         /* z is a range */
+    bool automatic[3];   /* the extent along each axis followed from the data */
+    bool automatic_step; /* and so did the step along x and y */
     /* The same points in the same order, in the pulses' frame. It differs from `layout` only if the
      * image is warped, as one that follows the ellipsoid is: then it lists every point. */
     imf_grid grid;
@@ -26,6 +27,8 @@ typedef struct {
  * must follow, even after a failure. */
 imf_status imf_radar_setup_open(imf_radar_setup *setup, imf_task *task, imform_paths inputs,
                                 imf_error *error);
+/* Refuses an image that is to be held whole, and that this machine has no room for. */
+imf_status imf_check_image_fits(const imf_radar_setup *setup, imf_error *error);
 /* Accepts a zeroed scene. */
 void imf_radar_setup_close(imf_radar_setup *setup);
 

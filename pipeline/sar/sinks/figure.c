@@ -1,8 +1,8 @@
 #include "pipeline/sar/sinks/figure.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-#include "base/memory.h"
 #include "io/number_text.h"
 #include "pipeline/core/data.h"
 #include "pipeline/sar/sinks/canvas.h"
@@ -20,8 +20,10 @@ typedef struct {
     int left, top, width, height; /* on the canvas */
 } panel;
 
-typedef struct {
-    const imf_axis *axes;
+typedef struct imf_figure {
+    imf_axis axes[3];
+    int width, height, threads;
+    imf_display display;
     panel panels[3];
     int panel_count;
     bool framed;
@@ -107,15 +109,16 @@ static void lay_out(drawing *d, imf_picture *canvas) {
     canvas->stride = (size_t)canvas->width * (size_t)canvas->channels;
 }
 
-static void paint_row(const drawing *d, const panel *p, const imf_picture *canvas, int y) {
+static void paint_row(const drawing *d, const panel *p, const imf_canvas *canvas, int y) {
     const size_t columns = d->axes[p->across].count, rows = d->axes[p->up].count;
     const size_t width = (size_t)p->width;
     const uint16_t *levels =
         p->levels + (size_t)(p->height - 1 - y) * rows / (size_t)p->height * columns;
-    uint8_t *target = (uint8_t *)imf_picture_row(canvas, p->top + y) + p->left * canvas->channels;
+    uint8_t *target = (uint8_t *)imf_picture_row(&canvas->band, p->top + y - canvas->first_row) +
+                      p->left * canvas->band.channels;
     for (size_t x = 0; x < width; x++) {
         const uint8_t shade = d->shades[levels[width == columns ? x : x * columns / width]];
-        if (canvas->channels == 1)
+        if (canvas->band.channels == 1)
             target[x] = shade;
         else
             memcpy(target + 3 * x, d->palette[shade], 3);
@@ -129,7 +132,7 @@ typedef struct {
     double low, high;
 } ruler;
 
-static void draw_tick(const imf_picture *canvas, ruler r, double value) {
+static void draw_tick(const imf_canvas *canvas, ruler r, double value) {
     const int along = (int)fmin((value - r.low) / (r.high - r.low) * r.length, r.length - 1);
     const imf_number_text label = imf_write_number(value + 0.0, 7);
     const int width = (int)strlen(label.text) * IMF_GLYPH_WIDTH;
@@ -144,7 +147,7 @@ static void draw_tick(const imf_picture *canvas, ruler r, double value) {
                     y - IMF_GLYPH_HEIGHT / 2, label.text);
 }
 
-static void draw_ruler(const imf_picture *canvas, ruler r) {
+static void draw_ruler(const imf_canvas *canvas, ruler r) {
     const double least = (r.high - r.low) * (r.side == BELOW ? 84 : 48) / r.length;
     const double power = pow(10, floor(log10(least)));
     const double step = power * (least <= 2 * power ? 2 : least <= 5 * power ? 5 : 10);
@@ -153,7 +156,7 @@ static void draw_ruler(const imf_picture *canvas, ruler r) {
         draw_tick(canvas, r, (first + i) * step);
 }
 
-static void draw_axes(const drawing *d, const panel *p, const imf_picture *canvas) {
+static void draw_axes(const drawing *d, const panel *p, const imf_canvas *canvas) {
     const int bottom = p->top + p->height;
     for (int i = 0; i < 2; i++) {
         const int shown = i ? p->up : p->across;
@@ -167,9 +170,8 @@ static void draw_axes(const drawing *d, const panel *p, const imf_picture *canva
     }
 }
 
-static void draw_bar(const drawing *d, imf_display display, const imf_picture *canvas) {
-    const int left = canvas->width - BAR_WIDTH - BAR_MARGIN,
-              bottom = canvas->height - BOTTOM_MARGIN;
+static void draw_bar(const drawing *d, imf_display display, const imf_canvas *canvas) {
+    const int left = d->width - BAR_WIDTH - BAR_MARGIN, bottom = d->height - BOTTOM_MARGIN;
     const int height = bottom - TOP_MARGIN;
     imf_canvas_fill(canvas, left - 1, TOP_MARGIN - 1, BAR_WIDTH + 2, height + 2, black);
     for (int y = 0; y < height; y++)
@@ -193,41 +195,47 @@ static imf_display set_shades(drawing *d, const imform_options *options) {
     return display;
 }
 
-static void paint(const drawing *d, imf_display display, const imf_picture *canvas, int threads) {
+void imf_figure_paint(const drawing *d, int first_row, const imf_picture *band) {
+    const imf_canvas *canvas = &(imf_canvas){*band, first_row};
     if (d->framed || d->panel_count > 1)
-        imf_canvas_fill(canvas, 0, 0, canvas->width, canvas->height, d->framed ? white : black);
+        imf_canvas_fill(canvas, 0, 0, d->width, d->height, d->framed ? white : black);
     for (const panel *p = d->panels; p < d->panels + d->panel_count; p++) {
-#pragma omp parallel for num_threads(threads)
-        for (int y = 0; y < p->height; y++)
+        const int end = IMF_MIN(first_row + band->height - p->top, p->height);
+#pragma omp parallel for num_threads(d->threads)
+        for (int y = IMF_MAX(first_row - p->top, 0); y < end; y++)
             paint_row(d, p, canvas, y);
         if (d->framed)
             draw_axes(d, p, canvas);
         else if (p > d->panels)
-            imf_canvas_fill(canvas, p->left - GAP, 0, GAP, canvas->height, d->palette[SHADES / 4]);
+            imf_canvas_fill(canvas, p->left - GAP, 0, GAP, d->height, d->palette[SHADES / 4]);
     }
     if (d->framed)
-        draw_bar(d, display, canvas);
+        draw_bar(d, d->display, canvas);
 }
 
-imf_status imf_draw_figure(const imf_run *run, const imf_detected *detected, imf_picture *figure,
-                           imf_display *display, imf_error *error) {
+imf_status imf_figure_create(imf_figure **figure, const imf_run *run, const imf_detected *detected,
+                             imf_picture *shape, imf_display *display, imf_error *error) {
     const size_t nx = detected->axes[0].count, ny = detected->axes[1].count,
                  nz = detected->axes[2].count;
     const bool solid = nx > 1 && ny > 1 && nz > 1;
     const int64_t map = imf_option_integer(run->options, "color-map");
-    *figure = (imf_picture){.channels = map == 0 ? 1 : 3, .type = IMF_U8};
-    drawing *d = calloc(1, sizeof *d + (solid ? nx * ny + (nx + ny) * nz : 0) * sizeof(uint16_t));
+    *shape = (imf_picture){.channels = map == 0 ? 1 : 3, .type = IMF_U8};
+    drawing *d = *figure =
+        calloc(1, sizeof *d + (solid ? nx * ny + (nx + ny) * nz : 0) * sizeof(uint16_t));
     if (!d)
         return IMF_FAIL_MEMORY(error);
-    d->axes = detected->axes;
+    memcpy(d->axes, detected->axes, sizeof d->axes);
+    d->threads = run->threads;
     d->framed = imf_option_flag(run->options, "axes");
     set_palette(d, imf_option_text(run->options, "color-map"));
     choose_panels(d, detected->levels, solid);
-    *display = set_shades(d, run->options);
-    lay_out(d, figure);
-    figure->data = imf_host_alloc(figure->stride, (size_t)figure->height);
-    if (figure->data)
-        paint(d, *display, figure, run->threads);
-    free(d);
-    return figure->data ? IMF_OK : IMF_FAIL_MEMORY(error);
+    *display = d->display = set_shades(d, run->options);
+    lay_out(d, shape);
+    d->width = shape->width;
+    d->height = shape->height;
+    return IMF_OK;
+}
+
+void imf_figure_free(imf_figure *figure) {
+    free(figure);
 }

@@ -2,6 +2,7 @@
 #include "pipeline/sar/stages/stages.h"
 
 static imf_status prepare(imf_radar_job *job, imf_error *error) {
+    job->holds_image |= imf_option_flag(imf_job_options(job), "autofocus");
     return imf_autofocus_prepare(&job->task, &job->setup, job->outputs, &job->correction, error);
 }
 
@@ -22,10 +23,9 @@ static imf_status run(imf_radar_job *job, imf_error *error) {
 
 /* The tolerance is a share of the entropy reached, as rounding may change which points are chosen.
  */
-const imf_radar_stage imf_stage_autofocus = {{"autofocus", "complex image", "complex image",
-                                              imf_autofocus_params, .ends_on_host = true,
-                                              .tolerance = 0.01},
-                                             prepare,
-                                             has_work,
-                                             explain,
-                                             .run = run};
+const imf_radar_stage imf_stage_autofocus = {
+    {"autofocus", "complex image", "complex image", imf_autofocus_params, .tolerance = 0.01},
+    prepare,
+    has_work,
+    explain,
+    .run = run};

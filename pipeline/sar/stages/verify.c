@@ -216,7 +216,7 @@ imf_status imf_verify_sar(imf_radar_job *job, imf_error *error) {
     self.findings.legend = "A difference in complex data is root-mean-square, over that of the "
                            "data. Times are without copies.";
     self.path_count = self.findings.best_cpu == IMF_PATH_BEST_CPU ? 3 : 2;
-    const imf_status status = check_stages(&self, job->needs.detection, error);
+    const imf_status status = check_stages(&self, imf_stage_detect.has_work(job), error);
     for (int path = 0; path < IMF_PATH_COUNT; path++)
         imf_side_run_end(&self.side_runs[path]);
     return status;
