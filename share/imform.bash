@@ -110,7 +110,7 @@ _imform_values() {
   'sar --weights') echo 'distance PATH' ;;
   'sar --interference') echo 'keep remove' ;;
   'sar --accuracy') echo '' ;;
-  'sar --method') echo 'direct factorized' ;;
+  'sar --method') echo 'auto direct factorized' ;;
   'sar --arithmetic') echo 'auto float64' ;;
   'sar --autofocus-model') echo 'auto phase position' ;;
   'sar --autofocus-rounds') echo '' ;;
@@ -305,7 +305,7 @@ _imform_values() {
   'bench sar --weights') echo 'distance PATH' ;;
   'bench sar --interference') echo 'keep remove' ;;
   'bench sar --accuracy') echo '' ;;
-  'bench sar --method') echo 'direct factorized' ;;
+  'bench sar --method') echo 'auto direct factorized' ;;
   'bench sar --arithmetic') echo 'auto float64' ;;
   'bench sar --autofocus-model') echo 'auto phase position' ;;
   'bench sar --autofocus-rounds') echo '' ;;
