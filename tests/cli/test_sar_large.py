@@ -145,6 +145,26 @@ def test_auto_takes_the_method_that_is_faster_and_names_it(imform, sar, tmp_path
         assert error_db(formed.image, sar(*recording, *options, "--method", method).image) < -200
 
 
+@pytest.mark.unsanitized
+def test_auto_holds_the_accuracy_on_random_tracks(sar, tmp_path):
+    methods = set()
+    for seed in range(10):
+        random = np.random.default_rng(seed)
+        pulses, distance = int(random.integers(100, 900)), 10 ** random.uniform(2.7, 5.8)
+        seen = spotlight(distance, pulses, samples=int(random.integers(40, 90)))
+        seen.tx += random.normal(0, 10 ** random.uniform(-4, -0.5), 3) * np.sin(seen.tx[:, :1] / 9)
+        noise = random.normal(0, 1, (pulses, seen.samples, 2)) @ [1, 1j]
+        recording = save(tmp_path, seen, seen.echoes(TARGETS) + noise)
+        half, accuracy = random.uniform(8, 20), random.uniform(25, 62)
+        axis = f"{-half}:{half}:{half / random.integers(200, 450)}"
+        arguments = [*recording, "--x", axis, "--y", axis, "--device", "cpu"]
+        formed = sar(*arguments, "--accuracy", accuracy)
+        exact = sar(*arguments, "--method", "direct", "--accuracy", 80)
+        assert error_db(formed.image, exact.image) < -accuracy, seed
+        methods.add(formed.report["method"])
+    assert methods == {"direct", "factorized"}
+
+
 @pytest.mark.parametrize(
     ("placement", "output"),
     [

@@ -34,9 +34,6 @@ imf_status imf_check_radar_outputs(const imf_run *run, imform_paths outputs, imf
         IMF_TRY(imf_run_check_output(run, path, error));
         if (sink->check)
             IMF_TRY(sink->check(run, path, error));
-        for (size_t j = 0; j < i; j++)
-            if (strcmp(path, outputs.items[j]) == 0)
-                return IMF_FAIL(error, IMF_ERROR_USAGE, "%s: is named twice as an output", path);
     }
     return IMF_OK;
 }
