@@ -5,6 +5,10 @@ target_include_directories(imform_pipeline PUBLIC include)
 target_link_libraries(imform_pipeline PUBLIC imform_io imform_kernels PkgConfig::JANSSON
                                              Threads::Threads)
 imform_embed_data(imform_pipeline)
+# nvJPEG is loaded at run time, and takes its version from the toolkit's.
+string(REGEX MATCH "^[0-9]+" cuda_major "${CMAKE_CUDA_COMPILER_VERSION}")
+set_source_files_properties(raw/sinks/gpu_jpeg.c PROPERTIES
+                            COMPILE_DEFINITIONS IMF_NVJPEG_SONAME="libnvjpeg.so.${cuda_major}")
 
 # libimform.so: the same objects, of which only the public functions can be seen.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

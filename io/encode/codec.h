@@ -43,6 +43,8 @@ typedef struct {
     /* Called from several threads, each with its own `memory`, where the result may lie. */
     imf_status (*pack)(const imf_picture_file *file, const imf_strip *strip, uint8_t *memory,
                        imf_packed_strip *packed, imf_error *error);
+    /* Makes a compressed strip ready to be appended. NULL if the format takes none from outside. */
+    imf_packed_strip (*frame)(const imf_picture_file *file, int index, imf_compressed_strip strip);
     /* Called for each strip in order, once it is appended. May be NULL. */
     void (*appended)(imf_picture_file *file, const imf_strip *strip,
                      const imf_packed_strip *packed);

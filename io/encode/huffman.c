@@ -6,20 +6,14 @@
 
 enum {
     END_OF_BLOCK = 256,
-    SYMBOLS = 286,
+    SYMBOLS = IMF_HUFFMAN_SYMBOLS,
     SYMBOL_BITS = 9,
-    LONGEST_CODE = 14, /* four codes and the rest of a byte fit into 64 bits */
-    PIECE = 16,        /* bytes that are coded together, or are part of a run together */
-    LONGEST_RUN = 256,
-    SAMPLING = 5, /* the code is made from one piece in so many */
+    LONGEST_CODE = 14,       /* four codes and the rest of a byte fit into 64 bits */
+    PIECE = IMF_TOKEN_PIECE, /* bytes that are coded together, or are part of a run together */
+    SAMPLING = 5,            /* the code is made from one piece in so many */
     HEADER_ROOM = 192,
     PIECE_ROOM = 128 /* for a piece and the block's end */
 };
-
-typedef struct {
-    uint64_t bits[SYMBOLS]; /* in the order in which they are sent */
-    uint8_t lengths[SYMBOLS];
-} code_table;
 
 typedef struct {
     uint8_t *next;
@@ -43,7 +37,7 @@ IMF_INLINE void flush(bit_writer *out) {
 /* The length of the whole pieces of zeros from `at` on, if a zero goes before them. */
 IMF_INLINE size_t zero_run(const uint8_t *source, size_t at, size_t size) {
     size_t length = 0;
-    for (; length < LONGEST_RUN && at + length + PIECE <= size; length += PIECE) {
+    for (; length < IMF_LONGEST_RUN && at + length + PIECE <= size; length += PIECE) {
         uint64_t halves[2];
         memcpy(halves, source + at + length, PIECE);
         if (halves[0] | halves[1])
@@ -117,7 +111,7 @@ static unsigned reversed(unsigned bits, unsigned count) {
     return result;
 }
 
-static void make_code(const uint32_t *counts, code_table *code) {
+static void make_code(const uint32_t *counts, imf_huffman_code *code) {
     uint64_t leaves[SYMBOLS], total = 0;
     for (uint64_t symbol = 0; symbol < SYMBOLS; symbol++) {
         leaves[symbol] = (uint64_t)counts[symbol] << SYMBOL_BITS | symbol;
@@ -135,7 +129,7 @@ static void make_code(const uint32_t *counts, code_table *code) {
 }
 
 /* The code's lengths are sent in four bits each. Of two distance codes, only the first is used. */
-static bit_writer put_header(bit_writer out, const code_table *code, bool last) {
+static bit_writer put_header(bit_writer out, const imf_huffman_code *code, bool last) {
     put(&out, last | 2 << 1, 3);
     put(&out, SYMBOLS - 257, 5);
     put(&out, 2 - 1, 5);
@@ -151,11 +145,11 @@ static bit_writer put_header(bit_writer out, const code_table *code, bool last) 
     return out;
 }
 
-IMF_INLINE void put_symbol(bit_writer *out, const code_table *code, size_t symbol) {
+IMF_INLINE void put_symbol(bit_writer *out, const imf_huffman_code *code, size_t symbol) {
     put(out, code->bits[symbol], code->lengths[symbol]);
 }
 
-IMF_INLINE void put_piece(bit_writer *out, const code_table *code, const uint8_t *bytes) {
+IMF_INLINE void put_piece(bit_writer *out, const imf_huffman_code *code, const uint8_t *bytes) {
 #pragma GCC unroll 16
     for (int i = 0; i < PIECE; i++) {
         put_symbol(out, code, bytes[i]);
@@ -164,15 +158,14 @@ IMF_INLINE void put_piece(bit_writer *out, const code_table *code, const uint8_t
     }
 }
 
-IMF_INLINE void put_run(bit_writer *out, const code_table *code, size_t length) {
+IMF_INLINE void put_run(bit_writer *out, const imf_huffman_code *code, size_t length) {
     const unsigned extra = extra_bits(length);
     put_symbol(out, code, length_symbol(length));
     put(out, (length - 3) & ((1u << extra) - 1), extra + 1); /* and a 0 for the distance of 1 */
-    flush(out);
 }
 
 /* Unless the stream ends, an empty stored block brings it to a whole byte. */
-static uint8_t *put_end(bit_writer out, const code_table *code, bool last) {
+static uint8_t *put_end(bit_writer out, const imf_huffman_code *code, bool last) {
     put_symbol(&out, code, END_OF_BLOCK);
     out.count = IMF_ROUND_UP(out.count + (last ? 0 : 3), 8);
     if (!last)
@@ -186,7 +179,7 @@ size_t imf_huffman_deflate(const uint8_t *source, size_t size, bool last, uint8_
     if (room < HEADER_ROOM + PIECE_ROOM)
         return 0;
     uint32_t counts[SYMBOLS];
-    code_table code = {0};
+    imf_huffman_code code = {0};
     count_symbols(source, size, counts);
     make_code(counts, &code);
     bit_writer out = put_header((bit_writer){target}, &code, last);
@@ -196,10 +189,12 @@ size_t imf_huffman_deflate(const uint8_t *source, size_t size, bool last, uint8_
         if (out.next > limit)
             return 0;
         const size_t run = zero_run(source, at, size);
-        if (run > 0)
+        if (run > 0) {
             put_run(&out, &code, run);
-        else
+            flush(&out);
+        } else {
             put_piece(&out, &code, source + at);
+        }
         at += run > 0 ? run : PIECE;
     }
     for (; at < size; at++) {
@@ -207,4 +202,50 @@ size_t imf_huffman_deflate(const uint8_t *source, size_t size, bool last, uint8_
         flush(&out);
     }
     return (size_t)(put_end(out, &code, last) - target);
+}
+
+static size_t run_of_token(size_t token) {
+    return (token - 255) * PIECE;
+}
+
+static uint32_t bits_of_token(const imf_huffman_code *code, size_t token) {
+    bit_writer out = {0};
+    if (token < 256)
+        put_symbol(&out, code, token);
+    else
+        put_run(&out, code, run_of_token(token));
+    return (uint32_t)(out.count << IMF_TOKEN_LENGTH_SHIFT | out.bits);
+}
+
+/* Writes what follows a block's tokens, from the byte that they end in. Returns the size. */
+static size_t write_end(const imf_huffman_block *block, uint8_t end[PIECE_ROOM]) {
+    const bit_writer out = {end, .count = block->end_bit % 8};
+    return (size_t)(put_end(out, &block->code, block->last) - end);
+}
+
+void imf_huffman_plan(const uint32_t counts[IMF_TOKENS], bool last, imf_huffman_block *block,
+                      imf_token_code *tokens) {
+    uint32_t symbols[SYMBOLS] = {0};
+    for (size_t token = 0; token < IMF_TOKENS; token++)
+        symbols[token < 256 ? token : length_symbol(run_of_token(token))] += counts[token];
+    *block = (imf_huffman_block){.last = last, .end_bit = IMF_HUFFMAN_HEADER_BITS};
+    make_code(symbols, &block->code);
+    for (size_t token = 0; token < IMF_TOKENS; token++) {
+        tokens->of[token] = bits_of_token(&block->code, token);
+        block->end_bit += (size_t)counts[token] * (tokens->of[token] >> IMF_TOKEN_LENGTH_SHIFT);
+    }
+    uint8_t end[PIECE_ROOM];
+    block->size = block->end_bit / 8 + write_end(block, end);
+}
+
+static void merge_bits(uint8_t *target, const uint8_t *source, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        target[i] |= source[i];
+}
+
+void imf_huffman_frame(const imf_huffman_block *block, uint8_t *bytes) {
+    uint8_t part[HEADER_ROOM];
+    put_header((bit_writer){part}, &block->code, block->last);
+    merge_bits(bytes, part, IMF_DIV_UP(IMF_HUFFMAN_HEADER_BITS, 8));
+    merge_bits(bytes + block->end_bit / 8, part, write_end(block, part));
 }

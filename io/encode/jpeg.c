@@ -1,5 +1,5 @@
-/* Baseline JPEG. libjpeg compresses each strip as a picture of its own, with the standard Huffman
- * tables. Joined by restart markers, their scans are the scan of the whole picture. */
+/* Baseline JPEG. libjpeg or nvJPEG compresses each strip as a picture of its own, with the standard
+ * Huffman tables. Joined by restart markers, their scans are the scan of the whole picture. */
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,10 +11,8 @@
 #include "io/encode/codec.h"
 #include "io/encode/exif.h"
 
-enum { MARKER_FRAME = 0xC0, MARKER_START = 0xD8, MARKER_SCAN = 0xDA };
+enum { MARKER_FRAME = 0xC0, MARKER_START = 0xD8, MARKER_SCAN = 0xDA, MARKER_INTERVAL = 0xDD };
 enum { BLOCK_ROWS = 16, MOST_SEGMENT_BYTES = 65533 };
-/* Above this quality, colour is kept at full resolution. */
-enum { BEST_QUALITY_WITH_HALF_CHROMA = 90 };
 
 typedef struct {
     struct jpeg_compress_struct jpeg;
@@ -96,10 +94,8 @@ static void compress_rows(const imf_picture_file *file, const imf_picture *rows,
     jpeg_set_defaults(jpeg);
     jpeg_set_quality(jpeg, file->encoding.quality, TRUE);
     jpeg->write_JFIF_header = FALSE;
-    if (file->encoding.quality > BEST_QUALITY_WITH_HALF_CHROMA)
+    if (imf_jpeg_block_side(rows->channels, file->encoding.quality) == DCTSIZE)
         jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
-    if (file->strip_count > 1)
-        jpeg->restart_in_rows = file->strip_rows / (DCTSIZE * jpeg->comp_info[0].v_samp_factor);
     jpeg_start_compress(jpeg, TRUE);
     while (jpeg->next_scanline < jpeg->image_height) {
         JSAMPROW row = imf_picture_row(rows, (int)jpeg->next_scanline);
@@ -123,18 +119,47 @@ static uint8_t *after_segment(uint8_t *segment) {
     return segment + 2 + (segment[2] << 8 | segment[3]);
 }
 
-/* `segment` is the first of those that libjpeg has just written. */
+/* `segment` is the first of those that a compressor has just written. */
 static uint8_t *find_segment(uint8_t *segment, int marker) {
     while (segment[1] != marker)
         segment = after_segment(segment);
     return segment;
 }
 
+/* Moves the tables from `start` to the scan's header back, to state the restart interval there. */
+static uint8_t *insert_interval(const imf_picture_file *file, uint8_t *start) {
+    enum { SIZE = 6 };
+    const int side = imf_jpeg_block_side(file->format.channels, file->encoding.quality);
+    const int blocks = file->strip_rows / side * IMF_DIV_UP(file->format.width, side);
+    uint8_t *scan = find_segment(start, MARKER_SCAN);
+    memmove(start - SIZE, start, (size_t)(scan - start));
+    memcpy(scan - SIZE, (uint8_t[]){0xFF, MARKER_INTERVAL, 0, SIZE - 2}, SIZE - 2);
+    imf_put_big_endian(scan - 2, (uint32_t)blocks, 2);
+    return start - SIZE;
+}
+
+/* The first strip brings the tables, and the last keeps its end marker. */
+static imf_packed_strip frame(const imf_picture_file *file, int index, imf_compressed_strip strip) {
+    uint8_t *start = strip.bytes + 2, *end = strip.bytes + strip.size;
+    while (start[1] == JPEG_APP0)
+        start = after_segment(start);
+    if (index == 0)
+        imf_put_big_endian(find_segment(start, MARKER_FRAME) + 5, file->format.height, 2);
+    else
+        start = after_segment(find_segment(start, MARKER_SCAN));
+    if (index == 0 && file->strip_count > 1)
+        start = insert_interval(file, start);
+    if (index < file->strip_count - 1)
+        end[-1] = (uint8_t)(JPEG_RST0 + index % 8);
+    return (imf_packed_strip){start, (size_t)(end - start)};
+}
+
 static imf_status pack(const imf_picture_file *file, const imf_strip *strip, uint8_t *memory,
                        imf_packed_strip *packed, imf_error *error) {
     const size_t room = memory_needed(&file->format, &file->encoding, strip->rows.height);
-    compressor work = {
-        .destination = {memory, room, leave_destination, refuse_more_room, leave_destination}};
+    uint8_t *start = memory + IMF_STRIP_MARGIN;
+    compressor work = {.destination = {start, room - IMF_STRIP_MARGIN, leave_destination,
+                                       refuse_more_room, leave_destination}};
     const bool done = try_to_compress(file, &strip->rows, &work);
     jpeg_destroy_compress(&work.jpeg);
     if (!done && work.errors.msg_code == JERR_OUT_OF_MEMORY)
@@ -143,15 +168,8 @@ static imf_status pack(const imf_picture_file *file, const imf_strip *strip, uin
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "cannot be compressed (libjpeg's error %d); use PNG or TIFF",
                         work.errors.msg_code);
-    /* The first strip brings the tables, and the last keeps its end marker. */
-    uint8_t *start = memory + 2, *end = work.destination.next_output_byte;
-    if (strip->index == 0)
-        imf_put_big_endian(find_segment(start, MARKER_FRAME) + 5, file->format.height, 2);
-    else
-        start = after_segment(find_segment(start, MARKER_SCAN));
-    if (strip->index < file->strip_count - 1)
-        end[-1] = (uint8_t)(JPEG_RST0 + strip->index % 8);
-    *packed = (imf_packed_strip){start, (size_t)(end - start)};
+    const size_t size = (size_t)(work.destination.next_output_byte - start);
+    *packed = frame(file, strip->index, (imf_compressed_strip){start, size});
     return IMF_OK;
 }
 
@@ -161,4 +179,5 @@ const imf_codec imf_codec_jpeg = {.name = "JPEG",
                                   .fewest_strip_rows = BLOCK_ROWS,
                                   .memory = memory_needed,
                                   .begin = begin,
-                                  .pack = pack};
+                                  .pack = pack,
+                                  .frame = frame};

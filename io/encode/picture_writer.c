@@ -28,6 +28,8 @@ static const imf_codec *codec_of(imf_file_format format) {
 }
 
 int imf_picture_strip_rows(const imf_picture_format *format, const imf_encoding *encoding) {
+    if (encoding->strip_rows > 0)
+        return encoding->strip_rows;
     int rows = codec_of(encoding->format)->fewest_strip_rows;
     while (rows < MOST_STRIP_ROWS && (size_t)rows * imf_format_row_bytes(format) < STRIP_BYTES)
         rows *= 2;
@@ -78,7 +80,8 @@ static imf_status start(imf_picture_writer *writer, const char *path, imf_error 
     const bool only_copies =
         file->encoding.format == IMF_FORMAT_TIFF && file->encoding.compression == IMF_COMPRESS_NONE;
     writer->threads = only_copies ? 1 : IMF_CLAMP(file->encoding.threads, 1, file->strip_count);
-    writer->memory_each = imf_picture_writer_memory(format, &file->encoding);
+    writer->memory_each =
+        file->encoding.strip_rows > 0 ? 0 : imf_picture_writer_memory(format, &file->encoding);
     writer->memory = imf_host_alloc((size_t)writer->threads, writer->memory_each);
     writer->held =
         (imf_picture){NULL, format->width, 0, format->channels, format->type, file->row_bytes};
@@ -194,6 +197,17 @@ imf_status imf_picture_writer_add(imf_picture_writer *writer, const imf_picture 
         writer->rows_added += count;
     }
     return IMF_OK;
+}
+
+imf_status imf_picture_writer_add_compressed(imf_picture_writer *writer, imf_compressed_strip strip,
+                                             imf_error *error) {
+    const imf_picture_file *file = &writer->file;
+    const imf_strip place = {
+        writer->strips_done++,
+        .rows.height = IMF_MIN(file->strip_rows, file->format.height - writer->rows_added)};
+    const imf_packed_strip packed = writer->codec->frame(file, place.index, strip);
+    writer->rows_added += place.rows.height;
+    return append_strip(writer, &place, &packed, error);
 }
 
 imf_status imf_picture_writer_finish(imf_picture_writer *writer, imf_status status,

@@ -19,6 +19,7 @@ typedef struct {
     imf_compression compression;
     int quality; /* JPEG's, 1 to 100 */
     int threads;
+    int strip_rows; /* 0, or the height of strips that the caller compresses */
     bool replace;
     const imf_capture *capture; /* NULL for no EXIF */
     const char *description;    /* UTF-8 text to record in the file, or NULL */
@@ -37,6 +38,26 @@ imf_status imf_picture_writer_open(imf_picture_writer **writer, const char *path
 /* Bands come from top to bottom, and may have any height. */
 imf_status imf_picture_writer_add(imf_picture_writer *writer, const imf_picture *band,
                                   imf_error *error);
+
+/* A strip that was compressed elsewhere. For PNG it is filtered rows in deflate blocks, which end
+ * on a whole byte, and their Adler-32. For JPEG it is a baseline file with the standard Huffman
+ * tables, sampled as imf_jpeg_block_side says. The writer may change it, and so many bytes on each
+ * side. */
+enum { IMF_STRIP_MARGIN = 64 };
+typedef struct {
+    uint8_t *bytes;
+    size_t size;
+    uint32_t checksum;
+} imf_compressed_strip;
+
+/* Takes the place of imf_picture_writer_add if the encoding has `strip_rows`. */
+imf_status imf_picture_writer_add_compressed(imf_picture_writer *writer, imf_compressed_strip strip,
+                                             imf_error *error);
+/* 16 if a JPEG has its colour at half the resolution, and otherwise 8. */
+static inline int imf_jpeg_block_side(int channels, int quality) {
+    return channels == 3 && quality <= 90 ? 16 : 8;
+}
+
 /* Publishes the file if `status` is IMF_OK and otherwise removes it; frees the writer, which may
  * be NULL after a failure. Returns the outcome. */
 imf_status imf_picture_writer_finish(imf_picture_writer *writer, imf_status status,

@@ -136,23 +136,28 @@ static size_t filtered_size(const imf_picture_file *file, const imf_strip *strip
     return (file->row_bytes + 1) * (size_t)strip->rows.height;
 }
 
+static imf_packed_strip frame(const imf_picture_file *file, int index, imf_compressed_strip strip) {
+    (void)file;
+    const size_t header = index == 0 ? sizeof IMF_ZLIB_HEADER - 1 : 0;
+    uint8_t *chunk = strip.bytes - header - CHUNK_HEAD;
+    memcpy(chunk + CHUNK_HEAD, IMF_ZLIB_HEADER, header);
+    return (imf_packed_strip){chunk, frame_chunk(chunk, "IDAT", header + strip.size),
+                              strip.checksum};
+}
+
 static imf_status pack(const imf_picture_file *file, const imf_strip *strip, uint8_t *memory,
                        imf_packed_strip *packed, imf_error *error) {
     (void)error;
     const layout parts = lay_out(&file->format, &file->encoding, strip->rows.height);
     const size_t size = filtered_size(file, strip);
-    uint8_t *filtered = memory + parts.filtered, *chunk = memory + parts.chunk;
+    uint8_t *filtered = memory + parts.filtered, *blocks = memory + parts.chunk + IMF_STRIP_MARGIN;
     const uint8_t *above =
         strip->row_above ? strip->row_above : memset(memory + parts.zeros, 0, file->row_bytes);
     filter_strip(file, &strip->rows, above, filtered);
-    uint8_t *next = chunk + CHUNK_HEAD;
-    if (strip->index == 0)
-        next = mempcpy(next, IMF_ZLIB_HEADER, 2);
-    next += imf_deflate(file->encoding.compression, filtered, size,
-                        strip->index == file->strip_count - 1, memory, next);
-    *packed =
-        (imf_packed_strip){chunk, frame_chunk(chunk, "IDAT", (size_t)(next - chunk) - CHUNK_HEAD),
-                           imf_adler32(filtered, size)};
+    const size_t length = imf_deflate(file->encoding.compression, filtered, size,
+                                      strip->index == file->strip_count - 1, memory, blocks);
+    *packed = frame(file, strip->index,
+                    (imf_compressed_strip){blocks, length, imf_adler32(filtered, size)});
     return IMF_OK;
 }
 
@@ -176,5 +181,6 @@ const imf_codec imf_codec_png = {.name = "PNG",
                                  .memory = memory_needed,
                                  .begin = begin,
                                  .pack = pack,
+                                 .frame = frame,
                                  .appended = appended,
                                  .end = end};

@@ -127,7 +127,7 @@ static imf_status try_split(file_bench *self, const char *gpu, imf_error *error)
     int moved = 0, left = 0;
     for (const imf_stage *const *stage = imf_job_of(self->job)->stages; *stage; stage++) {
         const char *name = (*stage)->name;
-        if ((*stage)->host_only || row_ms(on_gpu, name) < 0)
+        if ((*stage)->host_only || (*stage)->by_format || row_ms(on_gpu, name) < 0)
             continue;
         const bool wins = row_ms(on_gpu, name) + copies_ms < row_ms(on_cpu, name);
         if (wins)

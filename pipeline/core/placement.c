@@ -42,7 +42,7 @@ static imf_status parse_device(const char *word, imf_device *device, int *gpu_in
 }
 
 /* Parses "DEVICE" or "STAGE=DEVICE". */
-static imf_status parse_item(imf_placement *placement, char *item, bool *named, imf_error *error) {
+static imf_status parse_item(imf_placement *placement, char *item, imf_error *error) {
     char *equals = strchr(item, '=');
     if (!equals)
         return parse_device(item, &placement->general, &placement->gpu_index, error);
@@ -50,7 +50,7 @@ static imf_status parse_item(imf_placement *placement, char *item, bool *named, 
     const int position = stage_position(placement->job, item);
     if (position < 0)
         return imf_fail_unknown_stage(placement->job, item, error);
-    named[position] = true;
+    placement->named[position] = true;
     IMF_TRY(parse_device(equals + 1, &placement->stages[position], &placement->gpu_index, error));
     if (placement->job->stages[position]->host_only && placement->stages[position] == IMF_GPU)
         return IMF_FAIL(error, IMF_ERROR_USAGE, "%s works on files, and runs only on the CPU",
@@ -61,21 +61,25 @@ static imf_status parse_item(imf_placement *placement, char *item, bool *named, 
 imf_status imf_placement_parse(imf_placement *placement, const imf_job *job, const char *spec,
                                imf_error *error) {
     *placement = (imf_placement){.job = job, .general = IMF_AUTO, .gpu_index = -1};
-    bool named[IMF_MAX_STAGES] = {false};
     for (const char *next = spec; *next;) {
         char item[64];
         const size_t length = strcspn(next, ",");
         snprintf(item, sizeof item, "%.*s", (int)length, next);
-        if (parse_item(placement, item + strspn(item, " "), named, error) != IMF_OK)
+        if (parse_item(placement, item + strspn(item, " "), error) != IMF_OK)
             return IMF_FAIL(error, IMF_ERROR_USAGE, "--device %s: %s", spec, error->message);
         next += length + (next[length] == ',');
     }
     for (int i = 0; job->stages[i]; i++) {
         if (job->stages[i]->host_only)
             placement->stages[i] = IMF_CPU;
-        else if (!named[i])
+        else if (!placement->named[i])
             placement->stages[i] = placement->general;
     }
+    /* Unless it is named, a stage at either end does not go to the GPU alone. */
+    for (int i = 0; job->stages[i]; i++)
+        if (job->stages[i]->by_format && !placement->named[i] &&
+            placement->stages[i == 0 ? 1 : i - 1] == IMF_CPU)
+            placement->stages[i] = IMF_CPU;
     placement->gpu_index = IMF_MAX(placement->gpu_index, 0);
     return IMF_OK;
 }
@@ -85,6 +89,11 @@ bool imf_placement_uses(const imf_placement *placement, imf_device device) {
         if (placement->stages[i] == device)
             return true;
     return !placement->job->stages[0] && placement->general == device;
+}
+
+bool imf_placement_demands_gpu(const imf_placement *placement, const imf_stage *stage) {
+    const int position = stage_position(placement->job, stage->name);
+    return position >= 0 && placement->named[position] && placement->stages[position] == IMF_GPU;
 }
 
 bool imf_same_placement(const imf_placement *a, const imf_placement *b) {

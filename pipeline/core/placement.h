@@ -14,6 +14,7 @@ typedef struct {
     const imf_job *job;
     imf_device general;                /* for the stages that are not named */
     imf_device stages[IMF_MAX_STAGES]; /* in the order of job->stages */
+    bool named[IMF_MAX_STAGES];        /* whether --device names the stage */
     int gpu_index;                     /* a run uses one GPU */
 } imf_placement;
 
@@ -21,6 +22,8 @@ imf_status imf_placement_parse(imf_placement *placement, const imf_job *job, con
                                imf_error *error);
 /* Whether any stage is asked to run on `device`. */
 bool imf_placement_uses(const imf_placement *placement, imf_device device);
+/* Whether --device holds STAGE=gpu. */
+bool imf_placement_demands_gpu(const imf_placement *placement, const imf_stage *stage);
 bool imf_same_placement(const imf_placement *a, const imf_placement *b);
 /* Moves every stage that is left to `auto`. */
 void imf_placement_resolve(imf_placement *placement, imf_device device);

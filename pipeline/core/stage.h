@@ -14,6 +14,7 @@ typedef struct {
     const char *input, *output; /* the kinds of data, as --explain names them */
     const imf_param *params;    /* may be NULL */
     bool host_only;             /* it reads or writes files, and so has no GPU version */
+    bool by_format; /* it reads or writes files, and has GPU versions for some formats */
     /* The largest difference between devices, as a fraction of full scale for pictures and of the
      * root-mean-square value for complex data. */
     double tolerance;

@@ -33,6 +33,10 @@ static imf_status choose_output(imform_plan *plan, imf_output_kind *kind, imf_er
     if (file)
         return imf_run_check_output(&plan->run, file, error);
     kind->sink = NULL;
+    if (imf_placement_demands_gpu(&plan->run.placement, &imf_stage_encode))
+        return IMF_FAIL(
+            error, IMF_ERROR_USAGE,
+            "--device encode=gpu: an array is not encoded; name an output file, or leave it out");
     if (imf_option_given(plan->options, "save-stage"))
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "--save-stage writes beside an output file; name one, or leave it out");

@@ -103,3 +103,45 @@ TEST(deflate_does_not_depend_on_what_its_memory_held) {
     free(bytes);
     free(clean);
 }
+
+/* Steps over the token at `*at`, as the GPU cuts them. */
+static size_t next_token(const uint8_t *bytes, size_t size, size_t *at) {
+    static const uint8_t zeros[IMF_TOKEN_PIECE];
+    size_t run = 0;
+    while (run < IMF_LONGEST_RUN && *at > 0 && bytes[*at - 1] == 0 && *at + sizeof zeros <= size &&
+           memcmp(bytes + *at, zeros, sizeof zeros) == 0) {
+        *at += sizeof zeros;
+        run += sizeof zeros;
+    }
+    return run > 0 ? 255 + run / sizeof zeros : bytes[(*at)++];
+}
+
+/* Plays the GPU's part, into zeros. Returns the block's size. */
+static size_t code_elsewhere(const uint8_t *bytes, size_t size, bool last, uint8_t *target) {
+    uint32_t counts[IMF_TOKENS] = {0};
+    for (size_t at = 0; at < size;)
+        counts[next_token(bytes, size, &at)]++;
+    imf_huffman_block block;
+    imf_token_code code;
+    imf_huffman_plan(counts, last, &block, &code);
+    for (size_t at = 0, bit = IMF_HUFFMAN_HEADER_BITS; at < size;) {
+        const uint32_t entry = code.of[next_token(bytes, size, &at)];
+        for (uint32_t i = 0; i < entry >> IMF_TOKEN_LENGTH_SHIFT; i++, bit++)
+            target[bit / 8] |= (entry >> i & 1) << bit % 8;
+    }
+    imf_huffman_frame(&block, target);
+    return block.size;
+}
+
+TEST(deflate_frames_tokens_that_are_coded_elsewhere) {
+    for (content kind = ZEROS; kind < CONTENT_COUNT; kind++)
+        for (size_t i = 0; i < IMF_COUNT(SIZES); i++) {
+            uint8_t *bytes = make_bytes(kind, SIZES[i]), *stream = allocate(4, SIZES[i] + 256);
+            memset(stream, 0, 4 * (SIZES[i] + 256));
+            const size_t first = code_elsewhere(bytes, SIZES[i], false, stream);
+            const size_t second = code_elsewhere(bytes, SIZES[i], true, stream + first);
+            require_inflates_twice(stream, first + second, bytes, SIZES[i]);
+            free(bytes);
+            free(stream);
+        }
+}

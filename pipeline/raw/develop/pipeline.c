@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#include "pipeline/core/thumbnail.h"
 #include "pipeline/core/view.h"
 #include "pipeline/raw/develop/saved_stages.h"
 #include "pipeline/raw/develop/verify.h"
@@ -30,6 +31,17 @@ static imf_status fit_buffer(imf_raw_frame_job *job, imf_buffer *buffer, size_t 
         imf_task_record_gpu_start(job->task, start_ms);
         job->spent_ms[IMF_BOUND_GPU_START] += imf_now_ms() - start_ms;
     }
+    return IMF_OK;
+}
+
+static imf_status open_queue(imf_raw_pipeline *self, const imf_raw_frame_job *job,
+                             imf_error *error) {
+    const double start_ms = imf_now_ms();
+    self->queue.task = job->task;
+    if (self->queue.owns_stream)
+        return imf_gpu_select(self->queue.stream.gpu, error);
+    IMF_TRY(imf_queue_open(&self->queue, job->task, IMF_GPU, error));
+    imf_task_record_gpu_start(job->task, start_ms);
     return IMF_OK;
 }
 
@@ -117,6 +129,28 @@ static imf_status prepare(imf_raw_pipeline *self, imf_raw_frame_job *job, imf_er
     return IMF_OK;
 }
 
+/* Unless --device names it, encoding stays on the CPU if a library is missing or memory is short.
+ */
+static imf_status place_encoding(imf_raw_frame_job *job, imf_error *error) {
+    imf_run *run = job->task->run;
+    const imf_gpu_encoder *encoder = imf_output_gpu_encoder(job->output);
+    const bool demanded = imf_placement_demands_gpu(&run->placement, &imf_stage_encode);
+    job->gpu_encoder = NULL;
+    if (!encoder || imf_placement_of(&job->settings.placement, &imf_stage_encode) != IMF_GPU)
+        return IMF_OK;
+    const imf_rect crop = job->frame.info.crop;
+    const size_t picture =
+        (size_t)crop.width * crop.height * 3 * imf_sample_size(job->output->type);
+    const size_t needed = IMF_MIN(picture, encoder->most_strip_bytes) * encoder->memory_factor;
+    imf_status status = encoder->load ? encoder->load(error) : IMF_OK;
+    if (status == IMF_OK && !demanded && needed > job->settings.memory)
+        status = IMF_FAIL(error, IMF_ERROR_MEMORY, "the GPU's share of memory is too small");
+    if (status != IMF_OK && !demanded)
+        imf_run_note(run, "pictures were encoded on the CPU: %s", error->message);
+    job->gpu_encoder = status == IMF_OK ? encoder : NULL;
+    return demanded ? status : IMF_OK;
+}
+
 imf_status imf_raw_pipeline_plan(imf_raw_pipeline *pipeline, imf_raw_frame_job *job,
                                  imf_error *error) {
     if (!explains(job)) {
@@ -127,41 +161,54 @@ imf_status imf_raw_pipeline_plan(imf_raw_pipeline *pipeline, imf_raw_frame_job *
         imf_developer_begin_again(pipeline->developer);
     else
         IMF_TRY(prepare(pipeline, job, error));
+    IMF_TRY(place_encoding(job, error));
     job->schedule = (imf_schedule){0};
     if (job->decoder)
         imf_schedule_add(&job->schedule, &imf_stage_decode, IMF_CPU);
     imf_schedule_append(&job->schedule, imf_developer_schedule(pipeline->developer));
     if (job->output->sink)
-        imf_schedule_add(&job->schedule, &imf_stage_encode, IMF_CPU);
+        imf_schedule_add(&job->schedule, &imf_stage_encode, job->gpu_encoder ? IMF_GPU : IMF_CPU);
     return IMF_OK;
 }
 
 /* ---- Bands ---- */
 
-static bool ends_on_gpu(const imf_schedule *schedule) {
-    return schedule->groups[schedule->group_count - 1].device == IMF_GPU;
+static bool stages_end_on_gpu(const imf_raw_pipeline *self) {
+    const imf_schedule *stages = imf_developer_schedule(self->developer);
+    return stages->groups[stages->group_count - 1].device == IMF_GPU;
 }
 
-static bool bands_lie_in_array(const imf_raw_frame_job *job) {
-    return job->array && (!imf_view_on_gpu(job->array) || ends_on_gpu(&job->schedule));
+/* Bands stay on the GPU if they are made there, and nothing on the host wants to see them. */
+static imf_device device_of_bands(const imf_raw_pipeline *self, const imf_raw_frame_job *job) {
+    const bool host_looks =
+        (job->output->sink && !job->gpu_encoder) ||
+        (job->array ? !imf_view_on_gpu(job->array) : imf_thumbnail_step(job->task, 1, 1) > 0);
+    return stages_end_on_gpu(self) && !host_looks ? IMF_GPU : IMF_CPU;
+}
+
+static bool bands_lie_in_array(const imf_sink_target *target) {
+    return target->array && imf_view_on_gpu(target->array) == (target->bands_on == IMF_GPU);
 }
 
 /* The encoding may point to `capture`. */
 static imf_sink_target target_of(const imf_raw_pipeline *self, const imf_raw_frame_job *job,
                                  imf_capture *capture) {
     *capture = job->frame.info.capture;
-    const bool on_gpu = bands_lie_in_array(job) && imf_view_on_gpu(job->array);
     imf_sink_target target = {job->task,
                               self->format,
                               job->output->sink,
                               job->task->report->output,
                               imf_output_encoding(job->output, capture),
                               job->array,
-                              on_gpu ? IMF_GPU : IMF_CPU};
-    target.encoding.fingerprint = job->fingerprint.text[0] ? job->fingerprint.text : NULL;
+                              device_of_bands(self, job),
+                              .gpu_frames = job->gpu_frames};
+    imf_encoding *encoding = &target.encoding;
+    encoding->fingerprint = job->fingerprint.text[0] ? job->fingerprint.text : NULL;
     const size_t affordable =
-        job->settings.memory / 2 / imf_picture_writer_memory(&target.format, &target.encoding);
-    target.encoding.threads = (int)IMF_CLAMP(affordable, 1, (size_t)job->settings.threads);
+        job->settings.memory / 2 / imf_picture_writer_memory(&target.format, encoding);
+    encoding->threads = (int)IMF_CLAMP(affordable, 1, (size_t)job->settings.threads);
+    if (job->gpu_encoder)
+        encoding->strip_rows = job->gpu_encoder->strip_rows(&target.format, encoding);
     return target;
 }
 
@@ -171,9 +218,11 @@ static int band_rows(const imf_raw_pipeline *self, const imf_raw_frame_job *job,
                      const imf_sink_target *target) {
     const imf_picture_format *format = &target->format;
     const size_t stride = imf_format_row_bytes(format), threads = (size_t)job->settings.threads;
-    if (bands_lie_in_array(job)) {
+    if (job->gpu_encoder)
+        return IMF_MIN(target->encoding.strip_rows, format->height);
+    if (bands_lie_in_array(target)) {
         const size_t pixels = (size_t)format->width * (size_t)format->height;
-        const bool whole = ends_on_gpu(imf_developer_schedule(self->developer));
+        const bool whole = stages_end_on_gpu(self);
         const int bands = whole ? 1 : (int)IMF_DIV_UP(pixels, ARRAY_PIXELS_A_THREAD * threads);
         return IMF_DIV_UP(format->height, bands);
     }
@@ -189,19 +238,21 @@ static imf_status run_bands(imf_raw_pipeline *self, imf_raw_frame_job *job, imf_
                             imf_error *error) {
     const imf_picture_format *format = &self->format;
     const int rows = band_rows(self, job, &sinks->target);
-    const bool in_array = bands_lie_in_array(job);
+    const bool in_array = bands_lie_in_array(&sinks->target);
+    imf_buffer *gpu_room =
+        !in_array && sinks->target.bands_on == IMF_GPU ? &self->encoder.band : NULL;
     const size_t stride = in_array ? imf_view_row_stride(job->array) : imf_format_row_bytes(format);
-    if (!in_array)
+    if (!in_array && !gpu_room)
         IMF_TRY(fit_buffer(job, &self->band, stride * (size_t)rows, (double)format->height / rows,
                            error));
     for (int row = 0; row < format->height; row += rows) {
         IMF_TRY(job->progress(job->owner, (double)row / format->height, error));
         void *data = in_array ? (char *)job->array->data + (size_t)row * stride : self->band.data;
-        const imf_picture band = {
+        imf_picture band = {
             data,         format->width, IMF_MIN(rows, format->height - row), format->channels,
             format->type, stride};
         const double start_ms = imf_now_ms();
-        IMF_TRY(imf_developer_rows(self->developer, row, &band, error));
+        IMF_TRY(imf_developer_rows_on_gpu(self->developer, row, &band, gpu_room, error));
         job->spent_ms[IMF_BOUND_KERNELS] += imf_now_ms() - start_ms;
         IMF_TRY(imf_sinks_add(sinks, row, &band, error));
     }
@@ -220,8 +271,15 @@ imf_status imf_raw_pipeline_run(imf_raw_pipeline *pipeline, imf_raw_frame_job *j
     imf_capture capture;
     imf_sinks sinks = {target_of(pipeline, job, &capture)};
     sinks.target.encoding.disk_ms = &job->spent_ms[IMF_BOUND_DISK];
+    if (job->gpu_encoder) {
+        IMF_TRY(open_queue(pipeline, job, error));
+        sinks.target.queue = &pipeline->queue;
+        sinks.target.kept = &pipeline->encoder;
+    }
     const double start_ms = imf_now_ms(), spent_before_ms = sum_of(job->spent_ms);
     imf_status status = run_bands(pipeline, job, &sinks, error);
+    if (status != IMF_OK && job->gpu_encoder) /* Its queue may still refer to the task. */
+        imf_raw_pipeline_reset(pipeline);
     status = imf_sinks_finish(&sinks, status, error);
     /* Whatever time nothing else has claimed was the sinks'. */
     job->spent_ms[IMF_BOUND_ENCODING] +=
@@ -245,6 +303,8 @@ void imf_raw_pipeline_describe(const imf_raw_pipeline *pipeline, const imf_raw_f
 }
 
 void imf_raw_pipeline_reset(imf_raw_pipeline *pipeline) {
+    imf_queue_close(&pipeline->queue);
+    imf_encoder_scratch_free(&pipeline->encoder);
     imf_developer_destroy(pipeline->developer);
     pipeline->developer = NULL;
     pipeline->prepared = false;

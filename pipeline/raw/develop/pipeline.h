@@ -12,6 +12,8 @@
 typedef struct {
     imf_developer *developer;
     imf_buffer samples, band;
+    imf_queue queue; /* on the GPU, once a frame is decoded or encoded there */
+    imf_encoder_scratch encoder;
     /* What the developer was prepared for, if that can serve another frame. */
     bool prepared;
     imf_raw_info info;
@@ -33,8 +35,9 @@ typedef struct {
     imf_status (*progress)(void *owner, double done, imf_error *error);
     void *owner;
 
-    imf_schedule schedule;       /* from decoding to encoding */
-    imf_fingerprint fingerprint; /* empty unless a file is made from a file */
+    imf_schedule schedule;              /* from decoding to encoding */
+    const imf_gpu_encoder *gpu_encoder; /* NULL unless the file is encoded on the GPU */
+    imf_fingerprint fingerprint;        /* empty unless a file is made from a file */
     double spent_ms[IMF_BOUND_COUNT];
 } imf_raw_frame_job;
 

@@ -63,7 +63,7 @@ static imf_status prepare_steps(imf_chain *chain, imf_raw_setup *setup, const im
                                 imf_raw_shape *shape, imf_error *error) {
     const imf_job *job = setup->options->job;
     for (int i = 0; job->stages[i]; i++) {
-        if (job->stages[i]->host_only)
+        if (job->stages[i]->by_format)
             continue;
         const imf_raw_stage *stage = (const imf_raw_stage *)job->stages[i];
         imf_raw_step *step = &chain->steps[chain->schedule.stage_count];
@@ -106,6 +106,7 @@ imf_status imf_chain_prepare(imf_chain *chain, imf_task *task, const imf_raw_fra
     release_steps(chain);
     chain->task = task;
     chain->frame = frame;
+    chain->samples_on_gpu = settings->samples_on_gpu;
     const imf_raw_info *info = &frame->info;
     imf_raw_setup setup = {.task = task,
                            .options = task->run->options,

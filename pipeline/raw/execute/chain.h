@@ -15,6 +15,7 @@ typedef struct {
     imf_rect area; /* the picture, in the last step's coordinates */
     int turn;      /* the EXIF orientation that storing undoes */
     imf_picture_format format;
+    bool samples_on_gpu;
     void *kept[IMF_MAX_STAGES]; /* in the order of the job's stages */
 } imf_chain;
 

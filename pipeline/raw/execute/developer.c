@@ -15,7 +15,7 @@ struct imf_developer {
     size_t memory;
     imf_rect largest_part; /* only its size counts */
     imf_piece largest_piece;
-    bool begun_on_gpu;
+    bool begun_on_gpu, band_on_gpu;
     /* The part of the picture that the GPU holds. It makes as much as fits at once, and then serves
      * band after band from it. */
     imf_rect held_part, held_window;
@@ -125,7 +125,18 @@ static imf_status run_piece(imf_developer *developer, imf_rect part, void *targe
     return IMF_OK;
 }
 
-/* Makes `part`, or as many of its first rows as the GPU already holds. */
+static imf_status fetch(imf_developer *developer, imf_rect part, void *target, size_t stride,
+                        imf_error *error) {
+    imf_queue *queue = &developer->gpu.queue;
+    const imf_picture held = imf_gpu_executor_part(&developer->gpu, developer->held_window, part);
+    const size_t row_bytes = part.width * imf_chain_pixel_size(&developer->chain);
+    const imf_copy rows = {target, stride, held.data, held.stride, row_bytes, part.height};
+    return developer->band_on_gpu ? imf_queue_copy(queue, rows, error)
+                                  : imf_queue_download(queue, rows, error);
+}
+
+/* Makes `part`, or as many of its first rows as the GPU already holds. Without a `target`, they
+ * stay where the GPU has them. */
 static imf_status make_part(imf_developer *developer, imf_rect *part, void *target, size_t stride,
                             imf_error *error) {
     const imf_chain *chain = &developer->chain;
@@ -143,14 +154,11 @@ static imf_status make_part(imf_developer *developer, imf_rect *part, void *targ
         *held = ahead;
     }
     part->height = IMF_MIN(part->height, held->y + held->height - part->y);
-    return imf_gpu_executor_fetch(&developer->gpu, developer->held_window, *part, target, stride,
-                                  error);
+    return target ? fetch(developer, *part, target, stride, error) : IMF_OK;
 }
 
 static imf_status make_band(imf_developer *developer, int first_row, const imf_picture *band,
                             imf_error *error) {
-    if (imf_schedule_uses_gpu(&developer->chain.schedule))
-        IMF_TRY(enter_gpu(developer, error));
     const imf_rect largest = developer->largest_part;
     const int width = developer->chain.format.width;
     const size_t pixel = imf_chain_pixel_size(&developer->chain);
@@ -158,7 +166,7 @@ static imf_status make_band(imf_developer *developer, int first_row, const imf_p
         imf_rect part = {0, first_row + row, 0, IMF_MIN(largest.height, band->height - row)};
         for (; part.x < width; part.x += part.width) {
             part.width = IMF_MIN(largest.width, width - part.x);
-            char *target = (char *)imf_picture_row(band, row) + part.x * pixel;
+            char *target = band->data ? (char *)imf_picture_row(band, row) + part.x * pixel : NULL;
             IMF_TRY(make_part(developer, &part, target, band->stride, error));
         }
         row += part.height;
@@ -166,15 +174,41 @@ static imf_status make_band(imf_developer *developer, int first_row, const imf_p
     return developer->begun_on_gpu ? imf_queue_finish(&developer->gpu.queue, error) : IMF_OK;
 }
 
-imf_status imf_developer_rows(imf_developer *developer, int first_row, const imf_picture *band,
-                              imf_error *error) {
-    const imf_status status = make_band(developer, first_row, band, error);
-    if (status != IMF_OK) { /* nothing may go on using the band, the frame or the task */
+/* `room` is NULL unless the band is to stay on the GPU. */
+static imf_status place_and_make_band(imf_developer *developer, int first_row, imf_picture *band,
+                                      imf_buffer *room, imf_error *error) {
+    const imf_picture_format *format = &developer->chain.format;
+    if (imf_schedule_uses_gpu(&developer->chain.schedule))
+        IMF_TRY(enter_gpu(developer, error));
+    const bool in_one_piece = developer->largest_part.width == format->width &&
+                              developer->largest_part.height == format->height;
+    developer->band_on_gpu = room != NULL;
+    if (room && !in_one_piece)
+        IMF_TRY(imf_buffer_fit(room, IMF_ON_GPU, band->stride * (size_t)band->height, error));
+    if (room)
+        band->data = in_one_piece ? NULL : room->data;
+    IMF_TRY(make_band(developer, first_row, band, error));
+    if (!band->data)
+        *band = imf_gpu_executor_part(&developer->gpu, developer->held_window,
+                                      (imf_rect){0, first_row, band->width, band->height});
+    return IMF_OK;
+}
+
+imf_status imf_developer_rows_on_gpu(imf_developer *developer, int first_row, imf_picture *band,
+                                     imf_buffer *room, imf_error *error) {
+    const imf_status status = place_and_make_band(developer, first_row, band, room, error);
+    if (status != IMF_OK) { /* Nothing may go on using the band, the frame or the task. */
         imf_queue_close(&developer->gpu.queue);
         developer->begun_on_gpu = false;
         developer->held_part = (imf_rect){0};
     }
     return status;
+}
+
+imf_status imf_developer_rows(imf_developer *developer, int first_row, const imf_picture *band,
+                              imf_error *error) {
+    imf_picture rows = *band;
+    return imf_developer_rows_on_gpu(developer, first_row, &rows, NULL, error);
 }
 
 const imf_schedule *imf_developer_schedule(const imf_developer *developer) {

@@ -6,6 +6,7 @@
 #include "base/raw_frame.h"
 #include "io/colour_space.h"
 #include "pipeline/core/run.h"
+#include "pipeline/runtime/buffer.h"
 
 typedef struct imf_developer imf_developer;
 
@@ -18,6 +19,8 @@ typedef struct {
      * each of its planes. Linear values in float samples are not clamped. */
     const imf_stage *last_stage;
     bool baseline; /* the CPU uses no instruction set above the baseline, whatever the run's is */
+    /* The samples lie on the GPU as imf_gpu_samples_at lays them out, and so need no copy. */
+    bool samples_on_gpu;
 } imf_develop_settings;
 
 imf_status imf_developer_create(imf_developer **developer, imf_run *run, imf_error *error);
@@ -37,10 +40,17 @@ void imf_developer_begin_again(imf_developer *developer);
  * and the frame's samples if the first is and nothing analyses them. */
 imf_status imf_developer_rows(imf_developer *developer, int first_row, const imf_picture *band,
                               imf_error *error);
+/* The same for a band that stays on the GPU, where the last stage must be. This sets the band's
+ * data and stride: to rows that the developer holds, or else to a copy in `room`. */
+imf_status imf_developer_rows_on_gpu(imf_developer *developer, int first_row, imf_picture *band,
+                                     imf_buffer *room, imf_error *error);
 /* The stages of the frame last begun that have work to do, and their groups. */
 const imf_schedule *imf_developer_schedule(const imf_developer *developer);
 /* For --explain: the memory that the frame last begun needs. */
 void imf_developer_describe(const imf_developer *developer, imf_text *text);
+
+/* Lays a frame's samples out for the GPU's kernels, in `stride * height` bytes from `data` on. */
+imf_picture imf_gpu_samples_at(const imf_raw_info *info, void *data);
 
 /* Roughly what a frame's kernels cost, for `auto`: on one CPU core, and on a GPU with its copies.
  */

@@ -15,16 +15,28 @@ static imf_status move_planes(imf_gpu_executor *executor, const imf_piece *piece
                                                                        error);
 }
 
+imf_picture imf_gpu_samples_at(const imf_raw_info *info, void *data) {
+    imf_picture samples = imf_raw_samples_at(info, data);
+    const size_t pixel = samples.stride / (size_t)samples.width;
+    const imf_rect blocks =
+        imf_rect_align((imf_rect){0, 0, 1, 1}, imf_bayer_cell(info, IMF_FUSED_BLOCK));
+    samples.data = data ? (char *)data + -blocks.x * pixel : NULL;
+    samples.stride = IMF_ROUND_UP(samples.stride + IMF_FUSED_BLOCK * pixel, IMF_GPU_ALIGNMENT);
+    return samples;
+}
+
 static imf_status upload_samples(imf_gpu_executor *executor, const imf_piece *piece,
                                  imf_raw_samples *samples, imf_error *error) {
     const imf_chain *chain = executor->chain;
     const imf_raw_samples host = imf_chain_samples(chain, piece->windows.in[0]);
+    *samples = host;
+    if (chain->samples_on_gpu)
+        return IMF_OK;
     const size_t pixel = host.channels * imf_sample_size(host.type);
     const imf_rect blocks =
         imf_rect_align(host.rect, imf_bayer_cell(&chain->frame->info, IMF_FUSED_BLOCK));
     char *first =
         (char *)executor->buffers->of[IMF_GPU_SAMPLES].data + (host.rect.x - blocks.x) * pixel;
-    *samples = host;
     samples->data = first;
     samples->stride = imf_gpu_samples_stride(&host);
     const imf_copy what = {first,       samples->stride,         host.data,
@@ -109,15 +121,15 @@ imf_status imf_gpu_executor_run(imf_gpu_executor *executor, const imf_piece *pie
     return imf_queue_finish(&executor->queue, error);
 }
 
-imf_status imf_gpu_executor_fetch(imf_gpu_executor *executor, imf_rect window, imf_rect part,
-                                  void *target, size_t stride, imf_error *error) {
-    const imf_rect held = imf_chain_turned(executor->chain, window);
-    const size_t pixel = imf_chain_pixel_size(executor->chain);
-    const size_t held_stride = imf_gpu_picture_stride(executor->chain, window);
-    const char *first = (const char *)executor->buffers->of[IMF_GPU_PICTURE].data +
-                        (part.y - held.y) * held_stride + (part.x - held.x) * pixel;
-    const imf_copy what = {target, stride, first, held_stride, part.width * pixel, part.height};
-    return imf_queue_download(&executor->queue, what, error);
+imf_picture imf_gpu_executor_part(const imf_gpu_executor *executor, imf_rect window,
+                                  imf_rect part) {
+    const imf_chain *chain = executor->chain;
+    const imf_rect held = imf_chain_turned(chain, window);
+    const size_t stride = imf_gpu_picture_stride(chain, window);
+    char *first = (char *)executor->buffers->of[IMF_GPU_PICTURE].data + (part.y - held.y) * stride +
+                  (part.x - held.x) * imf_chain_pixel_size(chain);
+    return (imf_picture){first, part.width, part.height, chain->format.channels, chain->format.type,
+                         stride};
 }
 
 static imf_status upload_tables(imf_gpu_executor *executor, const imf_group *group, size_t *used,

@@ -23,8 +23,7 @@ imf_status imf_gpu_executor_reserve(imf_gpu_executor *executor, const imf_piece 
  * group leaves the piece's picture on the GPU. */
 imf_status imf_gpu_executor_run(imf_gpu_executor *executor, const imf_piece *piece, int index,
                                 imf_error *error);
-/* Queues a copy of `part` of the upright picture, from the piece at `window` that was run last. */
-imf_status imf_gpu_executor_fetch(imf_gpu_executor *executor, imf_rect window, imf_rect part,
-                                  void *target, size_t stride, imf_error *error);
+/* Where `part` of the upright picture lies, in the piece at `window` that was run last. */
+imf_picture imf_gpu_executor_part(const imf_gpu_executor *executor, imf_rect window, imf_rect part);
 
 #endif

@@ -19,7 +19,7 @@ static void lay_out_gpu_group(imf_piece *piece, const imf_chain *chain, const im
             piece->bytes[IMF_GPU_TABLES] +=
                 IMF_ROUND_UP(step->tables[table].size, IMF_GPU_ALIGNMENT);
     }
-    if (group->first == 0) {
+    if (group->first == 0 && !chain->samples_on_gpu) {
         const imf_raw_samples samples = imf_chain_samples(chain, piece->windows.in[0]);
         need(piece, IMF_GPU_SAMPLES, imf_gpu_samples_stride(&samples) * samples.rect.height);
     }

@@ -17,7 +17,7 @@ static const imf_param params[] = {
     {0},
 };
 
-const imf_stage imf_stage_encode = {"encode", "picture", "file", params, .host_only = true};
+const imf_stage imf_stage_encode = {"encode", "picture", "file", params, .by_format = true};
 
 /* NULL if the name implies no format. */
 static const imf_raw_sink *sink_for_name(const char *path) {
@@ -57,6 +57,23 @@ static imf_status choose_sink(const imform_options *options, const char *file,
     return IMF_OK;
 }
 
+const imf_gpu_encoder *imf_output_gpu_encoder(const imf_output_kind *kind) {
+    const bool usual = kind->sink && kind->encoding.compression == kind->sink->format.compression;
+    return usual ? kind->sink->format.gpu : NULL;
+}
+
+static imf_status check_placement(const imf_run *run, const imf_output_kind *kind,
+                                  imf_error *error) {
+    const imf_sink_format *format = &kind->sink->format;
+    if (imf_output_gpu_encoder(kind) ||
+        !imf_placement_demands_gpu(&run->placement, &imf_stage_encode))
+        return IMF_OK;
+    return IMF_FAIL(error, IMF_ERROR_USAGE,
+                    "--device encode=gpu: %s%s has no GPU version; write JPEG, or PNG with "
+                    "--compress fast, or leave encode=gpu out",
+                    format->title, format->gpu ? " with this --compress" : "");
+}
+
 imf_status imf_output_kind_read(imf_run *run, const char *file, imf_output_kind *kind,
                                 imf_error *error) {
     const imform_options *options = run->options;
@@ -82,7 +99,7 @@ imf_status imf_output_kind_read(imf_run *run, const char *file, imf_output_kind 
     if (imf_option_given(options, unused))
         imf_run_warn(run, "--%s has no effect on %s", unused, format->title);
     imf_fingerprint_options(options, kind);
-    return IMF_OK;
+    return check_placement(run, kind, error);
 }
 
 imf_encoding imf_output_encoding(const imf_output_kind *kind, imf_capture *capture) {

@@ -22,6 +22,8 @@ bool imf_names_picture(const char *path);
 /* `file` is the one output, or NULL for a directory. Refuses options that contradict each other. */
 imf_status imf_output_kind_read(imf_run *run, const char *file, imf_output_kind *kind,
                                 imf_error *error);
+/* NULL if there is no file, or its format and compression have no GPU version. */
+const imf_gpu_encoder *imf_output_gpu_encoder(const imf_output_kind *kind);
 /* The encoding for one picture. It may point to `capture`, from which it may remove the place. */
 imf_encoding imf_output_encoding(const imf_output_kind *kind, imf_capture *capture);
 /* One line, for --explain. */

@@ -3,8 +3,7 @@
 #ifndef IMF_PIPELINE_RAW_SINKS_SINK_H
 #define IMF_PIPELINE_RAW_SINKS_SINK_H
 
-#include "io/encode/picture_writer.h"
-#include "pipeline/core/run.h"
+#include "pipeline/raw/sinks/gpu_encoder.h"
 
 typedef struct imf_raw_sink imf_raw_sink;
 
@@ -17,6 +16,11 @@ typedef struct {
     imf_encoding encoding;
     const imform_array *array; /* NULL, or the caller's, with the picture's shape */
     imf_device bands_on;       /* the device whose memory holds the bands */
+    /* If the file is encoded on the GPU: its queue, and what is kept for it. Bands are then strips.
+     */
+    imf_queue *queue;
+    imf_encoder_scratch *kept;
+    double gpu_frames; /* that will pass through the kept buffers, which may repay pinning */
 } imf_sink_target;
 
 /* What the options need to know of a sink that writes files. */
@@ -26,6 +30,7 @@ typedef struct {
     imf_file_format codec;
     imf_sample_type usual, deepest;
     imf_compression compression;
+    const imf_gpu_encoder *gpu; /* for the usual compression; may be NULL */
 } imf_sink_format;
 
 /* `state` is the sink's own for one picture, and starts as NULL. A sink records its own times. */

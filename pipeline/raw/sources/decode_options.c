@@ -93,7 +93,7 @@ static const imf_param params[] = {
     {0},
 };
 
-const imf_stage imf_stage_decode = {"decode", "file", "raw samples", params, .host_only = true};
+const imf_stage imf_stage_decode = {"decode", "file", "raw samples", params, .by_format = true};
 
 imf_dump_layout imf_dump_layout_of(const imform_options *options) {
     imf_dump_layout layout = {.packing = IMF_PACKING_UNKNOWN,

@@ -88,7 +88,7 @@ typedef struct {
 typedef imf_status imf_raw_prepare_fn(const imf_raw_setup *setup, imf_raw_step *step,
                                       imf_error *error);
 
-/* Every stage of the camera job that is not host_only is one of these. */
+/* Every stage of the camera job that is not by_format is one of these. */
 typedef struct {
     imf_stage stage;
     imf_raw_prepare_fn *prepare;
