@@ -15,6 +15,7 @@
 
 enum {
     IMF_FINISH_ROWS = 4 * IMF_TILE_WARPS,
+    IMF_TRANSPOSED_MARGIN = 2,
     IMF_FINISH_STEP_X = 4 * 30,                /* the outer lanes store nothing */
     IMF_FINISH_TILE_ROWS = IMF_FINISH_ROWS + 8 /* of the mosaic */
 };
@@ -55,8 +56,8 @@ typedef struct {
 static inline imf_finish_grid imf_finish_grid_of(const imf_fused_finish *finish) {
     const imf_rect cell = {finish->red_x, finish->red_y, IMF_FUSED_BLOCK, IMF_FUSED_BLOCK};
     const imf_rect blocks = imf_rect_align(finish->destination.rect, cell);
-    /* A transposed destination takes a block's columns whole. */
-    const int margin = finish->destination.transposed ? 4 : 1;
+    /* The rows of a transposed destination are stored in whole words. */
+    const int margin = finish->destination.transposed ? IMF_TRANSPOSED_MARGIN : 1;
     return {blocks, margin, blocks.y - IMF_ROUND_UP(margin, 2), IMF_FINISH_ROWS - 2 * margin};
 }
 
@@ -165,20 +166,78 @@ IMF_FORMULA void imf_store_rows(const imf_destination *destination, const imf_bl
         imf_store_runs<IMF_F32>(destination, block, first, step, rows);
 }
 
-/* Turning a block only renames its registers. */
-template <bool TRANSPOSED, bool REVERSED>
-IMF_FORMULA void imf_store_turned(const imf_destination *destination, const imf_block *block,
-                                  char *corner, int rows) {
-    imf_block turned;
+/* Mirroring a block only renames its registers. */
+IMF_FORMULA void imf_store_mirrored(const imf_destination *destination, const imf_block *block,
+                                    char *corner, int rows) {
+    imf_block mirrored;
     IMF_UNROLL
-    for (int i = 0; i < 48; i++) {
-        const int row = i / 12, place = i / 3 % 4, from = REVERSED ? 3 - place : place;
-        turned.rgb[row][place][i % 3] =
-            block->rgb[TRANSPOSED ? from : row][TRANSPOSED ? row : from][i % 3];
+    for (int i = 0; i < 48; i++)
+        mirrored.rgb[i / 12][i / 3 % 4][i % 3] = block->rgb[i / 12][3 - i / 3 % 4][i % 3];
+    imf_store_rows(destination, &mirrored, corner + 3 * destination->step_x, destination->step_y,
+                   rows);
+}
+
+/* A line is one column of a thread block's pixels, as the picture's row holds them, and padding
+ * that keeps lines in different banks. Its length is in words for each byte of a sample. */
+enum { IMF_LINE_WORDS = 3 * IMF_TILE_WARPS + 1, IMF_LINES_WORDS = 4 * 32 * IMF_LINE_WORDS };
+
+/* A thread's columns lie in different rows of the picture, and storing them directly would touch a
+ * few bytes in each of 120 rows. So they meet in `lines`, and a warp stores one line at a time.
+ * Deeper samples take several rounds. */
+template <imf_sample_type TYPE>
+IMF_FORMULA void imf_store_lines(const imf_destination *destination, const imf_finish_grid *grid,
+                                 const imf_block *block, uint32_t *lines) {
+    constexpr int SIZE = TYPE == IMF_U8 ? 1 : TYPE == IMF_U16 ? 2 : 4;
+    constexpr int COLUMNS = 4 / SIZE, LENGTH = SIZE * IMF_LINE_WORDS;
+    const int2 corner = imf_finish_corner(grid);
+    const bool reversed = destination->step_y < 0;
+    const int top = corner.y + IMF_TRANSPOSED_MARGIN;
+    const int count = IMF_MIN(grid->step_y, grid->blocks.y + grid->blocks.height - top);
+    const int lanes = IMF_MIN(31, (grid->blocks.x + grid->blocks.width - corner.x) / 4);
+    const int skipped = (IMF_TRANSPOSED_MARGIN + (reversed ? grid->step_y - count : 0)) * 3 * SIZE;
+    const int place = reversed ? IMF_TILE_WARPS - 1 - imf_warp_index() : imf_warp_index();
+    char *first = imf_destination_at(destination, corner.x, reversed ? top + count - 1 : top);
+    IMF_UNROLL
+    for (int round = 0; round < SIZE; round++) {
+        if (round > 0)
+            __syncthreads();
+        IMF_UNROLL
+        for (int column = 0; column < COLUMNS; column++) {
+            float pixels[4][3];
+            IMF_UNROLL
+            for (int i = 0; i < 12; i++) {
+                const int x = round * COLUMNS + column;
+                pixels[i / 3][i % 3] =
+                    reversed ? block->rgb[3 - i / 3][x][i % 3] : block->rgb[i / 3][x][i % 3];
+            }
+            uint32_t *line = lines + (column * 32 + imf_lane()) * LENGTH;
+            imf_store_run<TYPE>(destination, (char *)(line + place * 3 * SIZE), pixels);
+        }
+        __syncthreads();
+        for (int word = imf_lane(); word < count / 4 * 3 * SIZE; word += 32)
+            for (int lane = 1 + imf_warp_index(); lane < lanes; lane += IMF_TILE_WARPS) {
+                IMF_UNROLL
+                for (int column = 0; column < COLUMNS; column++) {
+                    const uint32_t *source =
+                        lines + (column * 32 + lane) * LENGTH + skipped / 4 + word;
+                    char *row = first + (4 * lane + round * COLUMNS + column) * destination->step_x;
+                    ((uint32_t *)row)[word] =
+                        SIZE == 1 ? __byte_perm(source[0], source[1], 0x5432) : source[0];
+                }
+            }
     }
-    const ptrdiff_t pixel_step = TRANSPOSED ? destination->step_y : destination->step_x;
-    imf_store_rows(destination, &turned, corner + (REVERSED ? 3 * pixel_step : 0),
-                   TRANSPOSED ? destination->step_x : destination->step_y, rows);
+}
+
+/* All the threads call it. */
+IMF_FORMULA void imf_store_transposed(const imf_destination *destination,
+                                      const imf_finish_grid *grid, const imf_block *block) {
+    __shared__ __align__(16) uint32_t lines[IMF_LINES_WORDS];
+    if (destination->type == IMF_U8)
+        imf_store_lines<IMF_U8>(destination, grid, block, lines);
+    else if (destination->type == IMF_U16)
+        imf_store_lines<IMF_U16>(destination, grid, block, lines);
+    else
+        imf_store_lines<IMF_F32>(destination, grid, block, lines);
 }
 
 IMF_FORMULA void imf_store_planar(const imf_destination *destination, const imf_block *block,
@@ -217,15 +276,11 @@ IMF_FORMULA void imf_store_block(const imf_destination *destination, const imf_f
         return;
     char *corner = imf_destination_at(destination, at.x, at.y);
     if (UPRIGHT)
-        imf_store_turned<false, false>(destination, block, corner, rows);
+        imf_store_rows(destination, block, corner, destination->step_y, rows);
     else if (destination->planar)
         imf_store_planar(destination, block, corner, at.x, rows);
-    else if (destination->transposed && destination->step_y < 0)
-        imf_store_turned<true, true>(destination, block, corner, rows);
-    else if (destination->transposed)
-        imf_store_turned<true, false>(destination, block, corner, rows);
     else
-        imf_store_turned<false, true>(destination, block, corner, rows);
+        imf_store_mirrored(destination, block, corner, rows);
 }
 
 IMF_FORMULA void imf_color_block(const imf_color_constants *k, imf_block *block) {
@@ -262,7 +317,10 @@ IMF_FORMULA void imf_finish_block(const imf_fused_finish *finish, const imf_fini
         imf_tone_block<false>(&finish->tone, block);
     if (finish->has_sharpen)
         imf_sharpen_block(&finish->sharpen, block);
-    imf_store_block<UPRIGHT>(&finish->destination, grid, block);
+    if (!UPRIGHT && finish->destination.transposed)
+        imf_store_transposed(&finish->destination, grid, block);
+    else
+        imf_store_block<UPRIGHT>(&finish->destination, grid, block);
 }
 
 /* A demosaic that reads a plane runs alone, and its kernel need hold no later stage. */
