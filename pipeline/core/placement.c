@@ -32,7 +32,7 @@ static imf_status parse_device(const char *word, imf_device *device, int *gpu_in
     }
     double index;
     if (strncmp(word, "gpu:", 4) != 0 || imf_parse_numbers(word + 4, 0, &index, 1) != 1 ||
-        index < 0 || index > 1023 || index != floor(index))
+        index < 0 || index >= IMF_MOST_GPUS || index != floor(index))
         return imf_fail_choice("auto|cpu|gpu|gpu:N", word, error);
     if (*gpu_index >= 0 && *gpu_index != (int)index)
         return IMF_FAIL(error, IMF_ERROR_USAGE, "a run uses one GPU; name the same one throughout");

@@ -4,6 +4,8 @@
 
 #include "pipeline/core/stage.h"
 
+enum { IMF_MOST_GPUS = 1024 };
+
 typedef enum { IMF_CPU, IMF_GPU, IMF_AUTO } imf_device;
 
 static inline const char *imf_device_name(imf_device device) {

@@ -11,10 +11,11 @@ typedef struct {
 } nvjpeg_image;
 
 enum { SAMPLING_444 = 0, SAMPLING_420 = 2, SAMPLING_GREY = 6, INPUT_INTERLEAVED_RGB = 5 };
+enum { BACKEND_WITHOUT_HARDWARE_DECODER = 1 };
 
 /* Each returns 0 on success. */
-int nvjpegCreateSimple(void **library);
-int nvjpegDestroy(void *library);
+int nvjpegCreateEx(int backend, void *allocator, void *pinned_allocator, unsigned flags,
+                   void **library);
 int nvjpegEncoderStateCreate(void *library, void **state, void *stream);
 int nvjpegEncoderStateDestroy(void *state);
 int nvjpegEncoderParamsCreate(void *library, void **params, void *stream);
@@ -30,8 +31,7 @@ int nvjpegEncodeRetrieveBitstream(void *library, void *state, uint8_t *bytes, si
                                   void *stream);
 
 #define NVJPEG_FUNCTIONS(X)                                                                        \
-    X(nvjpegCreateSimple)                                                                          \
-    X(nvjpegDestroy)                                                                               \
+    X(nvjpegCreateEx)                                                                              \
     X(nvjpegEncoderStateCreate)                                                                    \
     X(nvjpegEncoderStateDestroy)                                                                   \
     X(nvjpegEncoderParamsCreate)                                                                   \
@@ -72,9 +72,22 @@ void imf_nvjpeg_destroy(struct imf_nvjpeg *encoder) {
         nvjpeg.nvjpegEncoderParamsDestroy(encoder->params);
     if (encoder && encoder->state)
         nvjpeg.nvjpegEncoderStateDestroy(encoder->state);
-    if (encoder && encoder->library)
-        nvjpeg.nvjpegDestroy(encoder->library);
     free(encoder);
+}
+
+/* An instance of the library is slow to start, and may be shared among threads. So there is one for
+ * each GPU, which lasts as long as the process. */
+static imf_status find_library(int gpu_index, void **library, imf_error *error) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static void *libraries[IMF_MOST_GPUS];
+    void **shared = &libraries[gpu_index];
+    pthread_mutex_lock(&lock);
+    const int result =
+        *shared ? 0
+                : nvjpeg.nvjpegCreateEx(BACKEND_WITHOUT_HARDWARE_DECODER, NULL, NULL, 0, shared);
+    *library = *shared = result == 0 ? *shared : NULL;
+    pthread_mutex_unlock(&lock);
+    return check(result, error);
 }
 
 static imf_status create(const imf_gpu_strip *strip, imf_error *error) {
@@ -83,7 +96,7 @@ static imf_status create(const imf_gpu_strip *strip, imf_error *error) {
     struct imf_nvjpeg *self = strip->kept->nvjpeg = calloc(1, sizeof *self);
     if (!self)
         return IMF_FAIL_MEMORY(error);
-    IMF_TRY(check(nvjpeg.nvjpegCreateSimple(&self->library), error));
+    IMF_TRY(find_library(strip->queue->stream.gpu->index, &self->library, error));
     IMF_TRY(check(nvjpeg.nvjpegEncoderStateCreate(self->library, &self->state, stream), error));
     IMF_TRY(check(nvjpeg.nvjpegEncoderParamsCreate(self->library, &self->params, stream), error));
     IMF_TRY(check(nvjpeg.nvjpegEncoderParamsSetOptimizedHuffman(self->params, 0, stream), error));
@@ -155,4 +168,4 @@ static int strip_rows(const imf_picture_format *format, const imf_encoding *enco
     return imf_even_strip_rows(format->height, block_rows * side, side);
 }
 
-const imf_gpu_encoder imf_gpu_encoder_jpeg = {load, strip_rows, compress, MOST_STRIP_BYTES, 5};
+const imf_gpu_encoder imf_gpu_encoder_jpeg = {load, strip_rows, compress, MOST_STRIP_BYTES, 6};
