@@ -77,7 +77,7 @@ def test_values_follow_a_space_or_an_equals_sign_and_may_be_negative(picture):
         ("raw a.dng -o out --memory lots", "such as 512M"),
         ("raw a.dng -o out --device cpu,demosiac=gpu", "did you mean 'demosaic'?"),
         ("raw a.dng -o out --save-stage colour", "did you mean 'color'?"),
-        ("raw a.dng -o out --device encode=gpu", "only on the CPU"),
+        ("raw a.dng -o out.tif --device encode=gpu", "no GPU version"),
         ("raw a.dng -o out --report r.txt", ".json"),
         ("raw a.dng -o out --preset none.json", "none.json"),
     ],
