@@ -7,6 +7,36 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static uint64_t nanoseconds(struct timespec time) {
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static imf_file_stamp stamp_of(const struct stat *facts) {
+    return (imf_file_stamp){facts->st_ino, facts->st_nlink, (uint64_t)facts->st_size,
+                            nanoseconds(facts->st_mtim), nanoseconds(facts->st_ctim)};
+}
+
+/* A copy may put the time of modification back, but not that of change, which also moves when a
+ * link is made or removed. */
+imf_status imf_file_compare_stamps(imf_file_stamp before, imf_file_stamp after, imf_error *error) {
+    if (before.inode == after.inode && before.size == after.size &&
+        before.modified == after.modified &&
+        (before.changed == after.changed || before.links != after.links))
+        return IMF_OK;
+    return IMF_FAIL(error, IMF_ERROR_INPUT,
+                    "changed while it was read; wait until it is written, and try again");
+}
+
+imf_status imf_file_check_unchanged(const imf_file *file, imf_error *error) {
+    struct stat facts;
+    if (!file->is_open)
+        return IMF_OK;
+    if (fstat(file->descriptor, &facts) != 0)
+        return IMF_FAIL(error, IMF_ERROR_INPUT, "cannot be read (%s); check it and try again",
+                        strerror(errno));
+    return imf_file_compare_stamps(file->stamp, stamp_of(&facts), error);
+}
+
 imf_status imf_file_open(imf_file *file, const char *path, imf_error *error) {
     *file = (imf_file){0};
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -18,7 +48,10 @@ imf_status imf_file_open(imf_file *file, const char *path, imf_error *error) {
         close(descriptor);
         return IMF_FAIL(error, IMF_ERROR_INPUT, "is not a regular file; give the name of one");
     }
-    *file = (imf_file){.is_open = true, .descriptor = descriptor, .size = (uint64_t)facts.st_size};
+    *file = (imf_file){.is_open = true,
+                       .descriptor = descriptor,
+                       .size = (uint64_t)facts.st_size,
+                       .stamp = stamp_of(&facts)};
     return IMF_OK;
 }
 

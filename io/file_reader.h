@@ -10,12 +10,18 @@
 #include "base/error.h"
 #include "base/types.h"
 
-/* An open file, or a block of memory that stands for one. Reads may come from several threads. */
+/* Tells one state of a file from another. Times are in nanoseconds. */
 typedef struct {
+    uint64_t inode, links, size, modified, changed;
+} imf_file_stamp;
+
+/* An open file, or a block of memory that stands for one. Reads may come from several threads. */
+typedef struct imf_file {
     bool is_open;
     int descriptor;
     const uint8_t *memory;
     uint64_t size;
+    imf_file_stamp stamp; /* when it was opened */
 } imf_file;
 
 /* Accepts only regular files: a pipe or a device could block for ever. */
@@ -23,6 +29,11 @@ imf_status imf_file_open(imf_file *file, const char *path, imf_error *error);
 imf_file imf_file_over(const void *memory, size_t size);
 /* Accepts a zeroed file. */
 void imf_file_close(imf_file *file);
+
+/* Fails if the file has been written to since it was opened. Call it after the last read. */
+imf_status imf_file_check_unchanged(const imf_file *file, imf_error *error);
+/* Fails unless two stamps are of one file with the same contents. */
+imf_status imf_file_compare_stamps(imf_file_stamp before, imf_file_stamp after, imf_error *error);
 
 static inline bool imf_file_holds(const imf_file *file, uint64_t offset, uint64_t size) {
     return offset <= file->size && size <= file->size - offset;
