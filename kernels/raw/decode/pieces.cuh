@@ -1,0 +1,100 @@
+/* The pieces of a Huffman stream on the GPU: their scratch memory, and a reader of their bits. */
+#ifndef IMF_KERNELS_RAW_DECODE_PIECES_CUH
+#define IMF_KERNELS_RAW_DECODE_PIECES_CUH
+
+#include "kernels/raw/decode/decode_gpu.h"
+#include "kernels/raw/decode/huffman.h"
+
+/* A node of level 0 is a piece, and one of the next level is a group of nodes. */
+enum { LEVELS = 3, GROUP = IMF_PIECE_GROUP };
+/* A piece's copy goes on into the next piece, since a difference may straddle the two. */
+enum { OVERLAP_BYTES = 16, PIECE_WORDS = (IMF_PIECE_BYTES + OVERLAP_BYTES) / 4 };
+/* These stand in place of a bit: the stream has ended, or following it took too long. */
+enum { LOST = 254, ENDED = 255 };
+
+struct piece_extent {
+    uint16_t bits;      /* the differences that start in these are the piece's */
+    uint16_t available; /* with the overlap; the stream ends here unless it is more than `bits` */
+};
+
+/* Where a path that enters a node at a guessed bit leaves it, for each code that may come first.
+ * Bits count from the start of a piece. */
+struct node_guess {
+    uint8_t entry, exits[IMF_COMPONENTS_MAX];
+    uint32_t counts[IMF_COMPONENTS_MAX];
+};
+
+struct path_point {
+    uint32_t bit, index; /* the second counts the stream's differences */
+};
+
+/* The levels above 0 have one place for each group of pieces. */
+struct piece_arrays {
+    uint32_t *words; /* [group][word][piece], so that a warp's accesses lie together */
+    node_guess *guesses[LEVELS];
+    path_point *starts[LEVELS];
+    piece_extent *extents;
+};
+
+static_assert(4 * PIECE_WORDS + sizeof(piece_extent) +
+                      (sizeof(node_guess) + sizeof(path_point)) * (GROUP + LEVELS - 1) / GROUP <=
+                  IMF_PIECE_SCRATCH_BYTES,
+              "the scratch memory must hold a piece's arrays");
+
+static piece_arrays arrays_of(const imf_gpu_decode_call &call) {
+    piece_arrays arrays;
+    arrays.words = (uint32_t *)call.piece_scratch;
+    char *next = (char *)(arrays.words + (size_t)call.piece_count * PIECE_WORDS);
+    for (int level = 0; level < LEVELS; level++) {
+        const size_t count = call.piece_count / (level ? GROUP : 1);
+        arrays.guesses[level] = (node_guess *)next;
+        arrays.starts[level] = (path_point *)(arrays.guesses[level] + count);
+        next = (char *)(arrays.starts[level] + count);
+    }
+    arrays.extents = (piece_extent *)next;
+    return arrays;
+}
+
+/* The piece's first word. The others follow GROUP apart. */
+static __device__ uint32_t *words_of(const piece_arrays &arrays, uint32_t piece) {
+    return arrays.words + (size_t)(piece / GROUP) * GROUP * PIECE_WORDS + piece % GROUP;
+}
+
+struct bit_reader {
+    const uint32_t *words;
+    uint32_t bit, high, low;
+
+    __device__ bit_reader(const uint32_t *piece_words, uint32_t first_bit)
+        : words(piece_words), bit(first_bit), high(words[bit / 32 * GROUP]),
+          low(words[(bit / 32 + 1) * GROUP]) {}
+
+    __device__ uint32_t window() const {
+        return __funnelshift_l(low, high, bit);
+    }
+
+    /* By at most 31 bits. */
+    __device__ void skip(uint32_t count) {
+        const uint32_t before = bit;
+        bit += count;
+        if ((bit ^ before) & 32) {
+            high = low;
+            low = words[(bit / 32 + 1) * GROUP];
+        }
+    }
+};
+
+/* A stream's codes, which take turns. */
+struct code_cycle {
+    const imf_huffman_code *codes;
+    const uint32_t *lookups; /* may be NULL */
+    int count, current;
+
+    __device__ uint32_t next_entry(uint32_t window) {
+        const uint32_t entry = imf_next_entry(
+            codes + current, lookups ? lookups + current * IMF_LOOKUP_SIZE : nullptr, window);
+        current = current + 1 == count ? 0 : current + 1;
+        return entry;
+    }
+};
+
+#endif

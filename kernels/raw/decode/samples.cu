@@ -1,0 +1,223 @@
+/* From differences or plain rows to the frame's samples. */
+#include "kernels/cuda/launch.cuh"
+#include "kernels/raw/decode/decode_gpu.h"
+
+enum { THREADS = 256, WARP = 32, ROWS_A_BLOCK = THREADS / WARP };
+
+static __device__ uint16_t *row_of(const imf_gpu_decode_call &call,
+                                   const imf_gpu_coded_stream &stream, int y) {
+    return call.differences + stream.first_difference + (size_t)y * stream.coded.row_samples;
+}
+
+/* Turns the first pixel of each row into values. A chain of predictions runs down each of its
+ * components, and the threads of a chain each take a run of rows. */
+static __global__ void predict_first_pixels(const imf_gpu_decode_call call) {
+    enum { RUNS = THREADS / IMF_COMPONENTS_MAX };
+    __shared__ uint32_t sums[IMF_COMPONENTS_MAX][RUNS];
+    const imf_gpu_coded_stream &stream = call.streams[blockIdx.x];
+    const int chain = threadIdx.x % IMF_COMPONENTS_MAX, run = threadIdx.x / IMF_COMPONENTS_MAX;
+    const int components = stream.coded.components, column = chain % components;
+    const int step = call.frame.coding == IMF_CODING_NIKON ? 2 : 1;
+    const int length = IMF_DIV_UP(stream.coded.rows, RUNS * step) * step;
+    const int top = run * length + chain / components;
+    const int end = chain < components * step ? IMF_MIN((run + 1) * length, stream.coded.rows) : 0;
+    uint32_t sum = 0;
+    for (int y = top; y < end; y += step)
+        sum += row_of(call, stream, y)[column];
+    sums[chain][run] = sum;
+    __syncthreads();
+    uint32_t value = stream.coded.initial[chain];
+    for (int before = 0; before < run; before++)
+        value += sums[chain][before];
+    for (int y = top; y < end; y += step) {
+        value += row_of(call, stream, y)[column];
+        row_of(call, stream, y)[column] = (uint16_t)value;
+    }
+    if (run == RUNS - 1 && blockIdx.x == 0)
+        call.findings->last_pixels[chain] = (uint16_t)value;
+}
+
+/* For predictors that use the row above. A block takes a component, and each of its threads a row,
+ * one pixel behind the thread above. */
+static __global__ void predict_from_above(const imf_gpu_decode_call call) {
+    __shared__ uint16_t latest[2][THREADS];
+    const imf_gpu_coded_stream &stream = call.streams[blockIdx.x];
+    const int components = stream.coded.components, predictor = stream.coded.predictor;
+    const int width = stream.coded.row_samples / components, own = threadIdx.x;
+    if (predictor == 1 || (int)blockIdx.y >= components)
+        return;
+    for (int top = 0; top < stream.coded.rows; top += THREADS) {
+        const int y = top + own, rows = IMF_MIN(stream.coded.rows - top, (int)THREADS);
+        int left = 0, corner = 0;
+        for (int turn = 0, x = -own; turn < width + rows - 1; turn++, x++) {
+            if (own < rows && x >= 0 && x < width) {
+                uint16_t *here = row_of(call, stream, y) + x * components + blockIdx.y;
+                const int above = own ? latest[(turn + 1) % 2][own - 1]
+                                  : y ? here[-stream.coded.row_samples]
+                                      : 0;
+                const int guess = x ? imf_predict(y ? predictor : 1, left, above, corner) : 0;
+                left = latest[turn % 2][own] = *here = (uint16_t)(*here + guess);
+                corner = above;
+            }
+            __syncthreads();
+        }
+    }
+}
+
+static __device__ bool holds(const imf_rect &area, int x, int y) {
+    return (unsigned)(x - area.x) < (unsigned)area.width &&
+           (unsigned)(y - area.y) < (unsigned)area.height;
+}
+
+/* Puts the samples of one of a stream's rows in their places. */
+struct row_store {
+    const imf_gpu_decode_call &call;
+    imf_rect block;
+    uint32_t first, count, limit, bias;
+    uint32_t *masked; /* the block's four sums, and its count of zeros */
+
+    __device__ void put(uint32_t i, uint32_t value) const {
+        const imf_coded_frame &frame = call.frame;
+        if (((value + bias) & 0xffff) >= limit)
+            call.findings->doubtful = 1;
+        const imf_rect at =
+            imf_place_of(&frame, block, first + (frame.squares ? imf_unfold_square(i, count) : i));
+        if (!at.height)
+            return;
+        if (frame.curve_count)
+            value = frame.curves[(frame.curve_count > 1 ? at.x % 3 * IMF_CURVE_SIZE : 0) + value];
+        if (holds(frame.window, at.x, at.y))
+            ((uint16_t *)imf_picture_row(
+                &call.target, at.y - frame.window.y))[at.x - frame.window.x] = (uint16_t)value;
+#pragma unroll
+        for (int m = 0; m < IMF_MASKS_MAX; m++) {
+            if (m == frame.mask_count)
+                break;
+            if (holds(frame.masks[m], at.x, at.y))
+                atomicAdd(&masked[value ? at.y % 2 * 2 + at.x % 2 : 4], value ? value : 1);
+        }
+    }
+};
+
+/* A warp takes 32 pixels at a time, and adds up their differences two components to a word. */
+template <int COMPONENTS>
+static __device__ void store_differences(const row_store &store, const uint16_t *row, bool add_up) {
+    enum { WORDS = (COMPONENTS + 1) / 2 };
+    const int lane = threadIdx.x % WARP;
+    uint32_t before[WORDS] = {};
+    for (uint32_t start = 0; start < store.count; start += WARP * COMPONENTS) {
+        const uint32_t at = start + lane * COMPONENTS;
+        uint32_t sums[WORDS] = {};
+#pragma unroll
+        for (int c = 0; c < COMPONENTS; c++)
+            sums[c / 2] |= at < store.count ? (uint32_t)row[at + c] << c % 2 * 16 : 0;
+        if (add_up) {
+#pragma unroll
+            for (int w = 0; w < WORDS; w++) {
+#pragma unroll
+                for (int distance = 1; distance < WARP; distance *= 2) {
+                    const uint32_t earlier = __shfl_up_sync(~0U, sums[w], distance);
+                    sums[w] = __vadd2(sums[w], lane >= distance ? earlier : 0);
+                }
+                sums[w] = __vadd2(sums[w], before[w]);
+                before[w] = __shfl_sync(~0U, sums[w], WARP - 1);
+            }
+        }
+#pragma unroll
+        for (int c = 0; c < COMPONENTS; c++)
+            if (at < store.count)
+                store.put(at + c, sums[c / 2] >> c % 2 * 16 & 0xffff);
+    }
+}
+
+static __device__ uint32_t plain_sample(const imf_coded_frame &frame, const uint8_t *row,
+                                        uint32_t i, uint32_t count) {
+    if (frame.coding == IMF_CODING_SONY_BLOCKS) {
+        const uint32_t start = i / 32 * 32 + i % 2 * 16;
+        return imf_sony_sample(imf_sony_block_at(row + start), row + start, i % 32 / 2,
+                               start + 16 == count);
+    }
+    const uint32_t bit = i * frame.bits, mask = (1u << frame.bits) - 1;
+    const uint8_t *bytes = row + bit / 8;
+    if (frame.coding == IMF_CODING_LOW_BIT_FIRST)
+        return (bytes[0] | bytes[1] << 8 | bytes[2] << 16) >> bit % 8 & mask;
+    return (bytes[0] << 16 | bytes[1] << 8 | bytes[2]) >> (24 - bit % 8 - frame.bits) & mask;
+}
+
+static __device__ void store_row(const imf_gpu_decode_call &call,
+                                 const imf_gpu_coded_stream &stream, int y, uint32_t *masked) {
+    const imf_coded_stream &coded = stream.coded;
+    const uint32_t count = coded.row_samples;
+    const row_store store = {call,       coded.block, coded.skipped + y * count, count, coded.limit,
+                             coded.bias, masked};
+    if (!imf_coding_is_huffman(call.frame.coding)) {
+        const uint8_t *row = call.file + coded.offset + (size_t)y * call.frame.row_bytes;
+        for (uint32_t i = threadIdx.x % WARP; i < count; i += WARP)
+            store.put(i, plain_sample(call.frame, row, i, count));
+        return;
+    }
+    const uint16_t *row = row_of(call, stream, y);
+    if (coded.components == 1)
+        store_differences<1>(store, row, coded.predictor == 1);
+    else if (coded.components == 2)
+        store_differences<2>(store, row, coded.predictor == 1);
+    else if (coded.components == 3)
+        store_differences<3>(store, row, coded.predictor == 1);
+    else
+        store_differences<4>(store, row, coded.predictor == 1);
+}
+
+static __global__ void store_rows(const imf_gpu_decode_call call) {
+    __shared__ uint32_t masked[5];
+    const imf_gpu_coded_stream &stream = call.streams[blockIdx.y];
+    const int y = blockIdx.x * ROWS_A_BLOCK + threadIdx.x / WARP;
+    if (threadIdx.x < 5)
+        masked[threadIdx.x] = 0;
+    __syncthreads();
+    if (y < stream.coded.rows)
+        store_row(call, stream, y, masked);
+    __syncthreads();
+    if (threadIdx.x < 5 && masked[threadIdx.x])
+        atomicAdd(threadIdx.x < 4 ? &call.findings->mask_sums[threadIdx.x]
+                                  : &call.findings->mask_zeros,
+                  masked[threadIdx.x]);
+}
+
+imf_status imf_store_samples_gpu(const imf_gpu_stream *stream, const imf_gpu_decode_call *call,
+                                 imf_error *error) {
+    const unsigned count = (unsigned)call->frame.stream_count;
+    if (imf_coding_is_huffman(call->frame.coding))
+        IMF_TRY(imf_gpu_launch(stream, predict_first_pixels, {dim3(count), dim3(THREADS), 0}, error,
+                               *call));
+    if (call->predicts_from_above)
+        IMF_TRY(imf_gpu_launch(stream, predict_from_above,
+                               {dim3(count, IMF_COMPONENTS_MAX), dim3(THREADS), 0}, error, *call));
+    const dim3 grid(IMF_DIV_UP(call->most_rows, ROWS_A_BLOCK), count);
+    return imf_gpu_launch(stream, store_rows, {grid, dim3(THREADS), 0}, error, *call);
+}
+
+static __global__ void summarize_rows(const imf_picture samples, imf_row_summary *rows) {
+    const int y = blockIdx.x * ROWS_A_BLOCK + threadIdx.x / WARP;
+    if (y >= samples.height)
+        return;
+    const uint16_t *row = (const uint16_t *)imf_picture_row(&samples, y);
+    unsigned long long sum = 0;
+    uint32_t highest = 0;
+#pragma unroll 8
+    for (int i = threadIdx.x % WARP; i < samples.width * samples.channels; i += WARP) {
+        sum += row[i];
+        highest = max(highest, (uint32_t)row[i]);
+    }
+    for (int distance = WARP / 2; distance > 0; distance /= 2) {
+        sum += __shfl_xor_sync(~0U, sum, distance);
+        highest = max(highest, __shfl_xor_sync(~0U, highest, distance));
+    }
+    if (threadIdx.x % WARP == 0)
+        rows[y] = {sum, highest};
+}
+
+imf_status imf_summarize_rows_gpu(const imf_gpu_stream *stream, const imf_picture *samples,
+                                  imf_row_summary *rows, imf_error *error) {
+    const dim3 grid(IMF_DIV_UP(samples->height, ROWS_A_BLOCK));
+    return imf_gpu_launch(stream, summarize_rows, {grid, dim3(THREADS), 0}, error, *samples, rows);
+}
