@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(imform VERSION 0.1.0 LANGUAGES C
+project(imform VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Forms images from camera raw files and radar echoes")
 
 option(IMFORM_CUDA "Build the GPU code if nvcc is found" ON)
@@ -15,6 +15,8 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_STANDARD 11) # for one class that LibRaw reads files through
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

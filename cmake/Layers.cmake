@@ -8,6 +8,7 @@ set(warnings -Wall -Wextra -Wshadow -Wformat=2 -Wno-missing-field-initializers
 # Without the last two, gcc vectorises neither clamps nor square roots.
 add_compile_options("$<$<COMPILE_LANGUAGE:C>:${warnings};-Wmissing-prototypes;-Wvla>"
                     "$<$<COMPILE_LANGUAGE:C>:-fno-math-errno;-fno-trapping-math>"
+                    "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>"
                     "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers>")
 if(IMFORM_WERROR)
   add_compile_options("$<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings;-Xcompiler=-Werror>")

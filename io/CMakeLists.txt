@@ -1,4 +1,4 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
 add_library(imform_io STATIC ${sources})
 imform_may_include(imform_io base io)
 target_link_libraries(imform_io PRIVATE Loaded::GEOTIFF Loaded::JXL Loaded::MATIO)

@@ -37,7 +37,7 @@ _imform_values() {
   'raw --packing') echo 'u8 u16le u16be mipi10 mipi12' ;;
   'raw --stride') echo '' ;;
   'raw --offset') echo '' ;;
-  'raw --decoder') echo 'auto libraw' ;;
+  'raw --decoder') echo 'auto libraw own' ;;
   'raw --decode-timeout') echo '' ;;
   'raw --hot-pixels') echo 'repair keep' ;;
   'raw --highlights') echo 'reconstruct clip' ;;
@@ -158,7 +158,7 @@ _imform_values() {
   'info --packing') echo 'u8 u16le u16be mipi10 mipi12' ;;
   'info --stride') echo '' ;;
   'info --offset') echo '' ;;
-  'info --decoder') echo 'auto libraw' ;;
+  'info --decoder') echo 'auto libraw own' ;;
   'info --decode-timeout') echo '' ;;
   'info --channel') echo '' ;;
   'info --pulses') echo '' ;;
@@ -233,7 +233,7 @@ _imform_values() {
   'bench raw --packing') echo 'u8 u16le u16be mipi10 mipi12' ;;
   'bench raw --stride') echo '' ;;
   'bench raw --offset') echo '' ;;
-  'bench raw --decoder') echo 'auto libraw' ;;
+  'bench raw --decoder') echo 'auto libraw own' ;;
   'bench raw --decode-timeout') echo '' ;;
   'bench raw --hot-pixels') echo 'repair keep' ;;
   'bench raw --highlights') echo 'reconstruct clip' ;;

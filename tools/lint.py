@@ -14,7 +14,7 @@ from itertools import pairwise
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-C_SUFFIXES = {".c", ".h", ".cu", ".cuh"}
+C_SUFFIXES = {".c", ".h", ".cpp", ".cu", ".cuh"}
 # The analyser's usual budget for a function is 225,000 steps, and takes three times as long.
 ANALYSER_BUDGET = ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=10000"]
 

@@ -3,6 +3,7 @@
 #define IMF_IO_CAMERA_DNG_H
 
 #include "io/camera/dng_opcodes.h"
+#include "io/camera/streams.h"
 #include "io/camera/tiff_reader.h"
 
 /* How the samples are stored. A block is a strip or a tile. */
@@ -38,6 +39,7 @@ typedef struct {
     imf_dng_layout layout;
     imf_dng_levels levels;
     imf_dng_opcodes opcodes;
+    imf_unpack_fn *unpack; /* for the caller to set before imf_dng_read */
 } imf_dng;
 
 /* Reads the metadata and checks that the samples are all there. imf_dng_close must follow, even if

@@ -1,9 +1,10 @@
-/* Decodes a DNG's blocks, row by row, into the caller's buffer. */
-#include <endian.h>
+/* Decodes any DNG's blocks, row by row, into the caller's buffer. The usual kinds have a faster
+ * way, through dng_streams.h. */
 #include <stdlib.h>
 #include <zlib.h>
 
 #include "io/camera/dng_jpeg_xl.h"
+#include "io/camera/dng_streams.h"
 #include "io/camera/ljpeg.h"
 #include "io/camera/raw_info.h"
 #include "io/camera/unpack.h"
@@ -18,7 +19,7 @@ typedef struct {
     imf_rect place; /* in the stored picture */
     uint64_t offset, size;
     int plane;
-    int threads; /* that JPEG XL may use inside it */
+    int threads; /* that its decoder may use */
 } piece;
 
 static size_t row_samples(const piece *p) {
@@ -145,18 +146,7 @@ static uint16_t *allocate_rows(const piece *p, int rows, uint8_t **bytes) {
     return scratch;
 }
 
-static bool is_stored_as_frame(const piece *p) {
-    const imf_dng_layout *layout = &p->dng->layout;
-    return layout->bits == 16 && p->target->type == IMF_U16 && !p->dng->levels.tables[0] &&
-           layout->big_endian == (BYTE_ORDER == BIG_ENDIAN) && layout->blocks_across == 1 &&
-           layout->active.width == layout->block_width && layout->active.height == layout->height &&
-           p->target->stride == imf_dng_row_bytes(layout) && !imf_dng_is_scattered(layout);
-}
-
 static imf_status decode_plain(const piece *p, imf_error *error) {
-    if (is_stored_as_frame(p))
-        return imf_file_read(p->dng->file, p->offset, imf_picture_row(p->target, p->place.y),
-                             p->size, error);
     uint8_t *bytes;
     uint16_t *scratch = allocate_rows(p, p->place.height, &bytes);
     if (!scratch)
@@ -168,35 +158,21 @@ static imf_status decode_plain(const piece *p, imf_error *error) {
     return status;
 }
 
-/* The JPEG's own shape is free: its samples simply fill the block in order. */
-static imf_status store_ljpeg_rows(const piece *p, imf_ljpeg *jpeg, const imf_ljpeg_header *header,
-                                   imf_error *error) {
-    const size_t length = (size_t)header->width * header->components, wanted = row_samples(p);
-    const size_t total = length * header->height;
-    if (total % wanted != 0 || total / wanted < (size_t)p->place.height ||
-        total / wanted > (size_t)p->dng->layout.block_height + 16)
-        return IMF_FAIL_DAMAGED(error, "a lossless JPEG does not have the size of its block");
-    size_t x = 0;
-    for (int y = 0, jpeg_y = 0; jpeg_y < header->height; jpeg_y++) {
-        const uint16_t *row;
-        IMF_TRY(imf_ljpeg_row(jpeg, &row, error));
-        for (size_t done = 0; done < length && y < p->place.height;) {
-            const size_t count = IMF_MIN(length - done, wanted - x);
-            store_integers(p, y, x, row + done, count);
-            done += count;
-            x = x + count == wanted ? 0 : x + count;
-            y += x == 0;
-        }
-    }
-    return IMF_OK;
-}
-
 static imf_status decode_ljpeg(const piece *p, imf_error *error) {
-    imf_ljpeg *jpeg;
-    imf_ljpeg_header header;
-    IMF_TRY(imf_ljpeg_open(&jpeg, p->dng->file, p->offset, p->size, &header, error));
-    const imf_status status = store_ljpeg_rows(p, jpeg, &header, error);
-    imf_ljpeg_close(jpeg);
+    const imf_rect whole = {0, 0, (int)row_samples(p), p->place.height};
+    imf_coded_frame frame = {IMF_CODING_JPEG, .window = whole};
+    imf_picture block = {NULL, whole.width, whole.height,
+                         1,    IMF_U16,     whole.width * sizeof(uint16_t)};
+    imf_status status = imf_dng_add_jpeg(p->dng, p->offset, p->size, whole, &frame, error);
+    if (status == IMF_OK) {
+        block.data = calloc(block.height, block.stride);
+        status = block.data ? p->dng->unpack(&frame, p->dng->file, p->threads, &block, error)
+                            : IMF_FAIL_MEMORY(error);
+    }
+    for (int y = 0; status == IMF_OK && y < block.height; y++)
+        store_integers(p, y, 0, imf_picture_row(&block, y), block.width);
+    free(block.data);
+    imf_streams_free(&frame);
     return status;
 }
 

@@ -73,6 +73,44 @@ static imf_status write_tile(dng_output *out, size_t index, imf_error *error) {
                   error);
 }
 
+static int slice_width(const imf_raw_info *info) {
+    return info->width / 4 * 2;
+}
+
+/* Canon codes the left part of every row, and then the right part. */
+static size_t encode_slices(const imf_raw_frame *frame, uint16_t *sliced, uint8_t *bytes) {
+    const int width = frame->info.width, height = frame->info.height,
+              left = slice_width(&frame->info);
+    for (int y = 0; y < height; y++) {
+        const uint16_t *row = imf_picture_row(&frame->samples, y);
+        memcpy(sliced + (size_t)y * left, row, left * sizeof *row);
+        memcpy(sliced + (size_t)height * left + (size_t)y * (width - left), row + left,
+               (width - left) * sizeof *row);
+    }
+    return imf_ljpeg_encode(sliced, width / 2, height, 2, 14, bytes);
+}
+
+static imf_status write_as_maker(dng_output *out, imf_error *error) {
+    const imf_raw_info *info = &out->frame->info;
+    if (info->kind != IMF_SENSOR_BAYER || info->width % 2 != 0 ||
+        IMF_MIN(info->width, info->height) < 32 || IMF_MAX(info->width, info->height) > 32000)
+        return IMF_FAIL(
+            error, IMF_ERROR_USAGE,
+            "must be a Bayer mosaic of even width, with sides of 32 to 32000; write a DNG");
+    const size_t count = (size_t)info->width * info->height;
+    uint16_t *sliced = malloc(count * sizeof *sliced + imf_ljpeg_bound(count));
+    if (!sliced)
+        return IMF_FAIL_MEMORY(error);
+    uint8_t *bytes = (uint8_t *)(sliced + count);
+    const size_t size =
+        out->storage == IMF_STORE_CR2
+            ? encode_slices(out->frame, sliced, bytes)
+            : imf_nikon_encode(out->frame->samples.data, info->width, info->height, bytes);
+    const imf_status status = append(out, bytes, size, error);
+    free(sliced);
+    return status;
+}
+
 static void add_array(imf_tiff_directory *tags, int id, imf_tag_type type, size_t count,
                       const void *values) {
     imf_directory_add(tags, (imf_tiff_tag){(uint16_t)id, type, count, values});
@@ -125,6 +163,25 @@ static void add_colour(const imf_raw_info *info, colour_values *values, imf_tiff
     imf_directory_add_short(tags, IMF_TAG_ILLUMINANT, ILLUMINANT_D65);
 }
 
+static void add_maker(const dng_output *out, uint16_t slices[3], imf_tiff_tree *tree) {
+    enum { OLD_JPEG = 6, NIKON_HUFFMAN = 34713, MAKER_NOTE = 37500, SLICES = 50752 };
+    /* A TIFF structure with one tag: the table of a lossless code, whose predictions start at 0. */
+    static const char nikon_note[] = "Nikon\0\2\20\0\0II*\0\10\0\0\0"
+                                     "\1\0\226\0\7\0\16\0\0\0\32\0\0\0\0\0\0\0"
+                                     "F0\0\0\0\0\0\0\0\0\0\0\0";
+    const bool nikon = out->storage == IMF_STORE_NEF;
+    slices[0] = 1;
+    slices[1] = (uint16_t)slice_width(&out->frame->info);
+    slices[2] = (uint16_t)(out->frame->info.width - slices[1]);
+    imf_directory_add_text(&tree->main, IMF_TAG_MAKE, nikon ? "NIKON CORPORATION" : "Canon");
+    imf_directory_add_text(&tree->main, IMF_TAG_MODEL, nikon ? "NIKON D750" : "Canon EOS 80D");
+    imf_directory_add_short(&tree->main, IMF_TAG_COMPRESSION, nikon ? NIKON_HUFFMAN : OLD_JPEG);
+    if (nikon)
+        add_array(&tree->exif, MAKER_NOTE, IMF_TAG_UNDEFINED, sizeof nikon_note, nikon_note);
+    else
+        add_array(&tree->main, SLICES, IMF_TAG_SHORT, 3, slices);
+}
+
 static imf_status write_directory(dng_output *out, imf_error *error) {
     static const uint8_t version[4] = {1, 4, 0, 0};
     const imf_raw_info *info = &out->frame->info;
@@ -135,10 +192,15 @@ static imf_status write_directory(dng_output *out, imf_error *error) {
                             info->colours > 1 ? IMF_PHOTOMETRIC_MOSAIC : IMF_PHOTOMETRIC_LINEAR);
     if (info->colours > 1)
         add_colour(info, &values, &tree.main);
-    add_array(&tree.main, IMF_TAG_DNG_VERSION, IMF_TAG_BYTE, 4, version);
     imf_directory_add_text(&tree.main, IMF_TAG_MAKE, info->capture.make);
     imf_directory_add_text(&tree.main, IMF_TAG_MODEL, info->capture.model);
-    imf_directory_add_text(&tree.main, IMF_TAG_UNIQUE_MODEL, info->capture.model);
+    uint16_t slices[3];
+    if (out->storage >= IMF_STORE_NEF) {
+        add_maker(out, slices, &tree);
+    } else {
+        add_array(&tree.main, IMF_TAG_DNG_VERSION, IMF_TAG_BYTE, 4, version);
+        imf_directory_add_text(&tree.main, IMF_TAG_UNIQUE_MODEL, info->capture.model);
+    }
     imf_directory_add_long(&tree.main, IMF_TAG_BLACK, (uint32_t)info->black[0][0][0]);
     imf_directory_add_long(&tree.main, IMF_TAG_WHITE, (uint32_t)info->white);
 
@@ -158,8 +220,9 @@ static imf_status write_all(dng_output *out, imf_error *error) {
     IMF_TRY(append(out, room_for_header, sizeof room_for_header, error));
     for (size_t i = 0; i < out->count; i++) {
         out->offsets[i] = (uint32_t)out->size;
-        IMF_TRY(out->storage == IMF_STORE_LOSSLESS ? write_tile(out, i, error)
-                                                   : write_strip(out, error));
+        IMF_TRY(out->storage >= IMF_STORE_NEF        ? write_as_maker(out, error)
+                : out->storage == IMF_STORE_LOSSLESS ? write_tile(out, i, error)
+                                                     : write_strip(out, error));
         out->sizes[i] = (uint32_t)out->size - out->offsets[i];
     }
     return write_directory(out, error);

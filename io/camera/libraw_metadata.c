@@ -71,6 +71,13 @@ static float saturation_of(const libraw_colordata_t *colour) {
     return lowest < colour->maximum && lowest > 0.6 * colour->maximum ? (float)lowest : 0;
 }
 
+/* LibRaw widens a Coolscan's 8 bits to 16, but not its maximum. */
+static float white_of(const libraw_data_t *raw, const imf_libraw_storage *storage) {
+    const bool widened = strcmp(storage->decoder, "nikon_coolscan_load_raw") == 0 &&
+                         raw->color.maximum <= UINT8_MAX && storage->nikon_transfer != 2;
+    return widened ? UINT16_MAX : (float)raw->color.maximum;
+}
+
 static bool all_positive(const float *values, int count) {
     for (int i = 0; i < count; i++)
         if (!(values[i] > 1e-6f && values[i] < 1e6f))
@@ -182,11 +189,14 @@ imf_status imf_libraw_describe(libraw_data_t *raw, imf_libraw_facts *facts, imf_
     imf_raw_info_init(info, raw->sizes.width, raw->sizes.height);
     IMF_TRY(read_sensor(raw, info, error));
     IMF_TRY(read_black(raw, info, error));
-    info->white = (float)raw->color.maximum;
+    info->white = white_of(raw, &facts->storage);
     info->orientation = orientation_of_flip[raw->sizes.flip & 7];
     read_colour(raw, info);
     read_capture(raw, &info->capture);
-    facts->saturation = raw->idata.dng_version ? 0 : saturation_of(&raw->color);
+    /* Nikon records no such level: LibRaw's is a guess, 7% below the maximum. */
+    const bool recorded =
+        !raw->idata.dng_version && raw->idata.maker_index != LIBRAW_CAMERAMAKER_Nikon;
+    facts->saturation = recorded ? saturation_of(&raw->color) : 0;
     const double aspect = raw->sizes.pixel_aspect; /* the shorter side of a pixel is kept */
     if (aspect > 0.1 && aspect < 10 && fabs(aspect - 1) > 0.005)
         info->framing = (imf_framing){fmax(aspect, 1), fmax(1 / aspect, 1)};

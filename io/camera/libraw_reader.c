@@ -6,12 +6,15 @@
 #include <string.h>
 
 #include "io/camera/libraw_metadata.h"
+#include "io/camera/libraw_stream.h"
 #include "io/camera/libraw_version.h"
+#include "io/camera/ljpeg.h"
 #include "io/camera/raw_info.h"
 #include "io/camera/signature.h"
 
 struct imf_libraw {
     libraw_data_t *raw;
+    imf_libraw_input input;
     bool data_error;
     /* The unpacked active area. A pixel takes `step` samples. */
     uint16_t *first;
@@ -50,17 +53,16 @@ static imf_libraw *create(void) {
 }
 
 void imf_libraw_close(imf_libraw *reader) {
-    if (reader)
-        libraw_close(reader->raw);
+    if (!reader)
+        return;
+    libraw_close(reader->raw);
+    imf_libraw_release_input(&reader->input);
     free(reader);
 }
 
 static imf_status failure(int code, imf_error *error) {
     if (code == LIBRAW_UNSUFFICIENT_MEMORY || code == ENOMEM)
         return IMF_FAIL_MEMORY(error);
-    if (code == EMFILE || code == ENFILE)
-        return IMF_FAIL(error, IMF_ERROR_INPUT, "cannot be opened (%s); raise `ulimit -n`",
-                        strerror(code));
     if (code == LIBRAW_TOO_BIG)
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "is beyond LibRaw's limit of 2 GiB of samples; convert it to DNG");
@@ -106,36 +108,48 @@ static imf_status check_known_by_contents(const imf_libraw *reader, const imf_fi
     return code == LIBRAW_UNSUFFICIENT_MEMORY ? IMF_FAIL_MEMORY(error) : IMF_OK;
 }
 
-static imf_status refuse_guess(const imf_libraw *reader, const char *path, imf_libraw_facts *facts,
-                               imf_error *error) {
-    imf_file file;
-    IMF_TRY(imf_file_open(&file, path, error));
-    bool known = imf_signature_of(&file) != IMF_SIGNATURE_NONE;
-    const imf_status status =
-        known ? IMF_OK : check_known_by_contents(reader, &file, &known, error);
-    imf_file_close(&file);
-    IMF_TRY(status);
+static imf_status refuse_guess(const imf_libraw *reader, const imf_file *file,
+                               imf_libraw_facts *facts, imf_error *error) {
+    bool known = imf_signature_of(file) != IMF_SIGNATURE_NONE;
+    if (!known)
+        IMF_TRY(check_known_by_contents(reader, file, &known, error));
     facts->unknown = !known;
     return known ? IMF_OK : failure(LIBRAW_FILE_UNSUPPORTED, error);
 }
 
-imf_status imf_libraw_open(imf_libraw **reader, const char *path, bool trust_size,
+static imf_status read_file(const void *file, uint64_t offset, void *target, size_t size,
+                            imf_error *error) {
+    return imf_file_read(file, offset, target, size, error);
+}
+
+/* A failure to read the file comes before what LibRaw made of it. */
+static imf_status outcome_of(const imf_libraw *reader, int code, imf_error *error) {
+    if (reader->input.status != IMF_OK)
+        *error = reader->input.error;
+    IMF_TRY(reader->input.status);
+    return code == LIBRAW_SUCCESS ? IMF_OK : failure(code, error);
+}
+
+imf_status imf_libraw_open(imf_libraw **reader, const imf_file *file, bool trust_size,
                            imf_libraw_facts *facts, imf_error *error) {
     *facts = (imf_libraw_facts){0};
     *reader = create();
     if (!*reader)
         return IMF_FAIL_MEMORY(error);
-    errno = 0;
-    int code = libraw_open_file((*reader)->raw, path);
-    if (code == LIBRAW_IO_ERROR && (errno == ENOMEM || errno == EMFILE || errno == ENFILE))
-        code = errno; /* no fault of the file's */
-    facts->unknown = code == LIBRAW_FILE_UNSUPPORTED || code == LIBRAW_IO_ERROR;
-    imf_status status = code == LIBRAW_SUCCESS ? IMF_OK : failure(code, error);
+    (*reader)->input = (imf_libraw_input){read_file, file, file->size};
+    const int code = imf_libraw_open_input((*reader)->raw, &(*reader)->input);
+    facts->unknown = (*reader)->input.status == IMF_OK &&
+                     (code == LIBRAW_FILE_UNSUPPORTED || code == LIBRAW_IO_ERROR);
+    imf_status status = outcome_of(*reader, code, error);
     if (status == IMF_OK && !trust_size)
-        status = refuse_guess(*reader, path, facts, error);
+        status = refuse_guess(*reader, file, facts, error);
+    if (status == IMF_OK)
+        imf_libraw_find_storage((*reader)->raw, &facts->storage);
     if (status == IMF_OK)
         status = imf_libraw_describe((*reader)->raw, facts, error);
     facts->unlisted = status == IMF_OK && is_unlisted(&(*reader)->raw->idata);
+    if (status == IMF_OK)
+        imf_libraw_describe_storage((*reader)->raw, facts);
     if (status != IMF_OK) {
         imf_libraw_close(*reader);
         *reader = NULL;
@@ -202,10 +216,29 @@ static int unpack_with(libraw_data_t *raw, int threads) {
     return code;
 }
 
-imf_status imf_libraw_unpack(imf_libraw *reader, int threads, imf_libraw_facts *facts,
-                             imf_error *error) {
+/* Without a start marker, LibRaw unpacks nothing and reports success. */
+static imf_status check_jpeg_start(const imf_libraw *reader, const imf_libraw_storage *storage,
+                                   imf_error *error) {
+    imf_ljpeg_header header;
+    const imf_file *file = reader->input.file;
+    if (strcmp(storage->decoder, "lossless_jpeg_load_raw") != 0 ||
+        (storage->data_offset < file->size &&
+         imf_ljpeg_read_header(file, storage->data_offset, file->size - storage->data_offset,
+                               &header, error) == IMF_OK))
+        return IMF_OK;
+    return IMF_FAIL(error, IMF_ERROR_INPUT,
+                    "is damaged, or holds a kind of lossless JPEG that LibRaw %s does not know; "
+                    "copy it again from its source, or " IMF_NEWER_LIBRAW_REMEDY,
+                    libraw_version());
+}
+
+static imf_status unpack_once(imf_libraw *reader, int threads, imf_libraw_facts *facts,
+                              imf_error *error) {
     const imf_raw_info before = facts->info, *info = &facts->info;
+    reader->input.missing = 0;
+    IMF_TRY(check_jpeg_start(reader, &facts->storage, error));
     const int code = unpack_with(reader->raw, threads);
+    IMF_TRY(outcome_of(reader, LIBRAW_SUCCESS, error));
     if (code != LIBRAW_SUCCESS)
         return blame_camera(facts, failure(code, error), error);
     if (reader->data_error)
@@ -220,6 +253,43 @@ imf_status imf_libraw_unpack(imf_libraw *reader, int threads, imf_libraw_facts *
     if (reader->raw->rawdata.ioparams.zero_is_bad && info->kind == IMF_SENSOR_BAYER)
         fill_dead_pixels(reader, info);
     return IMF_OK;
+}
+
+/* Many of LibRaw's decoders carry on past the end of a file, but some also read ahead of a whole
+ * one. Where the file's headers do not settle it, a second try with other bytes there tells. */
+static imf_status check_not_past_end(const imf_libraw *reader, int threads,
+                                     const imf_libraw_facts *facts, imf_error *error) {
+    enum { PEEK = 64, READ_AHEAD = 64 << 10, FILLER = 0x5a };
+    const uint64_t missing = reader->input.missing;
+    if (missing == 0 || (missing <= READ_AHEAD && reader->raw->idata.dng_version) ||
+        (missing <= PEEK && imf_declared_end(reader->input.file) > 0))
+        return IMF_OK;
+    if (missing > READ_AHEAD)
+        return IMF_FAIL_CUT_SHORT(error);
+    imf_libraw *second;
+    imf_libraw_facts again;
+    imf_status status = imf_libraw_open(&second, reader->input.file, true, &again, error);
+    if (status == IMF_OK) {
+        second->input.filler = FILLER;
+        status = unpack_once(second, threads, &again, error);
+    }
+    bool same = status == IMF_OK && again.info.width == facts->info.width &&
+                again.info.height == facts->info.height && second->step == reader->step;
+    for (int y = 0; same && y < facts->info.height; y++)
+        same = memcmp(reader->first + y * reader->pitch, second->first + y * second->pitch,
+                      facts->info.width * reader->step * sizeof *reader->first) == 0;
+    imf_libraw_close(second);
+    return same || status == IMF_ERROR_MEMORY ? status : IMF_FAIL_CUT_SHORT(error);
+}
+
+imf_status imf_libraw_unpack(imf_libraw *reader, int threads, imf_libraw_facts *facts,
+                             imf_error *error) {
+    const imf_status status = unpack_once(reader, threads, facts, error);
+    if (status == IMF_ERROR_INPUT && reader->input.status == IMF_OK && reader->input.missing > 0 &&
+        imf_declared_end(reader->input.file) == 0)
+        return IMF_FAIL_CUT_SHORT(error);
+    IMF_TRY(status);
+    return check_not_past_end(reader, threads, facts, error);
 }
 
 static void copy_pixels(const imf_libraw *reader, const uint16_t *from, int width, uint16_t *to) {

@@ -15,7 +15,8 @@ static bool read_frame(imf_bytes *body, imf_ljpeg_header *header) {
     header->height = next(body, 2);
     header->width = next(body, 2);
     header->components = next(body, 1);
-    header->supported &= header->components <= IMF_LJPEG_MAX_COMPONENTS;
+    header->supported &=
+        header->components <= IMF_COMPONENTS_MAX && imf_ljpeg_samples(header) <= INT32_MAX;
     for (int c = 0; c < header->components; c++)
         header->supported &= ((next(body, 3) >> 8) & 0xff) == 0x11; /* not subsampled */
     return header->precision >= 2 && header->precision <= 16 && header->height > 0 &&
@@ -25,19 +26,24 @@ static bool read_frame(imf_bytes *body, imf_ljpeg_header *header) {
 static bool read_tables(imf_bytes *body, imf_ljpeg_header *header) {
     while (body->position < body->size) {
         const int index = next(body, 1);
-        imf_ljpeg_codes codes = {.defined = true};
+        imf_huffman_code code = {0};
         int total = 0, room = 1;
         for (int length = 1; length <= 16; length++) {
-            codes.counts[length] = (uint8_t)next(body, 1);
-            total += codes.counts[length];
-            room = 2 * room - codes.counts[length];
+            code.counts[length - 1] = (uint8_t)next(body, 1);
+            total += code.counts[length - 1];
+            room = 2 * room - code.counts[length - 1];
             if (room < 0 || total > 256)
                 return false;
         }
+        const uint8_t *symbols = imf_bytes_take(body, total);
+        if (!symbols)
+            return false;
+        if (index >= 4 || total > (int)sizeof code.symbols)
+            continue;
         for (int i = 0; i < total; i++)
-            codes.symbols[i] = (uint8_t)next(body, 1);
-        if (index < 4)
-            header->tables[index] = codes;
+            code.symbols[i] = symbols[i] <= IMF_SYMBOL_HALF_RANGE ? symbols[i] : IMF_SYMBOL_INVALID;
+        header->codes[index] = code;
+        header->defined[index] = true;
     }
     return true;
 }
@@ -47,8 +53,8 @@ static bool read_scan(imf_bytes *body, int restart_interval, imf_ljpeg_header *h
         return false;
     header->supported &= next(body, 1) == header->components;
     for (int c = 0; header->supported && c < header->components; c++) {
-        header->table_of[c] = (next(body, 2) >> 4) & 15;
-        header->supported = header->table_of[c] < 4 && header->tables[header->table_of[c]].defined;
+        header->code_of[c] = (next(body, 2) >> 4) & 15;
+        header->supported = header->code_of[c] < 4 && header->defined[header->code_of[c]];
     }
     header->predictor = next(body, 1);
     const int point_transform = next(body, 2) & 15;
@@ -98,7 +104,8 @@ imf_status imf_ljpeg_read_header(const imf_file *file, uint64_t offset, uint64_t
     *header = (imf_ljpeg_header){.supported = true};
     IMF_TRY(imf_file_read(file, offset, start, bytes.size, error));
     const bool sound = read_segments(&bytes, header);
-    header->size = bytes.position;
+    header->data_offset = offset + bytes.position;
+    header->data_size = size - bytes.position;
     if (bytes.overrun && size > sizeof start)
         header->supported = false;
     else if (!sound)

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "io/camera/ljpeg.h"
+#include "io/camera/makers.h"
 
 enum { SIZES = 16 }; /* of a difference: 0 to 15 bits */
 
@@ -10,13 +11,14 @@ typedef struct {
     uint8_t *next;
     uint64_t bits;
     int count;
+    bool stuffs;
 } bit_writer;
 
 static void put_bits(bit_writer *writer, uint32_t value, int count) {
     writer->bits = writer->bits << count | value;
     for (writer->count += count; writer->count >= 8; writer->count -= 8) {
         const uint8_t byte = *writer->next++ = (uint8_t)(writer->bits >> (writer->count - 8));
-        if (byte == 0xff)
+        if (byte == 0xff && writer->stuffs)
             *writer->next++ = 0;
     }
 }
@@ -36,6 +38,13 @@ static int difference_at(const uint16_t *row, int x, int y, int length, int comp
 
 static int size_of(int difference) {
     return difference ? 32 - __builtin_clz(abs(difference)) : 0;
+}
+
+static void put_difference(bit_writer *writer, const uint32_t codes[SIZES],
+                           const int lengths[SIZES], int difference) {
+    const int size = size_of(difference);
+    const uint32_t low = (uint32_t)(difference - (difference < 0)) & ((1u << size) - 1);
+    put_bits(writer, codes[size] << size | low, lengths[size] + size);
 }
 
 /* Huffman's algorithm. One more symbol, the rarest, keeps the code of all ones unused. */
@@ -114,22 +123,42 @@ size_t imf_ljpeg_encode(const uint16_t *samples, int width, int height, int comp
     uint32_t codes[SIZES] = {0};
     choose_lengths(counts, lengths);
 
-    bit_writer writer = {0};
+    bit_writer writer = {.stuffs = true};
     writer.next = bytes;
     put_word(&writer, 0xff00 | IMF_JPEG_START);
     put_frame(&writer, width, height, components, precision);
     put_table(&writer, lengths, codes);
     put_scan(&writer, components);
-    for (int y = 0; y < height; y++) {
-        for (int x = 0; x < length; x++) {
-            const int difference =
-                difference_at(samples + y * length, x, y, length, components, precision);
-            const int size = size_of(difference);
-            const uint32_t low = (uint32_t)(difference - (difference < 0)) & ((1u << size) - 1);
-            put_bits(&writer, codes[size] << size | low, lengths[size] + size);
-        }
-    }
+    for (int y = 0; y < height; y++)
+        for (int x = 0; x < length; x++)
+            put_difference(
+                &writer, codes, lengths,
+                difference_at(samples + y * length, x, y, length, components, precision));
     put_bits(&writer, (1u << (-writer.count & 7)) - 1, -writer.count & 7);
     put_word(&writer, 0xff00 | IMF_JPEG_END);
+    return writer.next - bytes;
+}
+
+size_t imf_nikon_encode(const uint16_t *samples, int width, int height, uint8_t *bytes) {
+    const imf_huffman_code *code = imf_nikon_lossless_code();
+    int lengths[SIZES] = {0};
+    uint32_t codes[SIZES] = {0};
+    for (uint32_t length = 1, value = 0, index = 0; length <= 16; length++, value *= 2) {
+        for (int i = 0; i < code->counts[length - 1]; i++, index++) {
+            lengths[code->symbols[index]] = (int)length;
+            codes[code->symbols[index]] = value++;
+        }
+    }
+    bit_writer writer = {0};
+    writer.next = bytes;
+    for (int y = 0; y < height; y++) {
+        const uint16_t *row = samples + (size_t)y * width;
+        for (int x = 0; x < width; x++)
+            put_difference(&writer, codes, lengths,
+                           row[x] - (x >= 2   ? row[x - 2]
+                                     : y >= 2 ? row[x - 2 * width]
+                                              : 0));
+    }
+    put_bits(&writer, 0, -writer.count & 7);
     return writer.next - bytes;
 }

@@ -1,4 +1,4 @@
-/* Encodes a tile of a mosaic as lossless JPEG, the way that DNG converters do. */
+/* Encodes mosaics with Huffman codes, the way that cameras and DNG converters do. */
 #ifndef IMF_IO_CAMERA_LJPEG_WRITER_H
 #define IMF_IO_CAMERA_LJPEG_WRITER_H
 
@@ -12,5 +12,7 @@ static inline size_t imf_ljpeg_bound(size_t samples) {
 /* `samples` are rows of `width` pixels of 1 or 2 components, of up to 15 bits. Returns the size. */
 size_t imf_ljpeg_encode(const uint16_t *samples, int width, int height, int components,
                         int precision, uint8_t *bytes);
+/* The same as Nikon codes 14 bits without loss. The first two rows are predicted from 0. */
+size_t imf_nikon_encode(const uint16_t *samples, int width, int height, uint8_t *bytes);
 
 #endif

@@ -9,6 +9,10 @@ enum { IMF_RAW_MAX_SIDE = 1 << 18, IMF_RAW_MAX_PIXELS = 2000 * 1000 * 1000 };
 #define IMF_FAIL_DAMAGED(error, what)                                                              \
     IMF_FAIL(error, IMF_ERROR_INPUT, "is damaged: %s; copy it again from its source", what)
 
+#define IMF_FAIL_CUT_SHORT(error)                                                                  \
+    IMF_FAIL(error, IMF_ERROR_INPUT,                                                               \
+             "is cut short: it ends before its samples do; copy it again from its source")
+
 /* `what` follows "holds". */
 #define IMF_FAIL_UNSUPPORTED(error, what)                                                          \
     IMF_FAIL(error, IMF_ERROR_INPUT,                                                               \

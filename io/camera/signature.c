@@ -71,8 +71,28 @@ static uint64_t end_of_raf(const imf_file *file) {
     return offset + imf_bytes_uint(&place, 4);
 }
 
-imf_status imf_check_not_cut_short(const imf_file *file, imf_error *error) {
-    uint64_t needed = end_of_raf(file);
+/* A CR3 is a series of boxes, each of which starts with its size and its name. */
+static uint64_t end_of_cr3(const imf_file *file) {
+    enum { MOST_BOXES = 64, LONG_SIZE = 1 };
+    uint8_t head[16];
+    imf_error ignored;
+    uint64_t end = 0;
+    for (int i = 0; i < MOST_BOXES && imf_file_read(file, end, head, 16, &ignored) == IMF_OK; i++) {
+        imf_bytes box = imf_bytes_over(head, sizeof head, true);
+        uint64_t size = imf_bytes_uint(&box, 4);
+        const uint8_t *name = imf_bytes_take(&box, 4);
+        size = size == LONG_SIZE ? imf_bytes_uint(&box, 8) : size;
+        if (size < 8 || (i == 0 && memcmp(name, "ftypcrx ", 8) != 0))
+            break;
+        end = imf_size_add(end, size);
+        if (memcmp(name, "mdat", 4) == 0)
+            return end;
+    }
+    return 0;
+}
+
+uint64_t imf_declared_end(const imf_file *file) {
+    uint64_t needed = end_of_raf(file) + end_of_cr3(file);
     imf_tiff tiff;
     imf_tiff_ifd directory;
     const bool is_tiff = imf_tiff_begin(&tiff, file, 0);
@@ -80,6 +100,11 @@ imf_status imf_check_not_cut_short(const imf_file *file, imf_error *error) {
         const uint64_t end = end_of_samples(&directory);
         needed = IMF_MAX(needed, end);
     }
+    return needed;
+}
+
+imf_status imf_check_not_cut_short(const imf_file *file, imf_error *error) {
+    const uint64_t needed = imf_declared_end(file);
     if (needed <= file->size)
         return IMF_OK;
     return IMF_FAIL(error, IMF_ERROR_INPUT,

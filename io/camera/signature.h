@@ -16,8 +16,9 @@ typedef enum {
 
 imf_signature imf_signature_of(const imf_file *file);
 
-/* Fails if a TIFF-based or RAF file ends before its samples do. Several of LibRaw's decoders read
- * past the end without a word. */
+/* Where the headers of a TIFF-based, RAF or CR3 file say that its samples end; else 0. */
+uint64_t imf_declared_end(const imf_file *file);
+/* Fails if the file ends before that. */
 imf_status imf_check_not_cut_short(const imf_file *file, imf_error *error);
 
 #endif

@@ -4,23 +4,27 @@
 #include <math.h>
 #include <string.h>
 
-IMF_INLINE uint64_t word_at(const uint8_t *bytes) {
+IMF_INLINE uint64_t word_at(const uint8_t *bytes, bool high_first) {
     uint64_t word;
     memcpy(&word, bytes, sizeof word);
-    return be64toh(word);
+    return high_first ? be64toh(word) : le64toh(word);
 }
 
 /* Four samples of an even width fill whole bytes, and so come from one load. */
-IMF_INLINE void unpack_bits(const uint8_t *bytes, int bits, uint16_t *samples, size_t count) {
+IMF_INLINE void unpack_bits(const uint8_t *bytes, int bits, bool high_first, uint16_t *samples,
+                            size_t count) {
     const uint64_t mask = (1u << bits) - 1;
     size_t i = 0;
     for (; bits % 2 == 0 && i + 4 <= count; i += 4) {
-        const uint64_t word = word_at(bytes + i / 4 * (bits / 2));
+        const uint64_t word = word_at(bytes + i / 4 * (bits / 2), high_first);
         for (int k = 0; k < 4; k++)
-            samples[i + k] = (uint16_t)(word >> (64 - (k + 1) * bits) & mask);
+            samples[i + k] =
+                (uint16_t)(word >> (high_first ? 64 - (k + 1) * bits : k * bits) & mask);
     }
-    for (; i < count; i++)
-        samples[i] = (uint16_t)(word_at(bytes + i * bits / 8) << (i * bits % 8) >> (64 - bits));
+    for (; i < count; i++) {
+        const size_t skipped = i * bits % 8, shift = high_first ? 64 - skipped - bits : skipped;
+        samples[i] = (uint16_t)(word_at(bytes + i * bits / 8, high_first) >> shift & mask);
+    }
 }
 
 static void unpack_words(const uint8_t *bytes, bool big_endian, uint16_t *samples, size_t count) {
@@ -38,20 +42,27 @@ void imf_unpack_integers(const uint8_t *bytes, int bits, bool big_endian, uint16
             samples[i] = bytes[i];
         break;
     case 10:
-        unpack_bits(bytes, 10, samples, count);
+        unpack_bits(bytes, 10, true, samples, count);
         break;
     case 12:
-        unpack_bits(bytes, 12, samples, count);
+        unpack_bits(bytes, 12, true, samples, count);
         break;
     case 14:
-        unpack_bits(bytes, 14, samples, count);
+        unpack_bits(bytes, 14, true, samples, count);
         break;
     case 16:
         unpack_words(bytes, big_endian, samples, count);
         break;
     default:
-        unpack_bits(bytes, bits, samples, count);
+        unpack_bits(bytes, bits, true, samples, count);
     }
+}
+
+void imf_unpack_low_first(const uint8_t *bytes, int bits, uint16_t *samples, size_t count) {
+    if (bits == 16)
+        unpack_words(bytes, false, samples, count);
+    else
+        unpack_bits(bytes, bits, false, samples, count);
 }
 
 /* Widens a float with a sign, `exponent_bits` and `fraction_bits`. */

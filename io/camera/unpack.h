@@ -4,12 +4,14 @@
 
 #include "base/types.h"
 
-/* imf_unpack_integers may read, and ignore, this many bytes past a row. */
+/* The functions for integers may read, and ignore, this many bytes past a row. */
 enum { IMF_UNPACK_SLACK = 8 };
 
 /* As TIFF stores them: 16 bits in the given byte order, and fewer with the highest bit first. */
 void imf_unpack_integers(const uint8_t *bytes, int bits, bool big_endian, uint16_t *samples,
                          size_t count);
+/* With the lowest bit first. */
+void imf_unpack_low_first(const uint8_t *bytes, int bits, uint16_t *samples, size_t count);
 /* Floats of 16, 24 or 32 bits. Byte k of sample i is at i * sample_step + k * byte_step. */
 void imf_unpack_floats(const uint8_t *bytes, int bits, bool big_endian, size_t sample_step,
                        size_t byte_step, float *samples, size_t count);

@@ -220,6 +220,8 @@ void imf_worker_give_back(imf_worker_pool *pool, imf_worker *worker) {
         return;
     }
     worker->used = true;
+    send(worker->socket, &(char){IMF_ASK_CLOSE}, 1,
+         MSG_NOSIGNAL); /* A failure shows at its next use. */
     pthread_mutex_lock(&pool->lock);
     worker->next = pool->idle;
     pool->idle = worker;

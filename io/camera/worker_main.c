@@ -27,35 +27,45 @@ static void copy_band(const imf_libraw *reader, imf_worker_page *page) {
     imf_libraw_copy(reader, page->first_row, &band);
 }
 
-static imf_status answer(imf_worker_request request, imf_libraw **reader, imf_worker_page *page) {
+typedef struct {
+    imf_file file;
+    imf_libraw *reader;
+} open_file;
+
+static void close_file(open_file *it) {
+    imf_libraw_close(it->reader);
+    it->reader = NULL;
+    imf_file_close(&it->file);
+}
+
+static imf_status answer(imf_worker_request request, open_file *it, imf_worker_page *page) {
     if (request == IMF_ASK_OPEN) {
-        imf_libraw_close(*reader);
-        return imf_libraw_open(reader, page->path, page->trust_size, &page->facts, &page->error);
+        close_file(it);
+        page->facts.unknown = false;
+        IMF_TRY(imf_file_open(&it->file, page->path, &page->error));
+        IMF_TRY(imf_file_compare_stamps(page->stamp, it->file.stamp, &page->error));
+        return imf_libraw_open(&it->reader, &it->file, page->trust_size, &page->facts,
+                               &page->error);
     }
-    if (!*reader)
+    if (!it->reader)
         return IMF_FAIL(&page->error, IMF_ERROR_INPUT, "no file is open");
     if (request == IMF_ASK_UNPACK)
-        return imf_libraw_unpack(*reader, page->threads, &page->facts, &page->error);
-    copy_band(*reader, page);
+        return imf_libraw_unpack(it->reader, page->threads, &page->facts, &page->error);
+    copy_band(it->reader, page);
     return IMF_OK;
 }
 
 static void serve(imf_worker_page *page) {
-    imf_libraw *reader = NULL;
-    bool finished = false;
-    for (char byte = 0; send(IMF_WORKER_SOCKET, &byte, 1, MSG_NOSIGNAL) == 1;) {
-        if (finished) { /* after answering, so that the parent does not wait for it */
-            imf_libraw_close(reader);
-            reader = NULL;
-        }
-        if (recv(IMF_WORKER_SOCKET, &byte, 1, 0) != 1)
-            break;
-        page->status = answer((imf_worker_request)byte, &reader, page);
-        finished =
-            page->status != IMF_OK ||
-            (byte == IMF_ASK_BAND && page->first_row + page->rows == page->facts.info.height);
+    open_file it = {0};
+    char byte = 0;
+    while ((byte == IMF_ASK_CLOSE || send(IMF_WORKER_SOCKET, &byte, 1, MSG_NOSIGNAL) == 1) &&
+           recv(IMF_WORKER_SOCKET, &byte, 1, 0) == 1) {
+        if (byte == IMF_ASK_CLOSE)
+            close_file(&it);
+        else
+            page->status = answer((imf_worker_request)byte, &it, page);
     }
-    imf_libraw_close(reader);
+    close_file(&it);
 }
 
 bool imf_worker_serve(int argc, char *const *argv) {

@@ -8,19 +8,22 @@
 #include <limits.h>
 
 #include "io/camera/libraw_reader.h"
+#include "io/file_reader.h"
 
 #define IMF_WORKER_ARGUMENT "--decoding-worker-" IMF_VERSION
 
 /* The worker's descriptors. */
 enum { IMF_WORKER_SOCKET = 0, IMF_WORKER_MEMORY = 3 };
 
-typedef enum { IMF_ASK_OPEN = 1, IMF_ASK_UNPACK, IMF_ASK_BAND } imf_worker_request;
+/* Closing gets no answer. */
+typedef enum { IMF_ASK_OPEN = 1, IMF_ASK_UNPACK, IMF_ASK_BAND, IMF_ASK_CLOSE } imf_worker_request;
 
 typedef struct {
-    char path[PATH_MAX]; /* open */
-    bool trust_size;     /* open */
-    int threads;         /* unpack */
-    int first_row, rows; /* band; after the last one the worker closes the file */
+    char path[PATH_MAX];  /* open */
+    imf_file_stamp stamp; /* open: of the file as the program has it */
+    bool trust_size;      /* open */
+    int threads;          /* unpack */
+    int first_row, rows;  /* band */
 
     imf_status status;
     imf_error error;

@@ -26,10 +26,13 @@ typedef struct {
     imf_error error;
 } imf_gpu_start;
 
+/* The first two items are the camera's dark and flat frames. */
+enum { IMF_STORED_TRUST = 2, IMF_STORED_COUNT };
+
 /* What a job's stages make once and then share among its files. The run's end frees the items. */
 typedef struct {
     pthread_mutex_t lock;
-    void *items[2];
+    void *items[IMF_STORED_COUNT];
 } imf_run_store;
 
 typedef struct {

@@ -19,7 +19,7 @@ static const imf_param params[] = {
      .help = "Chooses the landscape and the noise. The chart stays the same."},
     {"storage", IMF_PARAM_CHOICE, IMF_DNG_STORAGE_NAMES, "plain",
      .help =
-         "How the 14-bit samples are stored: in 16 bits, packed, or as tiles of lossless JPEG."},
+         "How a DNG stores its 14-bit samples: in 16 bits, packed, or as tiles of lossless JPEG."},
     {0},
 };
 static const imf_param_group scene_params = {"scene", params};
@@ -44,15 +44,21 @@ static void write_answer(const imf_scene *scene, imf_text *text) {
 imf_status imf_simulate_raw(imf_run *run, const char *output) {
     const imform_options *options = run->options;
     imf_error *error = &run->error;
-    if (!imf_path_has_extension(output, "dng"))
-        return IMF_FAIL(error, IMF_ERROR_USAGE, "%s: the name must end in .dng", output);
+    if (!imf_path_has_extension(output, "dng|nef|cr2"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "%s: the name must end in .dng, .nef or .cr2",
+                        output);
+    if (!imf_path_has_extension(output, "dng") && imf_option_given(options, "storage"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "%s: --storage is for DNG; leave it out", output);
     IMF_TRY(imf_run_check_output(run, output, error));
     imf_scene scene = {.cfa = imf_option_text(options, "cfa"),
                        .seed = (uint32_t)imf_option_integer(options, "seed"),
                        .noise = imf_option_real(options, "noise")};
     IMF_TRY(
         imf_parse_frame_size(imf_option_text(options, "size"), &scene.width, &scene.height, error));
-    const imf_dng_storage storage = (imf_dng_storage)imf_option_integer(options, "storage");
+    const imf_dng_storage storage = imf_path_has_extension(output, "nef") ? IMF_STORE_NEF
+                                    : imf_path_has_extension(output, "cr2")
+                                        ? IMF_STORE_CR2
+                                        : (imf_dng_storage)imf_option_integer(options, "storage");
     IMF_TRY(imf_about(output,
                       imf_scene_write(&scene, run->threads, storage, output,
                                       imf_option_flag(options, "overwrite"), error),

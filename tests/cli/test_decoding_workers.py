@@ -21,16 +21,23 @@ FAULTS = r"""
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-static char name[4096];
-int libraw_open_file(void *raw, const char *path) {
-    snprintf(name, sizeof name, "%s", strrchr(path, '/') ? strrchr(path, '/') : path);
-    if (strstr(name, "abort")) raise(SIGABRT);
-    return ((int (*)(void *, const char *))dlsym(RTLD_NEXT, "libraw_open_file"))(raw, path);
+static int is_open(const char *word) {
+    for (int descriptor = 0; descriptor < 64; descriptor++) {
+        char link[32], path[4096] = "/";
+        snprintf(link, sizeof link, "/proc/self/fd/%d", descriptor);
+        if (readlink(link, path + 1, sizeof path - 2) > 0 && strstr(strrchr(path, '/'), word))
+            return 1;
+    }
+    return 0;
+}
+int libraw_COLOR(void *raw, int y, int x) {
+    if (y + x == 0 && is_open("abort")) raise(SIGABRT);
+    return ((int (*)(void *, int, int))dlsym(RTLD_NEXT, "libraw_COLOR"))(raw, y, x);
 }
 int libraw_unpack(void *raw) {
     puts("chatter"), fflush(stdout), fputs("chatter\n", stderr);
-    if (strstr(name, "crash")) raise(SIGSEGV);
-    while (strstr(name, "hang")) pause();
+    if (is_open("crash")) raise(SIGSEGV);
+    while (is_open("hang")) pause();
     return ((int (*)(void *))dlsym(RTLD_NEXT, "libraw_unpack"))(raw);
 }
 """

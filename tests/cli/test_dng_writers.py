@@ -98,7 +98,9 @@ def test_rows_of_zeros_get_a_warning(imform):
     samples = np.tile(SAMPLES, (4, 1))
     samples[60:] = 0
     assert "only zeros" in developed(imform, samples=samples, tags={50714: ("H", 1, 64)})[1]
-    assert developed(imform, samples=samples)[1] == ""  # they may be black
+    assert "36 of its 96 rows" in developed(imform, samples=samples)[1]
+    samples[59] = 3
+    assert developed(imform, samples=samples)[1] == ""  # With no black level, they may be dark.
 
 
 def test_zeros_in_a_panasonic_file_are_not_taken_for_dead_pixels(imform, real_data):

@@ -5,6 +5,7 @@ import struct
 import zlib
 
 import dng
+import makers
 import numpy as np
 import scipy.io
 import scipy.io.wavfile
@@ -62,6 +63,30 @@ def dng_files(folder, imform):
 def opcode_lists(folder, _):
     lists = [[opcode] for opcode in OPCODES] + [OPCODES]
     write_all(folder, [struct.pack(">I", len(opcodes)) + b"".join(opcodes) for opcodes in lists])
+
+
+@seeds_of("makers")
+def makers_files(folder, _):
+    def seed(data, maker, decoder, start=0, table=0, bits=12, slices=(0, 0, 0)):
+        sizes = (32, 24, 2, 2, 28, 20, 4095, *slices, 0, 0, 2, 24, 1)
+        account = struct.pack(
+            "<2B2H2BH6BH8B", maker, decoder, start, table, bits, 0, 0x4949, *sizes
+        )
+        return data + account.ljust(32, b"\0")
+
+    table = b"D\x20" + bytes(560) + struct.pack("<H", 9)
+    nikon = makers.nikon_stream(RAMP // 2 + 99, 12, 0, (0, 0, 0, 0), 9)[0]
+    canon = dng.lossless_jpeg(RAMP.reshape(24, 16, 2), 12)
+    rows = RAMP.astype("<u2").tobytes()
+    write_all(
+        folder,
+        [
+            seed(table + nikon, 0, 0, start=len(table)),
+            seed(canon, 1, 1, slices=(1, 12, 20)),
+            seed(makers.lossless_arw(RAMP, 16), 2, 1),
+            *(seed(rows, 2 * (decoder < 5), decoder) for decoder in range(2, 7)),
+        ],
+    )
 
 
 @seeds_of("ljpeg")

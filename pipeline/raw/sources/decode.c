@@ -5,8 +5,8 @@
 
 /* The first that claims an input gets it. */
 static const imf_raw_source *const sources[] = {
-    &imf_raw_source_array,   &imf_raw_source_dump,   &imf_raw_source_dng,
-    &imf_raw_source_picture, &imf_raw_source_libraw,
+    &imf_raw_source_array, &imf_raw_source_npy,     &imf_raw_source_dump,
+    &imf_raw_source_dng,   &imf_raw_source_picture, &imf_raw_source_libraw,
 };
 
 imf_status imf_require_pattern(const imform_options *options, const char *what, imf_error *error) {
@@ -47,6 +47,12 @@ static imf_status open_source(imf_decoder *d, imf_error *error) {
     return imf_decoder_open_as(d, *source, error);
 }
 
+/* A change to the file comes before any fault that it may have caused. */
+static imf_status blame_change(const imf_decoder *d, imf_status status, imf_error *error) {
+    IMF_TRY(imf_file_check_unchanged(&d->file, error));
+    return status;
+}
+
 /* Opens the array if there is one, else the file. */
 static imf_status open_decoder(imf_decoder **decoder, const imf_run *run, const char *path,
                                const imform_array *array, const imf_warnings *warnings,
@@ -60,7 +66,8 @@ static imf_status open_decoder(imf_decoder **decoder, const imf_run *run, const 
     d->array = array;
     if (warnings)
         d->warnings = *warnings;
-    imf_status status = open_source(d, error);
+    imf_status status = blame_change(d, open_source(d, error), error);
+    d->recorded = d->info;
     if (status == IMF_OK)
         status = imf_apply_overrides(run->options, &d->info, error);
     *info = d->info;
@@ -83,23 +90,60 @@ imf_status imf_decoder_open_array(imf_decoder **decoder, const imf_run *run,
     return open_decoder(decoder, run, "", array, warnings, info, error);
 }
 
-imf_status imf_decoder_read(imf_decoder *d, int threads, imf_raw_frame *frame, imf_error *error) {
+static imf_status read_coded(imf_decoder *d, imf_queue *queue, imf_decode_scratch *scratch,
+                             const imf_picture *samples, const imf_row_summary **rows,
+                             imf_error *error) {
+    const double start_ms = imf_now_ms();
+    IMF_TRY(imf_unpack_coded(d, queue, scratch, samples, &d->info, rows, error));
+    d->check.chosen_ms = imf_now_ms() - start_ms;
+    return imf_option_flag(d->run->options, "verify") ? imf_verify_coded(d, queue, samples, error)
+                                                      : IMF_OK;
+}
+
+static imf_status read_samples(imf_decoder *d, imf_queue *queue, imf_decode_scratch *scratch,
+                               const imf_picture *samples, const imf_row_summary **rows,
+                               imf_error *error) {
+    if (!d->coded && queue->device == IMF_GPU)
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "cannot be decoded on the GPU (%s); use decode=cpu",
+                        imf_decoder_format(d));
+    if (!d->coded)
+        return d->source->read(d, IMF_MAX(queue->threads, 1), samples, error);
+    imf_buffer packed = {0};
+    imf_status status = queue->device == IMF_GPU ? imf_decoder_load(d, &packed, 1, error) : IMF_OK;
+    d->info = d->recorded;
+    if (status == IMF_OK)
+        status = read_coded(d, queue, scratch, samples, rows, error);
+    imf_buffer_free(&packed);
+    return status;
+}
+
+imf_status imf_decoder_read_on(imf_decoder *d, imf_queue *queue, imf_decode_scratch *scratch,
+                               imf_raw_frame *frame, imf_error *error) {
     IMF_RANGE("decode");
-    threads = IMF_MAX(threads, 1);
-    const imf_status status = d->source->read(d, threads, &frame->samples, error);
+    const imf_row_summary *rows = NULL;
+    const imf_status status =
+        blame_change(d, read_samples(d, queue, scratch, &frame->samples, &rows, error), error);
     release_source(d);
     imf_file_close(&d->file);
     IMF_TRY(status);
+    IMF_TRY(imf_apply_overrides(d->run->options, &d->info, error));
     frame->info = d->info;
     frame->opcodes = d->opcodes;
     if (d->info.type == IMF_F32)
-        imf_repair_floats(frame, threads, &d->warnings);
-    if (d->white_guessed)
-        imf_check_range(frame, imf_option_given(d->run->options, "white"), &d->warnings);
-    else
-        imf_check_not_blank(frame, &d->warnings);
-    imf_check_for_gaps(frame, &d->warnings);
+        imf_repair_floats(frame, IMF_MAX(queue->threads, 1), &d->warnings);
+    imf_check_samples(d, frame, rows);
     return IMF_OK;
+}
+
+imf_status imf_decoder_read(imf_decoder *d, int threads, imf_raw_frame *frame, imf_error *error) {
+    imf_queue queue = imf_queue_over(NULL, d->run->isa, threads);
+    return imf_decoder_read_on(d, &queue, NULL, frame, error);
+}
+
+const char *imf_decoder_format(imf_decoder *d) {
+    if (d->format.length == 0)
+        d->source->describe(d, &d->format);
+    return d->format.failed ? "" : d->format.data;
 }
 
 void imf_decoder_close(imf_decoder *d) {
@@ -107,6 +151,7 @@ void imf_decoder_close(imf_decoder *d) {
         return;
     release_source(d);
     free(d->state);
+    imf_text_free(&d->format);
     imf_file_close(&d->file);
     imf_dng_close(&d->dng);
     free(d);

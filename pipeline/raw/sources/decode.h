@@ -3,16 +3,16 @@
 #ifndef IMF_PIPELINE_RAW_SOURCES_DECODE_H
 #define IMF_PIPELINE_RAW_SOURCES_DECODE_H
 
-#include "base/raw_frame.h"
 #include "pipeline/core/run.h"
+#include "pipeline/raw/unpack/unpack.h"
 
 extern const imf_stage imf_stage_decode;
 
 typedef struct imf_decoder imf_decoder;
 
 /* Reads the file's metadata, and applies the run's options to it. Sizes, type and kind in `info`
- * are final; levels may still change when the samples are read. The run and the owner of the
- * warnings must last until then. */
+ * are final; levels may still change when the samples are read. The run, the path and the owner of
+ * the warnings must last until then. */
 imf_status imf_decoder_open(imf_decoder **decoder, const imf_run *run, const char *path,
                             const imf_warnings *warnings, imf_raw_info *info, imf_error *error);
 /* The same for a mosaic [y, x], or with --size for a bare dump's bytes. It must be packed, on the
@@ -24,6 +24,36 @@ imf_status imf_decoder_open_array(imf_decoder **decoder, const imf_run *run,
  * Call it once. */
 imf_status imf_decoder_read(imf_decoder *decoder, int threads, imf_raw_frame *frame,
                             imf_error *error);
+/* The same with the buffer on the queue's device, which may be the GPU only if the file has a
+ * version for it. There it times itself, and finishes the queue. `scratch` is for the GPU. */
+imf_status imf_decoder_read_on(imf_decoder *decoder, imf_queue *queue, imf_decode_scratch *scratch,
+                               imf_raw_frame *frame, imf_error *error);
+/* Brings the bytes that the GPU will need into `packed`, which must last until they are read, and
+ * which `gpu_copies` files will use in all. Without it, reading borrows memory that is not pinned.
+ */
+imf_status imf_decoder_load(imf_decoder *decoder, imf_buffer *packed, double gpu_copies,
+                            imf_error *error);
+
+bool imf_decoder_has_gpu_version(const imf_decoder *decoder);
+/* Such as "DNG, deflate, 16-bit floats in 12 tiles, read by imform". */
+const char *imf_decoder_format(imf_decoder *decoder);
+/* About how much of each device's memory reading on the GPU takes, beside the samples. */
+size_t imf_decoder_scratch_bytes(const imf_decoder *decoder, imf_device device);
+/* About how long one core takes to read the samples. */
+double imf_decoder_core_ms(const imf_decoder *decoder);
+
+/* What --verify found while the samples were read. */
+typedef struct {
+    bool made;
+    imf_device device;
+    int difference; /* the largest, from the baseline's samples and for a maker's file from LibRaw's
+                     */
+    double chosen_ms, baseline_ms, best_cpu_ms;
+} imf_decode_check;
+
+/* NULL unless there was one. Only our own unpacking has a second version to be checked against. */
+const imf_decode_check *imf_decoder_check(const imf_decoder *decoder);
+
 /* Accepts NULL. Whatever the frame points to, apart from its samples, goes with the decoder. */
 void imf_decoder_close(imf_decoder *decoder);
 

@@ -85,8 +85,11 @@ static const imf_param params[] = {
     {"guess-camera", IMF_PARAM_FLAG,
      .help = "Let LibRaw take a file with no header for a camera's by its size alone, as CHDK's "
              "files and some industrial cameras' need."},
-    {"decoder", IMF_PARAM_CHOICE, "auto|libraw", "auto",
-     .help = "What unpacks DNG files: imform's own faster reader where it can, or always LibRaw."},
+    {"decoder", IMF_PARAM_CHOICE, "auto|libraw|own", "auto",
+     .help =
+         "What unpacks DNG, NEF, CR2 and ARW files. `auto` takes imform's own faster reader where "
+         "it can, and for a maker's format once the first file of that camera and layout has "
+         "matched LibRaw. `own` skips that check, and `libraw` leaves all files to LibRaw."},
     {"decode-timeout", IMF_PARAM_REAL, "SECONDS", .low = 1, .high = 1e6,
      .help = "How long LibRaw may take over one file before that file fails. By default 20 "
              "seconds, and one more for each megabyte."},

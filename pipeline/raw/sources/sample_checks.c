@@ -62,28 +62,33 @@ typedef struct {
     double highest, mean;
 } extent;
 
+/* `summaries` is NULL for samples on the host. */
+static extent extent_of_row(const imf_picture *samples, const imf_row_summary *summaries, int y) {
+    const int count = samples->width * samples->channels;
+    if (summaries)
+        return (extent){summaries[y].highest, (double)summaries[y].sum / count};
+    extent found = {0};
+    const float *floats = imf_picture_row(samples, y);
+    for (int i = 0; i < count && samples->type == IMF_F32; i++)
+        found = (extent){IMF_MAX(found.highest, floats[i]), found.mean + floats[i]};
+    const uint16_t *integers = imf_picture_row(samples, y);
+    uint64_t sum = 0;
+    uint16_t highest = 0;
+    for (int i = 0; i < count && samples->type != IMF_F32; i++) {
+        highest = IMF_MAX(highest, integers[i]);
+        sum += integers[i];
+    }
+    return (extent){IMF_MAX(found.highest, highest), (found.mean + (double)sum) / count};
+}
+
 /* Of about `rows` rows, evenly spread. */
-static extent extent_of(const imf_picture *samples, int rows) {
-    const int count = samples->width * samples->channels, step = IMF_DIV_UP(samples->height, rows);
+static extent extent_of(const imf_picture *samples, const imf_row_summary *summaries, int rows) {
+    const int step = IMF_DIV_UP(samples->height, rows), taken = IMF_DIV_UP(samples->height, step);
     extent found = {0};
     for (int y = 0; y < samples->height; y += step) {
-        const float *floats = imf_picture_row(samples, y);
-        const uint16_t *integers = imf_picture_row(samples, y);
-        for (int i = 0; i < count && samples->type == IMF_F32; i++) {
-            found.highest = IMF_MAX(found.highest, floats[i]);
-            found.mean += floats[i];
-        }
-        uint64_t sum = 0;
-        uint16_t highest = 0;
-        for (int i = 0; i < count && samples->type != IMF_F32; i++) {
-            highest = IMF_MAX(highest, integers[i]);
-            sum += integers[i];
-        }
-        found.highest = IMF_MAX(found.highest, highest);
-        found.mean += (double)sum;
+        const extent row = extent_of_row(samples, summaries, y);
+        found = (extent){IMF_MAX(found.highest, row.highest), found.mean + row.mean / taken};
     }
-    const int taken = IMF_DIV_UP(samples->height, step);
-    found.mean /= (double)count * taken;
     return found;
 }
 
@@ -108,41 +113,52 @@ static void check_extent(const imf_raw_frame *frame, extent found, bool white_gi
                  found.highest, white, floats ? "" : ", and the byte order");
 }
 
-void imf_check_range(const imf_raw_frame *frame, bool white_given, const imf_warnings *warnings) {
-    check_extent(frame, extent_of(&frame->samples, frame->samples.height), white_given, warnings);
-}
-
 void imf_check_highest(const imf_raw_frame *frame, double highest, bool on_host, bool white_given,
                        const imf_warnings *warnings) {
-    const extent found = {highest, on_host ? extent_of(&frame->samples, 8).mean : 0};
+    const extent found = {highest, on_host ? extent_of(&frame->samples, NULL, 8).mean : 0};
     check_extent(frame, found, white_given, warnings);
 }
 
-void imf_check_not_blank(const imf_raw_frame *frame, const imf_warnings *warnings) {
-    const extent found = extent_of(&frame->samples, 8);
-    if (is_mostly_beyond(found, frame->info.white))
-        imf_warn(warnings, "its samples average %g, far above the white level, %g; check --white",
-                 found.mean, frame->info.white);
+static bool is_empty(const imf_picture *samples, const imf_row_summary *summaries, int y) {
+    if (summaries)
+        return summaries[y].highest == 0;
+    const uint8_t *row = imf_picture_row(samples, y);
+    const size_t size = (size_t)samples->width * samples->channels * imf_sample_size(samples->type);
+    return row[0] == 0 && memcmp(row, row + 1, size - 1) == 0;
 }
 
-static bool is_zero(const uint16_t *samples, int count) {
-    return samples[0] == 0 && memcmp(samples, samples + 1, (count - 1) * sizeof *samples) == 0;
-}
-
-void imf_check_for_gaps(const imf_raw_frame *frame, const imf_warnings *warnings) {
-    enum { STEP = 16, LEAST_BLACK = 16 };
-    const imf_rect crop = frame->info.crop;
-    const int channels = frame->samples.channels;
-    if (frame->samples.type != IMF_U16 || frame->info.black[0][0][0] < LEAST_BLACK)
-        return;
-    int seen = 0, empty = 0;
-    for (int y = STEP / 2; y < crop.height - STEP / 2; y += STEP, seen++) {
-        const uint16_t *row = imf_picture_row(&frame->samples, crop.y + y);
-        empty += is_zero(row + (size_t)crop.x * channels, crop.width * channels);
+/* With a black level near 0, darkness may give zeros too, but not right beside a lit row. */
+static void check_for_gaps(const imf_raw_frame *frame, const imf_row_summary *rows,
+                           const imf_warnings *warnings) {
+    enum { LEAST_BLACK = 16 };
+    const imf_picture *samples = &frame->samples;
+    const int top = frame->info.crop.y, end = top + frame->info.crop.height;
+    bool suspect = frame->info.black[0][0][0] >= LEAST_BLACK, was_empty = false;
+    int count = 0, first = 0;
+    for (int y = top; y < end; y++) {
+        const bool empty = is_empty(samples, rows, y);
+        first = count == 0 ? y : first;
+        count += empty;
+        if (!suspect && y > top && empty != was_empty)
+            suspect = extent_of_row(samples, rows, y - empty).mean > frame->info.white / 256;
+        was_empty = empty;
     }
-    if (empty > 0 && empty < seen)
+    if (count > 0 && suspect)
         imf_warn(warnings,
-                 "about %d of its rows hold only zeros, far below the black level, so it may be "
-                 "damaged; copy it again from its source",
-                 empty * STEP);
+                 "%d of its %d rows hold%s only zeros, from row %d on, so it may be damaged; copy "
+                 "it again from its source",
+                 count, end - top, count == 1 ? "s" : "", first);
+}
+
+void imf_check_samples(const imf_decoder *d, const imf_raw_frame *frame,
+                       const imf_row_summary *rows) {
+    const extent found =
+        extent_of(&frame->samples, rows, d->white_guessed ? frame->samples.height : 8);
+    if (d->white_guessed)
+        check_extent(frame, found, imf_option_given(d->run->options, "white"), &d->warnings);
+    else if (is_mostly_beyond(found, frame->info.white))
+        imf_warn(&d->warnings,
+                 "its samples average %g, far above the white level, %g; check --white", found.mean,
+                 frame->info.white);
+    check_for_gaps(frame, rows, &d->warnings);
 }

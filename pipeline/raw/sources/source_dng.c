@@ -1,4 +1,5 @@
 /* DNG files, which our own reader unpacks where it can. */
+#include "io/camera/dng_streams.h"
 #include "pipeline/raw/sources/decoder.h"
 
 static bool claims(const imf_decoder *d) {
@@ -13,7 +14,7 @@ static bool libraw_may_misread(const imf_dng_layout *layout) {
 
 /* Whether --decoder libraw can be followed. It would misplace these samples or leave bad sites. */
 static bool libraw_is_chosen(const imf_decoder *d) {
-    if (imf_option_integer(d->run->options, "decoder") == 0)
+    if (imf_option_integer(d->run->options, "decoder") != IMF_DECODER_LIBRAW)
         return false;
     const bool able = d->dng.layout.compression != IMF_DNG_JPEG_XL &&
                       !imf_dng_is_scattered(&d->dng.layout) &&
@@ -31,7 +32,11 @@ static imf_status open_dng(imf_decoder *d, imf_error *error) {
     if (!d->dng.needs_libraw && !libraw_is_chosen(d)) {
         d->info = d->dng.info;
         d->white_guessed = !d->dng.levels.has_white && !d->dng.levels.tables[0];
-        return IMF_OK;
+        d->dng.unpack = imf_unpack_for_reader;
+        if (!imf_dng_has_streams(&d->dng))
+            return IMF_OK;
+        d->coded = d->state;
+        return imf_dng_find_streams(&d->dng, d->coded, error);
     }
     if (libraw_may_misread(&d->dng.layout))
         imf_warn(&d->warnings, "LibRaw is known to misread tiles like these; check the picture");
@@ -71,4 +76,9 @@ static void describe(const imf_decoder *d, imf_text *text) {
                  layout->tiled ? "tile" : "strip", layout->block_count > 1 ? "s" : "");
 }
 
-const imf_raw_source imf_raw_source_dng = {claims, open_dng, read_dng, describe};
+static void release(imf_decoder *d) {
+    imf_streams_free(d->state);
+}
+
+const imf_raw_source imf_raw_source_dng = {claims,   open_dng, read_dng,
+                                           describe, release,  sizeof(imf_coded_frame)};
