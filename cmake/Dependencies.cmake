@@ -54,6 +54,7 @@ include(cmake/LibRaw.cmake)
 
 # These bring in PROJ, HDF5 and libcurl, which take longer to load than a small job takes to run.
 imform_find_loaded(GEOTIFF geotiff geo_simpletags.h libgeotiff-dev geotiff libgeotiff)
+imform_find_loaded(HDF5 hdf5 hdf5.h libhdf5-dev hdf5/serial)
 imform_find_loaded(MATIO matio matio.h libmatio-dev)
 # These bring in the C++ runtime, and most files do not need them.
 imform_find_loaded(JXL jxl jxl/decode.h libjxl-dev)

@@ -14,14 +14,14 @@ _imform_commands() {
 _imform_options() {
   case "$1" in
   'raw') echo '--help -o --output --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
-  'sar') echo '--help -o --output --channel --pulses --supplied-correction --positions --columns --antennas --rx-positions --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'sar') echo '--help -o --output --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'compare') echo '--help --recursive --metrics --max-abs --min-psnr --max-error-db --json --diff --device --threads --isa --overwrite --report --quiet' ;;
-  'info') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --channel --pulses --supplied-correction --positions --columns --antennas --rx-positions --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --threads --isa' ;;
+  'info') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --threads --isa' ;;
   'devices') echo '--help' ;;
   'simulate raw') echo '--help -o --output --size --cfa --noise --seed --storage --threads --isa --overwrite' ;;
   'simulate sar') echo '--help -o --output --scene --target --range --frequency --resolution --pulses --samples --threads --isa --overwrite' ;;
   'bench raw') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
-  'bench sar') echo '--help --channel --pulses --supplied-correction --positions --columns --antennas --rx-positions --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'bench sar') echo '--help --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'bench') echo '--help --case --list --repeats --quick --json --device --threads --isa' ;;
   *) return 1 ;;
   esac
@@ -77,10 +77,12 @@ _imform_values() {
   'raw --output') echo 'PATH' ;;
   'sar --channel') echo '' ;;
   'sar --pulses') echo '' ;;
+  'sar --troposphere') echo 'auto none file standard' ;;
   'sar --positions') echo 'PATH' ;;
   'sar --columns') echo '' ;;
   'sar --antennas') echo 'PATH' ;;
   'sar --rx-positions') echo 'PATH' ;;
+  'sar --position-frame') echo 'auto local ecef' ;;
   'sar --position-unit') echo 'm cm mm' ;;
   'sar --pulse-times') echo 'PATH' ;;
   'sar --time-offset') echo '' ;;
@@ -132,7 +134,7 @@ _imform_values() {
   'sar --kaiser-beta') echo '' ;;
   'sar --taper-pulses') echo 'auto yes no' ;;
   'sar --beam') echo '' ;;
-  'sar --squint') echo '' ;;
+  'sar --squint') echo 'auto' ;;
   'sar --point-target') echo 'peak' ;;
   'sar --device') echo 'auto cpu gpu' ;;
   'sar --threads') echo '' ;;
@@ -162,10 +164,12 @@ _imform_values() {
   'info --decode-timeout') echo '' ;;
   'info --channel') echo '' ;;
   'info --pulses') echo '' ;;
+  'info --troposphere') echo 'auto none file standard' ;;
   'info --positions') echo 'PATH' ;;
   'info --columns') echo '' ;;
   'info --antennas') echo 'PATH' ;;
   'info --rx-positions') echo 'PATH' ;;
+  'info --position-frame') echo 'auto local ecef' ;;
   'info --position-unit') echo 'm cm mm' ;;
   'info --pulse-times') echo 'PATH' ;;
   'info --time-offset') echo '' ;;
@@ -205,7 +209,7 @@ _imform_values() {
   'info --kaiser-beta') echo '' ;;
   'info --taper-pulses') echo 'auto yes no' ;;
   'info --beam') echo '' ;;
-  'info --squint') echo '' ;;
+  'info --squint') echo 'auto' ;;
   'info --threads') echo '' ;;
   'info --isa') echo 'baseline avx2 avx512' ;;
   'simulate raw --size') echo '' ;;
@@ -272,10 +276,12 @@ _imform_values() {
   'bench raw --save-preset') echo 'PATH' ;;
   'bench sar --channel') echo '' ;;
   'bench sar --pulses') echo '' ;;
+  'bench sar --troposphere') echo 'auto none file standard' ;;
   'bench sar --positions') echo 'PATH' ;;
   'bench sar --columns') echo '' ;;
   'bench sar --antennas') echo 'PATH' ;;
   'bench sar --rx-positions') echo 'PATH' ;;
+  'bench sar --position-frame') echo 'auto local ecef' ;;
   'bench sar --position-unit') echo 'm cm mm' ;;
   'bench sar --pulse-times') echo 'PATH' ;;
   'bench sar --time-offset') echo '' ;;
@@ -327,7 +333,7 @@ _imform_values() {
   'bench sar --kaiser-beta') echo '' ;;
   'bench sar --taper-pulses') echo 'auto yes no' ;;
   'bench sar --beam') echo '' ;;
-  'bench sar --squint') echo '' ;;
+  'bench sar --squint') echo 'auto' ;;
   'bench sar --point-target') echo 'peak' ;;
   'bench sar --device') echo 'auto cpu gpu' ;;
   'bench sar --threads') echo '' ;;

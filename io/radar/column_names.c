@@ -28,7 +28,7 @@ static const struct {
     {"", "", NO_KIND},
 };
 static const char filler_words[] = " pos position coord coordinate axis ant antenna apc gps gnss "
-                                   "platform radar local ellipsoid ellipsoidal ";
+                                   "platform radar local ecef ecf ellipsoid ellipsoidal ";
 
 typedef struct {
     const char *words;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "io/number_text.h"
-#include "io/radar/xml.h"
+#include "io/radar/cphd_fields.h"
 
 enum { MOST_HEADER = 1 << 16, WORD = 8 };
 
@@ -36,12 +36,6 @@ bool imf_cphd_recognise(const imf_file *file) {
            memcmp(start, "CPHD/", sizeof start) == 0;
 }
 
-static imf_status fail_field(const char *name, imf_error *error) {
-    return IMF_FAIL(
-        error, IMF_ERROR_INPUT,
-        "its CPHD field %s is missing or wrong; get a conforming file from its producer", name);
-}
-
 static bool is_count(double value) {
     return value >= 0 && value < 0x1p53 && value == floor(value);
 }
@@ -55,7 +49,7 @@ static imf_status header_count(const char *header, const char *name, const char 
     if (line)
         imf_read_number(line + strlen(key) + strspn(line + strlen(key), " :="), &value);
     if (!is_count(value))
-        return fail_field(key + 1, error);
+        return imf_cphd_fail_field(key + 1, error);
     *count = (uint64_t)value;
     return IMF_OK;
 }
@@ -85,44 +79,17 @@ static imf_status parse_file_header(const imf_file *file, char *header, imf_cphd
     return parse_block(file, header, "SIGNAL", &blocks->signal, error);
 }
 
-/* Reads the elements under `path` whose names are in `leaves`, each followed by a space. */
-static imf_status read_reals(const imf_xml *from, const char *path, const char *leaves,
-                             double *values, imf_error *error) {
+imf_status imf_cphd_read_reals(const imf_xml *from, const char *path, const char *leaves,
+                               double *values, imf_error *error) {
     for (; *leaves; leaves = strchr(leaves, ' ') + 1) {
         char full[96];
         snprintf(full, sizeof full, "%s%s%.*s", path, *path ? "/" : "", (int)strcspn(leaves, " "),
                  leaves);
         const char *end = imf_read_number(imf_xml_text(from, full), values++);
         if (!end || *end)
-            return fail_field(full, error);
+            return imf_cphd_fail_field(full, error);
     }
     return IMF_OK;
-}
-
-static imf_status read_site(const imf_xml *scene, imf_site *site, imf_error *error) {
-    imf_vector origin, x, y;
-    double turn[2][2];
-    IMF_TRY(read_reals(scene, "IARP/ECF", "X Y Z ", origin.at, error));
-    if (imf_xml_find(scene, "ReferenceSurface/HAE")) {
-        IMF_TRY(read_reals(scene, "ReferenceSurface/HAE/uIAXLL", "Lat Lon ", turn[0], error));
-        IMF_TRY(read_reals(scene, "ReferenceSurface/HAE/uIAYLL", "Lat Lon ", turn[1], error));
-        *site = imf_site_ellipsoid(origin, (const double (*)[2])turn);
-    } else {
-        IMF_TRY(read_reals(scene, "ReferenceSurface/Planar/uIAX", "X Y Z ", x.at, error));
-        IMF_TRY(read_reals(scene, "ReferenceSurface/Planar/uIAY", "X Y Z ", y.at, error));
-        *site = imf_site_plane(origin, x, y);
-    }
-    const bool metric = imf_distance(site->along[0], site->frame[0]) < 0.5 &&
-                        imf_distance(site->along[1], site->frame[1]) < 0.5 &&
-                        imf_length(site->frame[2]) > 0.5;
-    return metric ? IMF_OK : fail_field("ReferenceSurface", error);
-}
-
-static imf_status read_scene(const imf_xml *root, imf_cphd *cphd, imf_error *error) {
-    const imf_xml *scene = imf_xml_find(root, "SceneCoordinates");
-    IMF_TRY(read_site(scene, &cphd->site, error));
-    IMF_TRY(read_reals(scene, "ImageArea", "X1Y1/X X2Y2/X ", cphd->area[0], error));
-    return read_reals(scene, "ImageArea", "X1Y1/Y X2Y2/Y ", cphd->area[1], error);
 }
 
 static imf_status read_signal_kind(const imf_xml *root, imf_cphd *cphd, imf_error *error) {
@@ -132,16 +99,16 @@ static imf_status read_signal_kind(const imf_xml *root, imf_cphd *cphd, imf_erro
                         "holds signals in the TOA domain, and only the FX domain is read; ask its "
                         "producer for FX");
     if (strcmp(domain, "FX") != 0)
-        return fail_field("Global/DomainType", error);
+        return imf_cphd_fail_field("Global/DomainType", error);
     if (imf_xml_find(root, "Data/SignalCompressionID"))
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "holds compressed signals (%s), which are not read; unpack them with its "
                         "producer's tool",
                         imf_xml_text(root, "Data/SignalCompressionID"));
     double sign;
-    IMF_TRY(read_reals(root, "Global", "SGN ", &sign, error));
+    IMF_TRY(imf_cphd_read_reals(root, "Global", "SGN ", &sign, error));
     if (fabs(sign) != 1)
-        return fail_field("Global/SGN", error);
+        return imf_cphd_fail_field("Global/SGN", error);
     cphd->sign = (int)sign;
     const char *format = imf_xml_text(root, "Data/SignalArrayFormat");
     snprintf(cphd->format, sizeof cphd->format, "%s", format);
@@ -149,15 +116,15 @@ static imf_status read_signal_kind(const imf_xml *root, imf_cphd *cphd, imf_erro
     if (strcmp(format, "CI4") == 0 || strcmp(format, "CI2") == 0)
         cphd->signal.type = format[2] == '4' ? IMF_NUMBER_I16 : IMF_NUMBER_I8;
     else if (strcmp(format, "CF8") != 0)
-        return fail_field("Data/SignalArrayFormat", error);
+        return imf_cphd_fail_field("Data/SignalArrayFormat", error);
     return IMF_OK;
 }
 
 static imf_status read_fields(const imf_xml *root, imf_cphd *cphd, imf_error *error) {
     double bytes;
-    IMF_TRY(read_reals(root, "Data", "NumBytesPVP ", &bytes, error));
+    IMF_TRY(imf_cphd_read_reals(root, "Data", "NumBytesPVP ", &bytes, error));
     if (!is_count(bytes) || bytes > IMF_CPHD_MAX_VECTOR_BYTES)
-        return fail_field("Data/NumBytesPVP", error);
+        return imf_cphd_fail_field("Data/NumBytesPVP", error);
     cphd->vector_bytes = (size_t)bytes;
     const imf_xml *fields = imf_xml_find(root, "PVP");
     for (size_t i = 0; i < IMF_CPHD_FIELD_COUNT; i++) {
@@ -166,10 +133,10 @@ static imf_status read_fields(const imf_xml *root, imf_cphd *cphd, imf_error *er
         cphd->field_offsets[i] = -1;
         if (field->optional && !imf_xml_find(fields, field->name))
             continue;
-        IMF_TRY(read_reals(fields, field->name, "Offset Size ", place, error));
+        IMF_TRY(imf_cphd_read_reals(fields, field->name, "Offset Size ", place, error));
         if (!is_count(place[0]) || place[1] != (double)field->words ||
             (place[0] + place[1]) * WORD > bytes)
-            return fail_field(field->name, error);
+            return imf_cphd_fail_field(field->name, error);
         cphd->field_offsets[i] = (ptrdiff_t)place[0] * WORD;
     }
     return IMF_OK;
@@ -202,31 +169,40 @@ static imf_status read_channel(const imf_xml *root, const char *name, const layo
                         name, cphd->channels);
     snprintf(cphd->channel, sizeof cphd->channel, "%s", imf_xml_text(channel, "Identifier"));
     double shape[2], offsets[2];
-    IMF_TRY(read_reals(channel, "", "NumVectors NumSamples ", shape, error));
-    IMF_TRY(read_reals(channel, "", "SignalArrayByteOffset PVPArrayByteOffset ", offsets, error));
+    IMF_TRY(imf_cphd_read_reals(channel, "", "NumVectors NumSamples ", shape, error));
+    IMF_TRY(imf_cphd_read_reals(channel, "", "SignalArrayByteOffset PVPArrayByteOffset ", offsets,
+                                error));
     for (int axis = 0; axis < 2; axis++)
         cphd->signal.shape[axis] = is_count(shape[axis]) ? (size_t)shape[axis] : 0;
     if (imf_array_count(&cphd->signal) == 0 ||
         !block_holds(blocks->signal, offsets[0], imf_array_bytes(&cphd->signal)) ||
         !block_holds(blocks->vectors, offsets[1],
                      imf_size_mul(cphd->signal.shape[0], cphd->vector_bytes)))
-        return fail_field("Data/Channel", error);
+        return imf_cphd_fail_field("Data/Channel", error);
     cphd->signal.offset = blocks->signal.offset + (uint64_t)offsets[0];
     cphd->vectors_offset = blocks->vectors.offset + (uint64_t)offsets[1];
     return IMF_OK;
 }
 
+static void read_provenance(const imf_xml *root, imf_provenance *about) {
+    const imf_xml *identity = imf_xml_find(root, "CollectionID");
+    snprintf(about->collector, sizeof about->collector, "%s",
+             imf_xml_text(identity, "CollectorName"));
+    snprintf(about->name, sizeof about->name, "%s", imf_xml_text(identity, "CoreName"));
+    snprintf(about->mode, sizeof about->mode, "%s", imf_xml_text(identity, "RadarMode/ModeType"));
+    snprintf(about->classification, sizeof about->classification, "%s",
+             imf_xml_text(identity, "Classification"));
+    imf_read_utc(imf_xml_text(root, "Global/Timeline/CollectionStart"), &about->start);
+}
+
 static imf_status read_metadata(const imf_xml *root, const char *channel, const layout *blocks,
                                 imf_cphd *cphd, imf_error *error) {
-    snprintf(cphd->collector, sizeof cphd->collector, "%s",
-             imf_xml_text(root, "CollectionID/CollectorName"));
-    snprintf(cphd->mode, sizeof cphd->mode, "%s",
-             imf_xml_text(root, "CollectionID/RadarMode/ModeType"));
+    read_provenance(root, &cphd->provenance);
     cphd->models_troposphere = imf_xml_find(root, "Global/TropoParameters");
     IMF_TRY(read_signal_kind(root, cphd, error));
-    IMF_TRY(read_scene(root, cphd, error));
     IMF_TRY(read_fields(root, cphd, error));
-    return read_channel(root, channel, blocks, cphd, error);
+    IMF_TRY(read_channel(root, channel, blocks, cphd, error));
+    return imf_cphd_read_scene(root, cphd, error);
 }
 
 imf_status imf_cphd_read_header(const imf_file *file, const char *channel, imf_cphd *cphd,

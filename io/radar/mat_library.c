@@ -2,10 +2,9 @@
  * to the spill file a slab at a time. */
 #include <limits.h>
 #include <matio.h>
-#include <pthread.h>
 #include <stdlib.h>
 
-#include "io/radar/mat.h"
+#include "io/radar/hdf5.h"
 #include "io/radar/spill.h"
 #include "io/shared_library.h"
 
@@ -27,9 +26,6 @@ typedef struct {
     imf_file *spill;
     imf_mat *mat;
 } session;
-
-/* matio's log and HDF5's state belong to the process, and neither is thread-safe. */
-static pthread_mutex_t matio_lock = PTHREAD_MUTEX_INITIALIZER;
 
 // NOLINTNEXTLINE(readability-non-const-parameter): matio's type for the callback
 static void discard_message(int level, char *message) {
@@ -157,8 +153,8 @@ static imf_status list_variables(session *s, const char *path, imf_error *error)
 imf_status imf_mat_list_with_matio(const char *path, imf_file *spill, imf_mat *mat,
                                    imf_error *error) {
     session s = {.spill = spill, .mat = mat};
-    pthread_mutex_lock(&matio_lock);
+    pthread_mutex_lock(&imf_hdf5_lock);
     const imf_status status = list_variables(&s, path, error);
-    pthread_mutex_unlock(&matio_lock);
+    pthread_mutex_unlock(&imf_hdf5_lock);
     return status;
 }

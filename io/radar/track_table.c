@@ -242,6 +242,8 @@ static void drop_blank_rows(imf_points *points) {
     for (size_t i = 0; i < points->count; i++) {
         if (!isnan(imf_length(points->at[i]) + points->times[i])) {
             points->at[kept] = points->at[i];
+            if (points->velocities)
+                points->velocities[kept] = points->velocities[i];
             points->times[kept++] = points->times[i];
         }
     }
@@ -271,6 +273,32 @@ imf_status imf_points_settle(imf_points *points, const imf_track_layout *layout,
     return IMF_OK;
 }
 
+/* The column named as "vx", "vel_x" or "x_dot", or -1. */
+static int velocity_column(const imf_table_row *header, int axis) {
+    for (size_t column = 0; column < header->count; column++) {
+        const char *name = header->cells[column];
+        const bool of_axis = imf_column_name_of(name).what == (imf_quantity)axis;
+        if ((*name | 32) == 'v' ? of_axis || imf_column_name_of(name + 1).what == (imf_quantity)axis
+                                : of_axis && (strcasestr(name, "vel") || strcasestr(name, "dot")))
+            return (int)column;
+    }
+    return -1;
+}
+
+/* They keep the table's own unit, which their user finds from the positions. */
+static imf_status read_velocities(const imf_table *table, imf_points *points, imf_error *error) {
+    for (int axis = 0; axis < 3; axis++)
+        if (velocity_column(table->header, axis) < 0)
+            return IMF_OK;
+    points->velocities = calloc(table->rows, sizeof *points->velocities);
+    if (!points->velocities)
+        return IMF_FAIL_MEMORY(error);
+    for (int axis = 0; axis < 3; axis++)
+        IMF_TRY(imf_table_column(table, (size_t)velocity_column(table->header, axis), true,
+                                 (double *)points->velocities + axis, 3, error));
+    return IMF_OK;
+}
+
 static imf_status read_points(const imf_table *table, const imf_point_request *request,
                               imf_points *points, imf_error *error) {
     imf_track_layout layout;
@@ -293,6 +321,8 @@ static imf_status read_points(const imf_table *table, const imf_point_request *r
         for (size_t row = 0; row < table->rows; row++)
             values[row * stride] *= layout.of[what].sign;
     }
+    if (request->timed && points->times)
+        IMF_TRY(read_velocities(table, points, error));
     return imf_points_settle(points, &layout, request->timed, error);
 }
 
@@ -306,6 +336,19 @@ imf_status imf_track_table_read(const imf_file *file, const imf_point_request *r
     return status;
 }
 
+/* A map's coordinates can be as long as the Earth's radius, but their z is a height. */
+bool imf_points_look_earth_fixed(const imf_points *points) {
+    const double lowest = 6.35e6, highest = 8.5e6, most_height = 2e4, most_easting = 1e6;
+    bool unlike_map = false;
+    for (size_t i = 0; i < points->count; i++) {
+        const double *at = points->at[i].at, radius = imf_length(points->at[i]);
+        if (radius < lowest || radius > highest)
+            return false;
+        unlike_map |= fabs(at[2]) > most_height || fabs(at[0]) > most_easting;
+    }
+    return unlike_map;
+}
+
 imf_status imf_points_allocate(imf_points *points, size_t count, bool timed, imf_error *error) {
     points->count = count;
     points->at = calloc(count, sizeof *points->at);
@@ -316,5 +359,6 @@ imf_status imf_points_allocate(imf_points *points, size_t count, bool timed, imf
 void imf_points_free(imf_points *points) {
     free(points->at);
     free(points->times);
+    free(points->velocities);
     *points = (imf_points){0};
 }

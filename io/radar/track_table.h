@@ -51,18 +51,23 @@ imf_status imf_track_layout_find(const imf_table_row *header, size_t columns,
                                  imf_error *error);
 
 typedef struct {
-    imf_vector *at; /* metres */
-    double *times;  /* seconds, if they were asked for; NULL if there are none */
+    imf_vector *at;         /* metres */
+    double *times;          /* seconds, if they were asked for; NULL if there are none */
+    imf_vector *velocities; /* NULL, or as a timed track gives them */
     size_t count;
     double rounding;   /* metres, to which the file rounds the points; 0 if negligible or unknown */
     size_t columns;    /* of a scan, if the file is shaped as one; else 0 */
     bool on_earth;     /* the points are in Earth coordinates */
+    bool on_orbit;     /* and they are exact enough for polynomials of a high order */
     bool has_receiver; /* the table also has columns for a receiver */
 } imf_points;
 
 imf_status imf_points_allocate(imf_points *points, size_t count, bool timed, imf_error *error);
 /* Accepts zeroed points. */
 void imf_points_free(imf_points *points);
+
+/* Whether they lie between the ground and a low orbit, if they are Earth coordinates. */
+bool imf_points_look_earth_fixed(const imf_points *points);
 
 /* Drops the rows of a timed track that lack a number, and turns latitudes and longitudes in radians
  * and heights into Earth coordinates. */

@@ -20,9 +20,9 @@ static void stop(builder *b, const char *refusal) {
     XML_StopParser(b->parser, XML_FALSE);
 }
 
-static void begin_element(void *user, const XML_Char *name, const XML_Char **attributes) {
-    builder *b = user;
-    (void)attributes;
+static void open_element(builder *b, const char *name) {
+    if (b->refusal || b->out_of_memory)
+        return;
     if (++b->depth > IMF_XML_MAX_DEPTH || ++b->count > IMF_XML_MAX_ELEMENTS) {
         stop(b, "its elements are too many or too deeply nested");
         return;
@@ -66,6 +66,15 @@ static void end_element(void *user, const XML_Char *name) {
     b->open = b->open->parent;
     b->depth--;
     b->length = 0;
+}
+
+static void begin_element(void *user, const XML_Char *name, const XML_Char **attributes) {
+    open_element(user, name);
+    for (; *attributes; attributes += 2) {
+        open_element(user, attributes[0]);
+        add_text(user, attributes[1], (int)strlen(attributes[1]));
+        end_element(user, attributes[0]);
+    }
 }
 
 static void refuse_document_type(void *user, const XML_Char *name, const XML_Char *system_id,

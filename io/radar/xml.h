@@ -1,4 +1,5 @@
-/* An XML document as a tree of elements and their text. Namespaces and attributes are dropped. */
+/* An XML document as a tree of elements and their text. An attribute becomes a child, and
+ * namespaces are dropped. */
 #ifndef IMF_IO_RADAR_XML_H
 #define IMF_IO_RADAR_XML_H
 

@@ -43,8 +43,9 @@ static void warn_for_radar(imf_run *run) {
         warn_if_given(run, "dem-offset", "without --dem");
     if (!imf_option_given(options, "scan-x") || !imf_option_given(options, "scan-y"))
         warn_if_given(run, "serpentine", "without both --scan-x and --scan-y");
-    if (imf_option_given(options, "voxels") ||
-        (imf_option_given(options, "x") && imf_option_given(options, "y")))
+    if (!imf_option_given(options, "chirp") && /* with which it may place an orbit's origin */
+        (imf_option_given(options, "voxels") ||
+         (imf_option_given(options, "x") && imf_option_given(options, "y"))))
         warn_if_given(run, "look", "unless the grid is automatic");
 }
 

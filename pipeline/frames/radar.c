@@ -61,7 +61,9 @@ static imf_status prepare(imform_plan *plan, imf_error *error) {
         plan->run.input_array = &self->samples;
     }
     job->repeats = plan->input.array && only_forms(plan);
-    return imf_radar_job_open(job, error);
+    IMF_TRY(imf_radar_job_open(job, error));
+    job->repeats &= !job->setup.beam.measured; /* other samples may show another squint */
+    return IMF_OK;
 }
 
 static void resume(imform_plan *plan) {

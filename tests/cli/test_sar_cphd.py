@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+import tifffile
 from radar import TARGETS, C, earth, east_north_up, error_db, line
 from scipy.signal import windows
 
@@ -164,6 +165,90 @@ def test_invalid_vectors_have_no_weight(sar, write):
     formed = sar(write({"VV": (pvp, samples)}), *GRID, "--window", "none")
     formed.assert_targets()
     assert formed.report["non_finite_samples"] == 0 and "1 vectors have NaN" in formed.warnings
+
+
+def test_vectors_of_noise_and_corrupted_ones_have_no_weight(imform, sar, write):
+    pvp = parameters() | {"SIGNAL": np.resize([1, 2, 1, 1, 3, 1, 1, 1], PULSES)}
+    samples = np.where(pvp["SIGNAL"][:, None] == 1, signal(pvp), 1e3)
+    formed = sar(write({"VV": (pvp, samples)}), *GRID)
+    formed.assert_targets(TARGETS[:1])
+    assert formed.report["invalid_vectors"] == 24
+    assert "24 vectors are marked as noise" in imform("sar", "in.cphd", "--explain").stdout
+
+
+@pytest.mark.parametrize(
+    ("collector", "option", "noted"),
+    [("capella-radar-3", [], True), ("other", ["--sign", "-1"], False)],
+)
+def test_a_declared_sign_that_is_wrong(imform, sar, write, collector, option, noted):
+    changes = {"Global/SGN": 1, "CollectionID/CollectorName": collector}
+    name = write({"VV": (parameters(), signal(parameters()))}, changes)
+    sar(name, *GRID, *option).assert_targets()
+    assert ("declares the sign +1" in imform("sar", name, "--explain", *option).stdout) == noted
+    assert abs(sar(name, *GRID, "--sign", "+1").at((-10, 6))) == pytest.approx(0.5, abs=0.02)
+
+
+def test_heights_go_up_from_left_handed_axes(sar, write, tmp_path):
+    swapped = {"Planar": {"uIAX": FRAME[1], "uIAY": FRAME[0]}}
+    samples = signal(parameters(), [((10, -6, 8), 1)])
+    name = write({"VV": (parameters(), samples)}, {"SceneCoordinates/ReferenceSurface": swapped})
+    sar(name, *GRID, "--z", 8).assert_targets([((-6, 10), 1)])
+    keys = [1, 1, 0, 2, 1024, 0, 1, 2, 2048, 0, 1, 4326]
+    corner = [0, 0, 0, SITE[1] - 0.02, SITE[0] + 0.02, 0]
+    tags = [(33550, "d", 3, [0.01, 0.01, 0]), (33922, "d", 6, corner), (34735, "H", 12, keys)]
+    tifffile.imwrite(tmp_path / "dem.tif", np.full((4, 4), SITE[2] + 8, "f4"), extratags=tags)
+    sar(name, *GRID, "--dem", "dem.tif").assert_targets([((-6, 10), 1)])
+
+
+@pytest.mark.parametrize("corners", [False, True])
+def test_an_image_area_that_holds_pixel_counts(imform, sar, write, corners):
+    changes = {"SceneCoordinates/ImageArea": {"X1Y1": (-80, -40), "X2Y2": (80, 40)}}
+    changes["SceneCoordinates/ImageGrid"] = {
+        "IARPLocation": (0, 0),
+        "IAXExtent": {"LineSpacing": 0.25, "FirstLine": -80, "NumLines": 161},
+        "IAYExtent": {"SampleSpacing": 0.25, "FirstSample": -40, "NumSamples": 81},
+    }
+    if corners:  # These have the axes the other way round, as Capella's do.
+        metres = np.array([(-20, -10), (20, -10), (20, 10), (-20, 10)])
+        changes["SceneCoordinates/ImageAreaCornerPoints"] = SITE[:2] + metres / (110920, 92490)
+    formed = sar(write({"VV": (parameters(), signal(parameters()))}, changes))
+    ends = [formed.axis(axis)[-1] for axis in "xy"]
+    assert ends == pytest.approx((10, 20) if corners else (20, 10), abs=0.3)
+    assert "ImageArea of 160 x 80 m" in imform("sar", "in.cphd", "--explain").stdout
+
+
+def test_the_unambiguous_range_follows_the_saved_delays(sar, write):
+    pvp = parameters(reference=(0, -200, 0))
+    pvp["TOA1"], pvp["TOA2"] = pvp["TOA1"] + 9.35e-7, pvp["TOA2"] + 9.35e-7
+    formed = sar(write({"VV": (pvp, signal(pvp))}), *GRID)
+    formed.assert_targets()
+    assert not formed.warnings
+    assert "aliased" in sar("in.cphd", "--x", "-4:4:0.5", "--y", "-204:-196:0.5").warnings
+
+
+@pytest.mark.parametrize(
+    ("collector", "stated", "option"),
+    [
+        ("other", True, "file"),
+        ("other", False, "standard"),
+        ("capella-radar-9", True, "auto"),
+        ("ICEYE-X7", False, "auto"),
+    ],
+)
+def test_a_troposphere_that_was_left_in(sar, write, collector, stated, option):
+    pvp = parameters(line((-9e3, -5e5, 5e5), (9e3, -5e5, 5e5), PULSES))
+    metres = (3.1 if stated else 2.285) * length(pvp["TxPos"] - ORIGIN) / 5e5
+    pvp["TDTropoSRP"] = stated * 2 * metres / C
+    late = pvp | {
+        "SRPPos": ORIGIN
+        + (pvp["TxPos"] - ORIGIN) * (metres / length(pvp["TxPos"] - ORIGIN))[:, None]
+    }
+    name = write(
+        {"VV": (pvp, signal(late, TARGETS[:1]))}, {"CollectionID/CollectorName": collector}
+    )
+    formed = sar(name, *GRID, "--troposphere", option)
+    assert abs(formed.at((0, 0))) == pytest.approx(1, abs=0.01)
+    assert sar(name, *GRID, "--troposphere", "none").peak()[1] > 4
 
 
 def test_channels(imform, sar, write):

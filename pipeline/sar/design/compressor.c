@@ -44,8 +44,7 @@ static imf_status begin_filter(imf_compressor *self, const imf_echoes *echoes, i
     const imf_time_filter *filter = &echoes->filter;
     IMF_TRY(imf_transform_begin_spectra(&self->to_spectra, echoes->sample_count, filter->length,
                                         queue, error));
-    self->filtering = (imf_filtering){(int)filter->length, (int)-filter->first_bin, echoes->sign,
-                                      (int)filter->count, filter->response};
+    self->filtering = imf_filtering_of(echoes);
     IMF_TRY(imf_queue_place(queue, &self->filtering.response, filter->count * sizeof(imf_complex),
                             error));
     self->pulses_at_once = imf_spectra_at_once(&self->to_spectra, echoes->pulse_count);

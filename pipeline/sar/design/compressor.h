@@ -21,6 +21,13 @@ imf_status imf_transform_run(const imf_transform *transform, const imf_complex *
 /* How many pulses' spectra are made at a time: enough to fill the device, in little memory. */
 size_t imf_spectra_at_once(const imf_transform *transform, size_t pulse_count);
 
+/* For those spectra. The response is the host's. */
+static inline imf_filtering imf_filtering_of(const imf_echoes *echoes) {
+    const imf_time_filter *filter = &echoes->filter;
+    return (imf_filtering){(int)filter->length, (int)-filter->first_bin, echoes->sign,
+                           (int)filter->count, filter->response};
+}
+
 typedef struct {
     imf_transform to_profiles;
     /* The rest is for samples in time. */

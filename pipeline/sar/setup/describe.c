@@ -42,6 +42,13 @@ static void describe_geometry(const imf_radar_setup *setup, imf_text *text) {
     imf_text_add(text, "%.5g m across in steps of %.4g m; %.3g degrees from %.6g m away\n",
                  a->length, a->spacing, imf_aperture_angle(a, setup->centre) / IMF_DEGREE,
                  imf_distance(imf_pulse_position(imf_probe(a, a->probe_count / 2)), setup->centre));
+    if (setup->beam.limited && a->shape != IMF_APERTURE_SHEET) {
+        label(text, "beam");
+        imf_text_add(text, "%.4g degrees wide, squinted by %.4g%s\n",
+                     (asin(setup->beam.sines[1]) - asin(setup->beam.sines[0])) / IMF_DEGREE,
+                     setup->beam.squint / IMF_DEGREE,
+                     setup->beam.measured ? ", as the echoes show" : "");
+    }
     label(text, "resolution");
     if (c->echoes.range_step == 0)
         imf_text_add(text, "%.3g m in range; ", IMF_LIGHT_SPEED / 2 / (a->band[1] - a->band[0]));

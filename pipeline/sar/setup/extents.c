@@ -4,10 +4,6 @@
 
 enum { FEWEST_PIXELS = 256, MOST_VOXELS = 128 };
 
-typedef struct {
-    imf_vector low, high;
-} box;
-
 double imf_round_length(double length) {
     static const double mantissas[] = {80, 50, 40, 25, 20, 12.5, 10};
     const double power = floor(log10(length * (1 + 1e-9))) - 1;
@@ -59,7 +55,7 @@ static double fitting_factor(const imf_aperture *a, imf_vector centre, double x,
     return low;
 }
 
-static box around_point(const imf_aperture *a, imf_vector centre, double range) {
+static imf_box around_point(const imf_aperture *a, imf_vector centre, double range) {
     double window[2];
     usable_ranges(a, range, window);
     const double depth = window[1] - window[0];
@@ -77,12 +73,12 @@ static box around_point(const imf_aperture *a, imf_vector centre, double range) 
     const double y = reach * fitting_factor(a, centre, 0, reach, window);
     const imf_vector half = {{fmin(x, 2 * y), fmin(y, 2 * x), 0}};
     const double factor = fitting_factor(a, centre, half.at[0], half.at[1], window);
-    return (box){imf_moved(centre, half, -factor), imf_moved(centre, half, factor)};
+    return (imf_box){imf_moved(centre, half, -factor), imf_moved(centre, half, factor)};
 }
 
 /* As wide as the scan, and on the origin's side of it or else the positive one. A level scan at
  * some distance from the image's plane looks at that plane; any other looks into a volume. */
-static box before_sheet(const imf_aperture *a, double origin_range, double z) {
+static imf_box before_sheet(const imf_aperture *a, double origin_range, double z) {
     int axis = 2;
     for (int other = 0; other < 2; other++)
         axis = fabs(a->normal.at[other]) > fabs(a->normal.at[axis]) ? other : axis;
@@ -94,7 +90,7 @@ static box before_sheet(const imf_aperture *a, double origin_range, double z) {
     const double range_cell = IMF_LIGHT_SPEED / 2 / (a->band[1] - a->band[0]);
     far = fmin(far, fabs(plane) + IMF_CLAMP(40 * range_cell, 3 * a->length, 10 * a->length));
     const double near = fmax(a->mean_reference + window[0], fmin(a->length, far) / 4);
-    box extent = {a->low, a->high};
+    imf_box extent = {a->low, a->high};
     extent.low.at[axis] = plane + (side > 0 ? fmin(near, 0.9 * far) : -far);
     extent.high.at[axis] = plane + (side > 0 ? far : -fmin(near, 0.9 * far));
     if (axis == 2 && fabs(plane - z) > 0.05 * a->length && fabs(plane - z) < reach)
@@ -114,7 +110,7 @@ static imf_vector side_of(const imf_aperture *a, imf_vector along, const imform_
 }
 
 /* An upright rail resolves nothing across a level plane, so it gets the upright one towards +y. */
-static box beside_track(const imf_aperture *a, const imform_options *options, double z) {
+static imf_box beside_track(const imf_aperture *a, const imform_options *options, double z) {
     const bool upright = a->shape == IMF_APERTURE_LINE && fabs(a->along.at[2]) > 0.99 &&
                          !imf_option_given(options, "z") && !imf_option_given(options, "dem");
     imf_vector along = imf_unit((imf_vector){{a->along.at[0], a->along.at[1], 0}});
@@ -140,7 +136,7 @@ static box beside_track(const imf_aperture *a, const imform_options *options, do
     const double far =
         fmax(sqrt(fmax(reach * reach - sideways * sideways, 0)), (nearest + reach) / 2);
     const double near = fmax(nearest, fmin(fmax(0.3 * height, 0.05 * far), far / 2));
-    box extent = {{{0, 0, z}}, {{0, 0, z}}};
+    imf_box extent = {{{0, 0, z}}, {{0, 0, z}}};
     for (int axis = 0; axis < 2 + upright; axis++) {
         const double middle = a->centre.at[axis] + side.at[axis] * (near + far) / 2;
         const double half = fabs(along.at[axis]) * width + fabs(side.at[axis] * (far - near)) / 2;
@@ -159,11 +155,36 @@ static bool may_look_at(const imf_aperture *a, const imform_options *options, im
            !imf_option_given(options, "look") && most_aspect * across >= a->band[1] - a->band[0];
 }
 
-static box choose_box(const imf_radar_setup *setup, const imform_options *options, double z) {
+/* A beam that is squinted, or that sweeps a recorded swath, leads the grid. So does an orbit. */
+static bool follows_beam(const imf_radar_setup *setup) {
+    const imf_collection *c = &setup->collection;
+    const bool swept = setup->beam.limited && (setup->beam.squint != 0 || c->filter_is_matched);
+    return c->side != IMF_SIDE_UNKNOWN || (swept && setup->aperture.shape == IMF_APERTURE_LINE &&
+                                           c->range_window != IMF_RANGES_CENTRED);
+}
+
+static imf_box along_beam(const imf_radar_setup *setup, const imform_options *options, double z) {
+    const imf_aperture *a = &setup->aperture;
+    const imf_vector along = imf_unit((imf_vector){{a->along.at[0], a->along.at[1], 0}});
+    const bool left = imf_cross(along, side_of(a, along, options)).at[2] > 0;
+    const imf_look_side side = setup->collection.side != IMF_SIDE_UNKNOWN ? setup->collection.side
+                               : left                                     ? IMF_LOOKS_LEFT
+                                                                          : IMF_LOOKS_RIGHT;
+    double window[2];
+    usable_ranges(a, INFINITY, window);
+    const double margin = isinf(setup->collection.swath[1]) ? 0.03 * (window[1] - window[0]) : 0;
+    return imf_footprint(
+        setup, side,
+        (double[]){a->mean_reference + window[0], a->mean_reference + window[1] - margin}, z);
+}
+
+static imf_box choose_box(const imf_radar_setup *setup, const imform_options *options, double z) {
     const imf_collection *c = &setup->collection;
     const imf_aperture *a = &setup->aperture;
     if (c->has_area)
-        return (box){{{c->area[0][0], c->area[1][0], z}}, {{c->area[0][1], c->area[1][1], z}}};
+        return (imf_box){{{c->area[0][0], c->area[1][0], z}}, {{c->area[0][1], c->area[1][1], z}}};
+    if (follows_beam(setup))
+        return along_beam(setup, options, z);
     const imf_vector origin = {{0, 0, z}};
     const double range = imf_pulse_range(imf_probe(a, a->probe_count / 2), origin);
     double window[2];
@@ -186,7 +207,7 @@ void imf_choose_extents(const imf_radar_setup *setup, const imform_options *opti
     if (axes[0].given && axes[1].given &&
         (axes[2].given || setup->aperture.shape != IMF_APERTURE_SHEET))
         return;
-    const box extent = choose_box(setup, options, (axes[2].low + axes[2].high) / 2);
+    const imf_box extent = choose_box(setup, options, (axes[2].low + axes[2].high) / 2);
     for (int axis = 0; axis < 3; axis++) {
         if (!axes[axis].given && !(axis == 2 && imf_option_given(options, "dem"))) {
             axes[axis].low = extent.low.at[axis];

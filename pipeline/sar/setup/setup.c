@@ -162,6 +162,7 @@ imf_status imf_radar_setup_open(imf_radar_setup *setup, imf_task *task, imform_p
     *setup = (imf_radar_setup){0};
     IMF_TRY(imf_collection_open(&setup->collection, task, inputs, error));
     imf_aperture_measure(&setup->aperture, &setup->collection);
+    IMF_TRY(imf_choose_beam(setup, task, error));
     IMF_TRY(imf_option_given(run->options, "voxels") ? lay_out_voxels(setup, task, error)
                                                      : lay_out_grid(setup, task, error));
     IMF_TRY(place_points(setup, run->threads, error));

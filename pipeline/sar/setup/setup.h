@@ -6,10 +6,19 @@
 
 extern const imf_param_group imf_params_grid, imf_params_weighting;
 
+/* The beam of a radar on a track, along that track. */
+typedef struct {
+    bool limited;
+    bool measured;   /* the squint was found from the samples */
+    double squint;   /* radians ahead of square to the track */
+    double sines[2]; /* of the same angle, for the edges */
+} imf_fan;
+
 /* Must stay where it is. Form `collection.echoes` on `grid`. */
 typedef struct {
     imf_collection collection;
     imf_aperture aperture;
+    imf_fan beam;
     /* The image as the user sees it: its axes, and its heights or voxels. */
     imf_grid layout;
     bool volume;         /* z is a range */
@@ -23,8 +32,8 @@ typedef struct {
     double *heights, *voxels, *warped; /* what the grids point to */
 } imf_radar_setup;
 
-/* Reads no samples, and warns of a grid that will not give a true picture. imf_radar_setup_close
- * must follow, even after a failure. */
+/* Reads samples only to find a squint, and warns of a grid that will not give a true picture.
+ * imf_radar_setup_close must follow, even after a failure. */
 imf_status imf_radar_setup_open(imf_radar_setup *setup, imf_task *task, imform_paths inputs,
                                 imf_error *error);
 /* Refuses an image that is to be held whole, and that this machine has no room for. */

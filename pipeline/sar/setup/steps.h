@@ -10,6 +10,11 @@ typedef struct {
     double low, high, step;
 } imf_axis_request;
 
+typedef struct {
+    imf_vector low, high;
+} imf_box;
+
+imf_status imf_choose_beam(imf_radar_setup *setup, imf_task *task, imf_error *error);
 /* Fills in the ends that the user left out. */
 void imf_choose_extents(const imf_radar_setup *setup, const imform_options *options,
                         imf_axis_request axes[3]);
@@ -20,6 +25,16 @@ void imf_choose_steps(imf_radar_setup *setup, const imform_options *options,
 imf_status imf_set_heights(imf_radar_setup *setup, imf_task *task, imf_error *error);
 void imf_check_grid(const imf_radar_setup *setup, imf_task *task);
 imf_status imf_set_windows(imf_radar_setup *setup, const imform_options *options, imf_error *error);
+
+/* In radians, from the echoes. */
+imf_status imf_find_squint(const imf_radar_setup *setup, imf_task *task, double *squint,
+                           imf_error *error);
+/* The edges of a beam that nothing else describes, from the spacing of the pulses. */
+void imf_usual_beam(const imf_aperture *aperture, double squint, double sines[2]);
+imf_vector imf_heading_at(const imf_radar_setup *setup, size_t pulse);
+/* The ground at height z that the beam sweeps between two ranges from the antenna. */
+imf_box imf_footprint(const imf_radar_setup *setup, imf_look_side side, const double ranges[2],
+                      double z);
 
 /* The largest of 1, 1.25, 2, 2.5, 4, 5 and 8 times a power of ten that is at most `length`. */
 double imf_round_length(double length);

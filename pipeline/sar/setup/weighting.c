@@ -1,6 +1,7 @@
 /* Windows over samples and over pulses, and the limits of the beam. */
 #include <stdlib.h>
 
+#include "pipeline/core/words.h"
 #include "pipeline/sar/setup/steps.h"
 
 typedef enum { WINDOW_NONE, WINDOW_TAYLOR, WINDOW_HANN, WINDOW_HAMMING, WINDOW_KAISER } window_kind;
@@ -8,6 +9,14 @@ enum { TAPER_AUTO, TAPER_YES, TAPER_NO };
 enum { TAYLOR_NBAR = 5 };
 
 static const double TAYLOR_DB = 35, WIDE_APERTURE = 45 * IMF_DEGREE;
+
+static imf_status check_squint(const char *text, imf_error *error) {
+    double degrees;
+    if (strcmp(text, "auto") == 0 ||
+        (imf_parse_numbers(text, ':', &degrees, 1) == 1 && fabs(degrees) <= 89))
+        return IMF_OK;
+    return IMF_FAIL(error, IMF_ERROR_USAGE, "expected auto, or degrees from -89 to 89");
+}
 
 static const imf_param params[] = {
     {"window", IMF_PARAM_CHOICE, "none|taylor|hann|hamming|kaiser", "taylor",
@@ -20,8 +29,10 @@ static const imf_param params[] = {
     {"beam", IMF_PARAM_REAL, "DEGREES", .low = 1e-3, .high = 180,
      .help = "The beam's full width along the track, or around a planar scan's normal. Each pixel "
              "sums only the pulses that saw it."},
-    {"squint", IMF_PARAM_REAL, "DEGREES", "0", -89, 89,
-     .help = "How far that beam points ahead of square to the track."},
+    {"squint", IMF_PARAM_TEXT, "DEGREES|auto", "0", .check = check_squint,
+     .help =
+         "How far that beam points ahead of square to the track. auto finds it from the echoes, "
+         "and is the default for NISAR files."},
     {0},
 };
 const imf_param_group imf_params_weighting = {"weighting", params};
@@ -149,42 +160,4 @@ imf_status imf_set_windows(imf_radar_setup *setup, const imform_options *options
             return IMF_OK;
     return IMF_FAIL(error, IMF_ERROR_USAGE,
                     "the window leaves no pulse with any weight; use --taper-pulses no");
-}
-
-/* Over a stretch that is long enough to hide the track's jitter, and short enough to follow a bend.
- */
-static imf_vector heading_at(const imf_radar_setup *setup, size_t pulse) {
-    const imf_echoes *echoes = &setup->collection.echoes;
-    const size_t reach = 1 + echoes->pulse_count / 50;
-    const imf_pulse *from = &echoes->pulses[pulse - IMF_MIN(pulse, reach)];
-    const imf_pulse *to = &echoes->pulses[IMF_MIN(pulse + reach, echoes->pulse_count - 1)];
-    const imf_vector way = imf_minus(imf_pulse_position(to), imf_pulse_position(from));
-    return imf_length(way) > 0 ? imf_unit(way) : setup->aperture.along;
-}
-
-imf_status imf_set_beams(imf_radar_setup *setup, const imform_options *options, imf_error *error) {
-    imf_collection *c = &setup->collection;
-    const imf_aperture *a = &setup->aperture;
-    const bool limited = imf_option_given(options, "beam"), sheet = a->shape == IMF_APERTURE_SHEET;
-    if (imf_option_given(options, "squint") && (!limited || sheet))
-        return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "--squint needs --beam, and a track rather than a scan");
-    if (!limited)
-        return IMF_OK;
-    if (a->length == 0)
-        return IMF_FAIL(error, IMF_ERROR_USAGE, "--beam needs an antenna that moves; leave it out");
-    c->echoes.beams = c->beams = calloc(c->echoes.pulse_count, sizeof *c->beams);
-    if (!c->beams)
-        return IMF_FAIL_MEMORY(error);
-    const double half = imf_option_real(options, "beam") * IMF_DEGREE / 2;
-    const double squint = imf_option_real(options, "squint") * IMF_DEGREE;
-    const imf_vector boresight =
-        imf_scaled(a->normal, copysign(1, imf_dot(a->normal, imf_minus(setup->centre, a->centre))));
-    for (size_t p = 0; p < c->echoes.pulse_count; p++) {
-        c->beams[p] = sheet ? (imf_beam){.low = cos(half), .high = 1}
-                            : (imf_beam){.low = sin(fmax(squint - half, -IMF_PI / 2)),
-                                         .high = sin(fmin(squint + half, IMF_PI / 2))};
-        imf_vector_store(c->beams[p].axis, sheet ? boresight : heading_at(setup, p));
-    }
-    return IMF_OK;
 }

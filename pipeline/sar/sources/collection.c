@@ -5,10 +5,7 @@
 #include "pipeline/sar/sources/sources.h"
 
 const imf_radar_source *const imf_radar_sources[] = {
-    &imf_source_cphd,
-    &imf_source_gotcha,
-    &imf_source_arrays,
-    NULL,
+    &imf_source_cphd, &imf_source_nisar, &imf_source_gotcha, &imf_source_arrays, NULL,
 };
 
 const imf_radar_source *imf_radar_source_of(const imf_named_file *named) {
@@ -57,6 +54,7 @@ imf_status imf_collection_add_part(imf_collection *c, const char *path,
     if (!resize(&c->parts, c->part_count + 1, sizeof *c->parts) ||
         !resize(&c->pulses, total, sizeof *c->pulses) ||
         (c->couplings && !resize(&c->couplings, total, sizeof *c->couplings)) ||
+        (c->times && !resize(&c->times, total, sizeof *c->times)) ||
         (c->corrections.gains && !resize(&c->corrections.gains, total, sizeof(imf_complex))))
         return IMF_FAIL_MEMORY(error);
     c->parts[c->part_count] = (imf_part){strdup(path), *array, samples->spilled, first, count};
@@ -86,6 +84,23 @@ imf_status imf_collection_set_gain(imf_collection *c, size_t pulse, imf_complex 
     }
     c->corrections.gains[pulse] = gain;
     return IMF_OK;
+}
+
+imf_status imf_collection_set_time(imf_collection *c, size_t pulse, double seconds,
+                                   imf_error *error) {
+    c->times = c->times ? c->times : calloc(c->echoes.pulse_count, sizeof *c->times);
+    if (!c->times)
+        return IMF_FAIL_MEMORY(error);
+    c->times[pulse] = seconds;
+    return IMF_OK;
+}
+
+void imf_collection_remark(imf_collection *c, const char *label, const char *text) {
+    if (!*text)
+        return;
+    imf_text_add(&c->remarks, "  %-13s", label);
+    imf_text_add_printable(&c->remarks, text);
+    imf_text_add(&c->remarks, "\n");
 }
 
 static imf_status add_file(imf_collection *c, imf_task *task, const imf_named_file *named,
@@ -176,6 +191,8 @@ static void select_pulses(imf_collection *c) {
     memmove(c->pulses, c->pulses + first, (end - first) * sizeof *c->pulses);
     if (c->couplings)
         memmove(c->couplings, c->couplings + first, (end - first) * sizeof *c->couplings);
+    if (c->times)
+        memmove(c->times, c->times + first, (end - first) * sizeof *c->times);
     c->scan_rows = c->scan_columns = 0;
 }
 
@@ -198,6 +215,8 @@ static imf_status tidy_pulses(imf_collection *c, double range_offset, imf_error 
         } else {
             c->pulses[p] = c->pulses[valid];
             c->pulses[p].weight = 0;
+            if (c->times)
+                c->times[p] = c->times[valid];
         }
     }
     return IMF_OK;
@@ -210,6 +229,7 @@ imf_status imf_collection_open(imf_collection *c, imf_task *task, imform_paths i
                           .threads = task->run->threads,
                           .channels = 1,
                           .slowness = 1,
+                          .pointing_sine = NAN,
                           .band = {INFINITY, -INFINITY},
                           .swath = {-INFINITY, INFINITY}};
     IMF_TRY(add_inputs(c, task, inputs, error));
@@ -220,6 +240,8 @@ imf_status imf_collection_open(imf_collection *c, imf_task *task, imform_paths i
     double n[3];
     if (origin && imf_parse_numbers(origin, ',', n, 3) == 3)
         c->site = imf_site_level((imf_geodetic){n[0] * IMF_DEGREE, n[1] * IMF_DEGREE, n[2]});
+    if (imf_option_given(options, "sign"))
+        c->echoes.sign = imf_option_text(options, "sign")[0] == '-' ? -1 : 1;
     if (c->source->finish)
         IMF_TRY(c->source->finish(c, task, error));
     if (!(c->band[0] <= c->band[1])) {
@@ -246,14 +268,19 @@ imf_status imf_collection_check_not_read(const imf_collection *c, const char *ou
 }
 
 void imf_collection_close(imf_collection *c) {
-    for (size_t i = 0; i < c->part_count; i++)
+    for (size_t i = 0; i < c->part_count; i++) {
         free(c->parts[i].path);
+        if (c->parts[i].decoder.close)
+            c->parts[i].decoder.close(c->parts[i].decoder.state);
+    }
     void *owned[] = {c->parts,
                      c->pulses,
                      c->couplings,
                      c->beams,
                      c->window,
                      c->response,
+                     c->times,
+                     c->file_dwell,
                      c->bad_samples,
                      c->corrections.background.path,
                      c->corrections.fixed_echo,

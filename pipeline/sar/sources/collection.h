@@ -3,7 +3,7 @@
 #define IMF_PIPELINE_SAR_SOURCES_COLLECTION_H
 
 #include "io/array.h"
-#include "io/radar/earth.h"
+#include "io/radar/cphd.h"
 #include "pipeline/core/run.h"
 #include "pipeline/sar/sources/echoes.h"
 #include "pipeline/sar/sources/stored.h"
@@ -22,6 +22,15 @@ typedef enum { IMF_RANGES_FROM_ZERO, IMF_RANGES_CENTRED, IMF_RANGES_EITHER } imf
 /* In the order of --sample-order's choices. */
 typedef enum { IMF_ORDER_IQ, IMF_ORDER_QI, IMF_ORDER_IIQQ, IMF_ORDER_REAL } imf_sample_order;
 
+/* Gives a part's samples if they are no plain array in its file. It owns `state`. */
+typedef struct {
+    void *state;
+    /* Counts pulses from the part's first. Several threads may call it at once. */
+    imf_status (*read)(const void *state, size_t first, size_t count, imf_complex *samples,
+                       imf_error *error);
+    void (*close)(void *state);
+} imf_part_decoder;
+
 /* The samples of one file, which is open only while it is read. */
 typedef struct {
     char *path;
@@ -29,6 +38,7 @@ typedef struct {
     bool spilled;
     size_t first_pulse, pulse_count;
     const imform_array *view; /* NULL, or the memory that stands for the file */
+    imf_part_decoder decoder; /* zeros if there is none */
 } imf_part;
 
 /* What is done to samples as they are read, in this order. */
@@ -82,6 +92,13 @@ typedef struct {
     /* The phase that the model leaves out, in radians for each metre from the scene's centre. */
     double unmodelled_phase;
     imf_site site;
+
+    imf_provenance provenance;
+    double *times;              /* NULL, or each pulse's, in seconds from provenance.start */
+    imf_cphd_dwell *file_dwell; /* NULL if the file has none */
+    imf_look_side side;         /* to which a radar in orbit looks */
+    bool has_own_beam;          /* it is a strip, whose beam is found without being asked for */
+    double pointing_sine;       /* of the squint that the attitude gives; NaN if it is unknown */
 } imf_collection;
 
 /* A kind of recording. imf_radar_sources lists them all. */

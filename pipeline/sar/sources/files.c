@@ -56,10 +56,10 @@ static imf_status add_directory(const imf_run *run, const char *directory, imf_s
              kind++)
             IMF_TRY(add_matches(run, directory, *kind, files, error));
     if (files->count == before)
-        return IMF_FAIL(
-            error, IMF_ERROR_INPUT,
-            "holds no .cphd, .mat, .npy, .npz or .wav file (or, with --sample-type, no .bin, .dat, "
-            ".iq or .raw file); name the files themselves");
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "holds no .cphd, .mat, .npy, .npz, .wav or .h5 file (or, with "
+                        "--sample-type, no .bin, .dat, "
+                        ".iq or .raw file); name the files themselves");
     return IMF_OK;
 }
 

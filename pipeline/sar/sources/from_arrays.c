@@ -117,7 +117,6 @@ static imf_status set_waveform(imf_collection *c, imf_task *task, imf_error *err
     if (!profiles &&
         (imf_option_given(options, "carrier") || imf_option_given(options, "max-range")))
         return IMF_FAIL(error, IMF_ERROR_USAGE, "--carrier and --max-range go with --range-step");
-    c->echoes.sign = imf_option_text(options, "sign")[0] == '-' ? -1 : 1;
     if (pulsed)
         return imf_set_pulsed_waveform(c, task, error);
     return profiles ? set_profiles(c, options, error)
@@ -174,12 +173,13 @@ static imf_status describe_pulses(imf_collection *c, imf_task *task, imf_error *
 
 const imf_radar_source imf_source_arrays = {
     .name = "plain arrays",
-    .extensions = {"mat", "npy", "npz", "wav"},
-    .options = "sample-type|samples|sample-order|skip|transpose|"
-               "freq|fmcw|chirp|replica|first-range|range-step|carrier|max-range|sign|"
-               "wave-speed|permittivity|ref-range|origin|antennas|"
-               "positions|rx-positions|position-unit|columns|pulse-times|time-offset|"
-               "scan-x|scan-y|scan-z|serpentine",
+    .extensions = {"mat", "npy", "npz", "wav", IMF_HDF5_EXTENSIONS},
+    .options =
+        "sample-type|samples|sample-order|skip|transpose|"
+        "freq|fmcw|chirp|replica|first-range|range-step|carrier|max-range|"
+        "wave-speed|permittivity|ref-range|origin|antennas|"
+        "positions|rx-positions|position-unit|position-frame|columns|pulse-times|time-offset|"
+        "scan-x|scan-y|scan-z|serpentine",
     .described_by_options = true,
     .add = add_array,
     .finish = describe_pulses};

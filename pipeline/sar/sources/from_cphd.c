@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 #include "io/radar/cphd.h"
+#include "pipeline/core/json.h"
+#include "pipeline/sar/sources/producers.h"
 #include "pipeline/sar/sources/sources.h"
 
 enum { VECTORS_AT_ONCE = 128 };
@@ -102,54 +104,146 @@ static void note_extent(imf_collection *c, const imf_cphd_vector *v) {
     }
 }
 
+/* The reading of one file's vectors. */
 typedef struct {
-    size_t marked, unusable, valid;
+    const imf_cphd *cphd;
+    imf_file_claims claims;
+    double clock_offset; /* from the first file's start to this one's */
+    size_t marked, flagged, unusable, valid;
     imf_vector first_reference;
-} tally;
+} reading;
 
-static imf_status set_pulse(imf_collection *c, const imf_cphd *cphd, size_t index,
-                            const imf_cphd_vector *v, tally *seen, imf_error *error) {
+/* When the pulse reaches the reference point. */
+static double reference_time(const imf_cphd_vector *v, antenna tx, antenna rx) {
+    const double time = v->tx_time + tx.range / (tx.range + rx.range) * (v->rx_time - v->tx_time);
+    return isfinite(time) ? time : 0;
+}
+
+/* In metres of range. */
+static double delay_left_in(const reading *file, const imf_cphd_vector *v) {
+    if (file->claims.troposphere == IMF_TROPOSPHERE_STANDARD)
+        return (imf_standard_delay(v->tx, v->reference) + imf_standard_delay(v->rx, v->reference)) /
+               2;
+    return file->claims.troposphere == IMF_TROPOSPHERE_FILE ? v->troposphere * IMF_LIGHT_SPEED / 2
+                                                            : 0;
+}
+
+static imf_status set_pulse(imf_collection *c, reading *file, size_t index,
+                            const imf_cphd_vector *v, imf_error *error) {
     imf_pulse *pulse = &c->pulses[index];
-    if (v->signal == 0 || !is_usable(v)) {
-        ++*(v->signal == 0 ? &seen->marked : &seen->unusable);
+    if (v->signal != 1 || !is_usable(v)) {
+        ++*(v->signal == 0 ? &file->marked : v->signal != 1 ? &file->flagged : &file->unusable);
         pulse->weight = 0;
         return imf_collection_set_gain(c, index, (imf_complex){0, 0}, error);
     }
     const antenna tx = antenna_at(&c->site, v->tx, v->tx_velocity, v->reference);
     const antenna rx = antenna_at(&c->site, v->rx, v->rx_velocity, v->reference);
-    const double scale = delay_scale(cphd, v, tx, rx);
+    const double scale = delay_scale(file->cphd, v, tx, rx);
     imf_vector_store(pulse->tx, tx.position);
     imf_vector_store(pulse->rx, rx.position);
     pulse->ref = (tx.range + rx.range) / 2;
     pulse->f0 = v->first * scale;
     pulse->df = v->step * scale;
-    if (seen->valid++ == 0)
-        seen->first_reference = v->reference;
+    if (file->valid++ == 0)
+        file->first_reference = v->reference;
     c->reference_travel =
-        fmax(c->reference_travel, imf_distance(v->reference, seen->first_reference));
+        fmax(c->reference_travel, imf_distance(v->reference, file->first_reference));
     note_extent(c, v);
     IMF_TRY(set_coupling(c, index, v, tx, rx, error));
+    pulse->ref -= delay_left_in(file, v);
+    IMF_TRY(
+        imf_collection_set_time(c, index, file->clock_offset + reference_time(v, tx, rx), error));
     return imf_collection_set_gain(c, index, (imf_complex){(float)v->scale, 0}, error);
 }
 
-static void adopt_setup(imf_collection *c, const imf_cphd *cphd) {
+static imf_status adopt_setup(imf_collection *c, imf_task *task, const reading *file,
+                              imf_error *error) {
+    const imf_cphd *cphd = file->cphd;
     c->site = cphd->site;
-    c->echoes.sign = cphd->sign;
+    c->provenance = cphd->provenance;
+    c->echoes.sign = file->claims.sign;
     c->range_window = IMF_RANGES_CENTRED;
     c->has_area = cphd->area[0][0] < cphd->area[0][1] && cphd->area[1][0] < cphd->area[1][1];
     memcpy(c->area, cphd->area, sizeof c->area);
     snprintf(c->format, sizeof c->format, "CPHD %s, %s", cphd->version, cphd->format);
-    const char *const lines[][2] = {{"collector", cphd->collector},
-                                    {"mode", cphd->mode},
-                                    {"channel", cphd->channel},
-                                    {"channels", cphd->channel_count > 1 ? cphd->channels : ""}};
-    for (size_t i = 0; i < IMF_COUNT(lines); i++) {
-        if (lines[i][1][0]) {
-            imf_text_add(&c->remarks, "  %-13s", lines[i][0]);
-            imf_text_add_printable(&c->remarks, lines[i][1]);
-            imf_text_add(&c->remarks, "\n");
-        }
-    }
+    imf_collection_remark(c, "collector", cphd->provenance.collector);
+    imf_collection_remark(c, "mode", cphd->provenance.mode);
+    imf_collection_remark(c, "channel", cphd->channel);
+    imf_collection_remark(c, "channels", cphd->channel_count > 1 ? cphd->channels : "");
+    const double (*stated)[2] = cphd->stated_area;
+    if (cphd->area_source)
+        imf_run_note(
+            task->run,
+            "%s: its ImageArea of %.0f x %.0f m contradicts its %s, whose %.0f x %.0f m are "
+            "used",
+            file->claims.path, stated[0][1] - stated[0][0], stated[1][1] - stated[1][0],
+            cphd->area_source, c->area[0][1] - c->area[0][0], c->area[1][1] - c->area[1][0]);
+    if (imf_site_is_left_handed(&c->site))
+        imf_run_note(
+            task->run,
+            "%s: its x and y are left-handed, so a PNG shows the ground mirrored; a GeoTIFF "
+            "does not, and z is up",
+            file->claims.path);
+    if (!cphd->has_dwell)
+        return IMF_OK;
+    c->file_dwell = malloc(sizeof *c->file_dwell);
+    if (!c->file_dwell)
+        return IMF_FAIL_MEMORY(error);
+    *c->file_dwell = cphd->dwell;
+    return IMF_OK;
+}
+
+/* The middle vectors stand for the file, since those at its ends are more often empty. */
+static imf_status settle_claims(reading *file, imf_task *task, const imf_named_file *named,
+                                imf_error *error) {
+    const imf_cphd *cphd = file->cphd;
+    const size_t total = cphd->signal.shape[0], count = IMF_MIN(total, VECTORS_AT_ONCE);
+    imf_cphd_vector vectors[VECTORS_AT_ONCE];
+    IMF_TRY(imf_cphd_read_vectors(&named->file, cphd, (total - count) / 2, count, vectors, error));
+    file->claims = (imf_file_claims){named->path, cphd->provenance.collector, .sign = cphd->sign};
+    for (size_t i = 0; i < count; i++)
+        file->claims.states_troposphere |= vectors[i].troposphere > 0;
+    imf_apply_departures(task->run, &file->claims);
+    if (file->claims.troposphere == IMF_TROPOSPHERE_FILE && !file->claims.states_troposphere)
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "states no delay of the troposphere; use --troposphere standard");
+    return IMF_OK;
+}
+
+static void tell_of_vectors(imf_task *task, const reading *file) {
+    const imf_warnings warnings = imf_task_warnings(task);
+    if (file->marked > 0)
+        imf_run_note(task->run, "%s: %zu vectors are marked invalid, and are left out",
+                     file->claims.path, file->marked);
+    if (file->flagged > 0)
+        imf_run_note(task->run,
+                     "%s: %zu vectors are marked as noise or as corrupted (SIGNAL 2 or 3), and are "
+                     "left out",
+                     file->claims.path, file->flagged);
+    if (file->unusable > 0)
+        imf_warn(&warnings,
+                 "%zu vectors have NaN, infinite or impossible parameters, and are left out; check "
+                 "the file",
+                 file->unusable);
+    if (file->cphd->prefers_dwell_array)
+        imf_warn(&warnings, "its array of dwell times is not read, and its dwell polynomials are "
+                            "used, which may be less exact");
+}
+
+/* A dwell holds for one file's vectors alone. */
+static imf_status join(imf_collection *c, imf_task *task, reading *file, imf_error *error) {
+    if (file->claims.sign != c->echoes.sign && !imf_option_given(task->run->options, "sign"))
+        return IMF_FAIL(error, IMF_ERROR_INPUT, "has the opposite sign to %s; form them separately",
+                        c->parts[0].path);
+    file->clock_offset = file->cphd->provenance.start - c->provenance.start;
+    const imf_warnings warnings = imf_task_warnings(task);
+    if (c->file_dwell && strstr(c->provenance.mode, "STRIPMAP") &&
+        !imf_option_given(task->run->options, "beam"))
+        imf_warn(&warnings, "the dwells of several files are not applied, so every pulse forms "
+                            "every pixel; give --beam, or form them separately");
+    free(c->file_dwell);
+    c->file_dwell = NULL;
+    return IMF_OK;
 }
 
 static imf_status add_cphd(imf_collection *c, imf_task *task, const imf_named_file *named,
@@ -157,34 +251,33 @@ static imf_status add_cphd(imf_collection *c, imf_task *task, const imf_named_fi
     const char *channel = imf_option_text(task->run->options, "channel");
     const imf_warnings warnings = imf_task_warnings(task);
     imf_cphd cphd;
+    reading file = {&cphd};
     IMF_TRY(imf_cphd_read_header(&named->file, channel, &cphd, error));
-    if (c->part_count == 0)
-        adopt_setup(c, &cphd);
-    if (cphd.sign != c->echoes.sign)
-        return IMF_FAIL(error, IMF_ERROR_INPUT, "has the opposite sign to %s; form them separately",
-                        c->parts[0].path);
+    IMF_TRY(settle_claims(&file, task, named, error));
+    IMF_TRY(c->part_count == 0 ? adopt_setup(c, task, &file, error) : join(c, task, &file, error));
     if (!channel && cphd.channel_count > 1)
         imf_warn(&warnings, "only channel %s is used; --channel picks one of: %s", cphd.channel,
                  cphd.channels);
     size_t first;
     IMF_TRY(imf_collection_add_part(c, named->path, &(imf_mat_variable){.array = cphd.signal},
                                     &first, error));
-    tally seen = {0};
     for (size_t done = 0; done < cphd.signal.shape[0]; done += VECTORS_AT_ONCE) {
         imf_cphd_vector vectors[VECTORS_AT_ONCE];
         const size_t count = IMF_MIN(cphd.signal.shape[0] - done, VECTORS_AT_ONCE);
         IMF_TRY(imf_cphd_read_vectors(&named->file, &cphd, done, count, vectors, error));
         for (size_t i = 0; i < count; i++)
-            IMF_TRY(set_pulse(c, &cphd, first + done + i, &vectors[i], &seen, error));
+            IMF_TRY(set_pulse(c, &file, first + done + i, &vectors[i], error));
     }
-    if (seen.marked > 0)
-        imf_run_note(task->run, "%s: %zu vectors are marked invalid, and are left out", named->path,
-                     seen.marked);
-    if (seen.unusable > 0)
-        imf_warn(&warnings,
-                 "%zu vectors have NaN, infinite or impossible parameters, and are left out; check "
-                 "the file",
-                 seen.unusable);
+    tell_of_vectors(task, &file);
+    return IMF_OK;
+}
+
+static imf_status count_invalid(imf_collection *c, imf_task *task, imf_error *error) {
+    (void)error;
+    json_int_t count = 0;
+    for (size_t p = c->skipped_pulses; p < c->selection_end; p++)
+        count += c->pulses[p].weight == 0;
+    imf_task_detail(task, "invalid_vectors", json_integer(count));
     return IMF_OK;
 }
 
@@ -193,5 +286,5 @@ static bool is_cphd(const imf_named_file *named) {
 }
 
 const imf_radar_source imf_source_cphd = {
-    "CPHD files",          {"cphd"},       "channel", .has_invalid_pulses = true,
-    .recognises = is_cphd, .add = add_cphd};
+    "CPHD files",          {"cphd"},        "channel|troposphere",  .has_invalid_pulses = true,
+    .recognises = is_cphd, .add = add_cphd, .finish = count_invalid};

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "pipeline/core/words.h"
-#include "pipeline/sar/sources/points.h"
+#include "pipeline/sar/sources/orbit.h"
 #include "pipeline/sar/sources/sources.h"
 
 /* A count of 0 is still to be found, and then `first` too. */
@@ -159,6 +159,11 @@ static void warn_of_gap(imf_task *task, const imf_points *track, const double *t
 static imf_status adopt_track(imf_collection *c, imf_task *task, imf_points *points,
                               const double *times, imf_antenna antenna, imf_error *error) {
     const size_t count = c->echoes.pulse_count;
+    const imf_warnings warnings = imf_task_warnings(task);
+    const bool earth_fixed = imf_are_earth_fixed(points, task);
+    const double lowest_orbit = 6.5e6;
+    points->on_orbit = earth_fixed && imf_length(points->at[0]) > lowest_orbit;
+    imf_check_velocities(points, &warnings);
     if (points->on_earth)
         leave_geodetic(c, task, points);
     const bool fixed = points->count == 1 && imf_option_given(task->run->options, "rx-positions");
@@ -167,6 +172,8 @@ static imf_status adopt_track(imf_collection *c, imf_task *task, imf_points *poi
         warn_of_gap(task, points, times + c->skipped_pulses, c->selection_end - c->skipped_pulses);
     if (times && !fixed)
         IMF_TRY(imf_points_interpolate(points, times, count, error));
+    if (earth_fixed)
+        IMF_TRY(imf_leave_earth(c, task->run->options, points, error));
     if (points->count != count && points->count != count / c->channels && !fixed)
         return fail_count(c, points, error);
     const size_t sharing = count / points->count, columns = points->columns * sharing;
@@ -251,12 +258,9 @@ static imf_status set_positions(imf_collection *c, imf_task *task, imf_error *er
     IMF_TRY(check_needs(options, error));
     if (regular)
         IMF_TRY(set_regular_scan(c, options, error));
-    double *times = NULL;
     if (imf_option_given(options, "pulse-times"))
-        IMF_TRY(load_pulse_times(c, task, &times, error));
-    const imf_status status = set_tracks(c, task, times, error);
-    free(times);
-    return status;
+        IMF_TRY(load_pulse_times(c, task, &c->times, error));
+    return set_tracks(c, task, c->times, error);
 }
 
 static imf_status set_reference(imf_collection *c, imf_task *task, imf_error *error) {

@@ -6,8 +6,7 @@ static bool is_container(const imf_file *file) {
     char start[4];
     imf_error ignored;
     return imf_file_read(file, 0, start, sizeof start, &ignored) == IMF_OK &&
-           (memcmp(start, "PK\3\4", sizeof start) == 0 ||
-            memcmp(start, "\x89HDF", sizeof start) == 0);
+           memcmp(start, "PK\3\4", sizeof start) == 0;
 }
 
 /* Numbers in a row are I and Q unless the options say otherwise. */
@@ -33,13 +32,13 @@ static imf_status describe_bare(const imform_options *options, const imf_file *f
     };
     if (!imf_option_given(options, "sample-type") && is_container(file))
         return IMF_FAIL(error, IMF_ERROR_INPUT,
-                        "is a ZIP or HDF5 file, which is not read; unpack it, or save its samples "
+                        "is a ZIP file, which is not read; unpack it, or save its samples "
                         "as .npy or .mat");
     if (!imf_option_given(options, "sample-type"))
-        return IMF_FAIL(
-            error, IMF_ERROR_INPUT,
-            "is not a CPHD, .mat, .npy, .npz or WAV file; if it holds bare samples, describe them "
-            "with --sample-type and --samples");
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "is not a CPHD, .mat, .npy, .npz, HDF5 or WAV file; if it holds bare "
+                        "samples, describe them "
+                        "with --sample-type and --samples");
     if (!imf_option_given(options, "samples"))
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "a bare file needs --samples, the count in each pulse");

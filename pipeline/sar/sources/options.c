@@ -61,9 +61,14 @@ static imf_status check_pulses(const char *text, imf_error *error) {
 
 static const imf_param params[] = {
     {"channel", IMF_PARAM_TEXT, "NAME",
-     .help = "The channel of a CPHD file. By default its reference channel."},
+     .help = "The channel of a CPHD file, by default its reference channel; or of a NISAR file, as "
+             "HV or B/HH."},
     {"pulses", IMF_PARAM_TEXT, "A:B", .check = check_pulses,
      .help = "Use only pulses A to B-1, counted from 0. Either end may be left out."},
+    {"troposphere", IMF_PARAM_CHOICE, "auto|none|file|standard", "auto",
+     .help =
+         "Take the troposphere's delay off the ranges: the one that the file states, or a standard "
+         "atmosphere's. auto does so for producers that are known to leave it in."},
     {"supplied-correction", IMF_PARAM_FLAG,
      .help = "Apply the range and phase correction that comes with GOTCHA files."},
     {"positions", IMF_PARAM_FILE, "FILE",
@@ -80,6 +85,10 @@ static const imf_param params[] = {
              "rx_x, rx_y, rx_z as offsets from it. The channels' pulses follow one another."},
     {"rx-positions", IMF_PARAM_FILE, "FILE",
      .help = "The receiver's positions, if they differ from the transmitter's."},
+    {"position-frame", IMF_PARAM_CHOICE, "auto|local|ecef", "auto",
+     .help =
+         "Whether x, y and z are the image's own or Earth-fixed. auto takes them as Earth-fixed "
+         "if they lie between the ground and a low orbit, with --origin or --chirp."},
     {"position-unit", IMF_PARAM_CHOICE, "m|cm|mm", "m",
      .help = "The unit of positions in files that state none."},
     {"pulse-times", IMF_PARAM_FILE, "FILE|START:STEP",
@@ -123,7 +132,7 @@ static const imf_param params[] = {
     {"permittivity", IMF_PARAM_REAL, "N", "1", 1, 1e4,
      .help = "Or that medium's relative permittivity."},
     {"sign", IMF_PARAM_TEXT, "-1|+1", "-1", .check = check_sign,
-     .help = "The sign of an echo's phase as its range grows."},
+     .help = "The sign of an echo's phase as its range grows. It overrides what a file declares."},
     {"ref-range", IMF_PARAM_FILE, "zero|origin|M|FILE", "zero",
      .help = "The range at which an echo's phase is 0: none, that to (0, 0, 0), or metres: one "
              "value, or one for each pulse."},

@@ -24,7 +24,7 @@ static matrix matrix_of(const imf_numbers *numbers, const imf_point_request *req
     const imf_array *array = &numbers->array;
     const size_t count = numbers->count, last = array->rank > 0 ? array->shape[array->rank - 1] : 1;
     const bool picked = request->picks.count > 0;
-    const bool rows_fit = last == 3 || (request->timed && last == 4) ||
+    const bool rows_fit = last == 3 || (request->timed && (last == 4 || last == 7)) ||
                           (request->may_be_pair && last == 6) || (picked && array->rank == 2);
     if (rows_fit)
         return (matrix){count / last, last, last, 1};
@@ -48,9 +48,10 @@ static imf_status from_numbers(const imf_numbers *numbers, const imf_point_reque
                               "time first and --pulse-times; reshape it, or give --columns"
                             : "points are real [n, 3]; reshape it");
     imf_point_request own = *request;
-    own.timed &= m.columns == 4 || own.picks.count > 0;
+    const bool has_velocities = own.timed && m.columns == 7 && own.picks.count == 0;
+    own.timed &= m.columns == 4 || has_velocities || own.picks.count > 0;
     imf_track_layout layout;
-    IMF_TRY(imf_track_layout_find(NULL, m.columns, &own, &layout, error));
+    IMF_TRY(imf_track_layout_find(NULL, has_velocities ? 4 : m.columns, &own, &layout, error));
     const int time = layout.of[IMF_COLUMN_TIME].column;
     IMF_TRY(imf_points_allocate(points, m.rows, time >= 0, error));
     points->columns = array->rank == 3 && time < 0 ? array->shape[1] : 0;
@@ -64,6 +65,11 @@ static imf_status from_numbers(const imf_numbers *numbers, const imf_point_reque
         if (time >= 0)
             points->times[i] = layout.of[IMF_COLUMN_TIME].sign * row[(size_t)time * m.column_step];
     }
+    points->velocities = has_velocities ? calloc(m.rows, sizeof *points->velocities) : NULL;
+    if (has_velocities && !points->velocities)
+        return IMF_FAIL_MEMORY(error);
+    for (size_t i = 0; has_velocities && i < m.rows; i++)
+        points->velocities[i] = imf_vector_of(numbers->values + i * m.row_step + 4);
     IMF_TRY(imf_points_settle(points, &layout, own.timed, error));
     if (array->type == IMF_NUMBER_F32)
         points->rounding = float32_rounding(points);
@@ -108,14 +114,22 @@ static imf_vector position_at(const imf_points *track, double time) {
         const size_t middle = (before + after) / 2;
         *(track->times[middle] <= time ? &before : &after) = middle;
     }
-    const size_t used = IMF_MIN(track->count, 4);
-    const size_t first = IMF_MIN(before - (before > 0), track->count - used);
+    const size_t used = IMF_MIN(track->count, track->on_orbit && !track->velocities ? 8 : 4);
+    const size_t first = IMF_MIN(before - IMF_MIN(before, (used - 1) / 2), track->count - used);
     imf_vector position = track->at[before];
     for (size_t i = first; i < first + used; i++) {
-        double share = 1;
-        for (size_t j = first; j < first + used; j++)
-            if (j != i)
+        double share = 1, slope = 0; /* of Lagrange's polynomial; the latter at its own point */
+        for (size_t j = first; j < first + used; j++) {
+            if (j != i) {
                 share *= (time - track->times[j]) / (track->times[i] - track->times[j]);
+                slope += 1 / (track->times[i] - track->times[j]);
+            }
+        }
+        if (track->velocities) { /* Hermite's polynomials follow from Lagrange's */
+            const double after = time - track->times[i];
+            position = imf_moved(position, track->velocities[i], after * share * share);
+            share *= share * (1 - 2 * slope * after);
+        }
         position = imf_moved(position, imf_minus(track->at[i], track->at[before]), share);
     }
     return position;

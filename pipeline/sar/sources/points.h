@@ -20,12 +20,14 @@ static inline double imf_position_unit(const imform_options *options) {
     return (const double[]){1, 1e-2, 1e-3}[imf_option_integer(options, "position-unit")];
 }
 
-/* Reads [n, 3], [rows, columns, 3], [3, n], a timed [n, 4] with the time first, the other shapes
+/* Reads [n, 3], [rows, columns, 3], [3, n], a timed [n, 4] with the time first, the same with
+ * velocities as [n, 7], the other shapes
  * that the request allows, or a table. Every
  * point is finite. imf_points_free must follow, even after a failure. */
 imf_status imf_points_load(const imform_options *options, const char *name,
                            const imf_point_request *request, imf_points *points, imf_error *error);
-/* Replaces a timed track by its positions at `times`, on cubics through four neighbours. */
+/* Replaces a timed track by its positions at `times`, on cubics through four neighbours. With
+ * velocities, or on an orbit, the polynomials are of order 7. */
 imf_status imf_points_interpolate(imf_points *points, const double *times, size_t count,
                                   imf_error *error);
 

@@ -21,6 +21,10 @@ static void reorder(imf_complex *samples, size_t count, imf_sample_order order) 
 /* Reads `count` of a part's pulses, from its own pulse `first`. */
 static imf_status read_part(const imf_collection *c, const imf_part *part, const imf_file *file,
                             size_t first, size_t count, imf_complex *samples, imf_error *error) {
+    if (part->decoder.read)
+        return imf_about(part->path,
+                         part->decoder.read(part->decoder.state, first, count, samples, error),
+                         error);
     const size_t length = c->echoes.sample_count;
     IMF_TRY(imf_about(part->path,
                       imf_array_read_complex(part->spilled ? &c->spill : file, &part->array,

@@ -4,7 +4,8 @@
 
 #include "pipeline/sar/sources/collection.h"
 
-extern const imf_radar_source imf_source_cphd, imf_source_gotcha, imf_source_arrays;
+extern const imf_radar_source imf_source_cphd, imf_source_nisar, imf_source_gotcha,
+    imf_source_arrays;
 /* In the order in which they are tried, and then NULL. */
 extern const imf_radar_source *const imf_radar_sources[];
 const imf_radar_source *imf_radar_source_of(const imf_named_file *named);
@@ -23,6 +24,10 @@ imf_status imf_collection_add_part(imf_collection *collection, const char *path,
 /* Sets a pulse's factor in corrections.gains. */
 imf_status imf_collection_set_gain(imf_collection *collection, size_t pulse, imf_complex gain,
                                    imf_error *error);
+imf_status imf_collection_set_time(imf_collection *collection, size_t pulse, double seconds,
+                                   imf_error *error);
+/* Adds a line for `imform info`, unless the text is empty. */
+void imf_collection_remark(imf_collection *collection, const char *label, const char *text);
 /* Reverses the order of an array's axes, without moving an element. */
 void imf_array_transpose(imf_array *array);
 

@@ -14,10 +14,10 @@
 enum { MOST_NUMBERS = 1 << 28 };
 
 const char *imf_split_name(const char *name, char path[PATH_MAX]) {
-    const char *colon = strrchr(imf_path_name(name), ':');
-    if (colon && !imf_path_exists(name)) {
+    const char *colon = imf_path_exists(name) ? NULL : strchr(name, ':');
+    for (; colon; colon = strchr(colon + 1, ':')) {
         snprintf(path, PATH_MAX, "%.*s", (int)(colon - name), name);
-        if (imf_path_has_extension(path, "mat|npz|wav"))
+        if (imf_path_has_extension(path, "mat|npz|wav|" IMF_HDF5_EXTENSIONS))
             return colon + 1;
     }
     snprintf(path, PATH_MAX, "%s", name);
@@ -33,7 +33,11 @@ imf_file_contents imf_file_contents_of(const imf_file *file, const char *path) {
         return IMF_HOLDS_WAV;
     if (imf_path_has_extension(path, "npz"))
         return IMF_HOLDS_NPZ;
-    return imf_path_has_extension(path, "mat") ? IMF_HOLDS_MAT : IMF_HOLDS_UNKNOWN;
+    if (imf_path_has_extension(path, "mat"))
+        return IMF_HOLDS_MAT;
+    return imf_hdf5_recognise(file) || imf_path_has_extension(path, IMF_HDF5_EXTENSIONS)
+               ? IMF_HOLDS_HDF5
+               : IMF_HOLDS_UNKNOWN;
 }
 
 void imf_named_file_over(imf_named_file *named, const char *name, const imform_array *view) {
@@ -54,6 +58,8 @@ imf_status imf_named_file_open(imf_named_file *named, const imform_options *opti
     named->contents = imf_file_contents_of(&named->file, named->path);
     if (named->contents == IMF_HOLDS_MAT)
         return imf_mat_list(&named->file, named->path, spill, &named->mat, error);
+    if (named->contents == IMF_HOLDS_HDF5)
+        return imf_hdf5_open(&named->hdf5, named->path, error);
     if (named->contents == IMF_HOLDS_NPZ)
         return imf_npz_list(&named->file, named->variable, spill, &named->mat, error);
     return IMF_OK;
@@ -62,7 +68,9 @@ imf_status imf_named_file_open(imf_named_file *named, const imform_options *opti
 void imf_named_file_close(imf_named_file *named) {
     imf_file_close(&named->file);
     free(named->mat.items);
+    imf_hdf5_close(named->hdf5);
     named->mat = (imf_mat){0};
+    named->hdf5 = NULL;
 }
 
 static const imf_mat_variable *obvious_variable(const imf_mat *mat, bool prefer_complex) {
@@ -114,6 +122,26 @@ static imf_status find_sound(const imf_named_file *named, imf_mat_variable *foun
     return IMF_OK;
 }
 
+/* The file is listed only if it must be, as it may hold thousands of arrays. */
+static imf_status find_dataset(const imf_named_file *named, bool prefer_complex,
+                               imf_mat_variable *found, imf_error *error) {
+    snprintf(found->name, sizeof found->name, "%s", named->variable ? named->variable : "");
+    imf_status status = IMF_OK;
+    if (!named->variable || !imf_hdf5_find(named->hdf5, found->name, &found->array)) {
+        imf_named_file listed = *named;
+        status = imf_hdf5_list(named->hdf5, &listed.mat, error);
+        const imf_mat_variable *obvious =
+            named->variable ? NULL : obvious_variable(&listed.mat, prefer_complex);
+        if (obvious)
+            *found = *obvious;
+        else if (status == IMF_OK)
+            status = fail_variable(&listed, error);
+        free(listed.mat.items);
+    }
+    IMF_TRY(status);
+    return imf_hdf5_unpack(named->hdf5, found, named->spill, error);
+}
+
 imf_status imf_named_file_array(const imf_named_file *named, bool prefer_complex,
                                 imf_mat_variable *found, imf_error *error) {
     *found = (imf_mat_variable){0};
@@ -121,6 +149,8 @@ imf_status imf_named_file_array(const imf_named_file *named, bool prefer_complex
         found->array = imf_view_layout(named->view);
         return IMF_OK;
     }
+    if (named->hdf5)
+        return find_dataset(named, prefer_complex, found, error);
     if (named->contents == IMF_HOLDS_WAV)
         return find_sound(named, found, error);
     if (named->contents != IMF_HOLDS_MAT && named->contents != IMF_HOLDS_NPZ)

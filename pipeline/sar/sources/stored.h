@@ -1,12 +1,12 @@
-/* Arrays in the user's files (.npy, .npz, .mat and .wav, where FILE:NAME picks one of several), or
- * in memory. */
+/* Arrays in the user's files (.npy, .npz, .mat, .h5 and .wav, where FILE:NAME picks one of
+ * several), or in memory. */
 #ifndef IMF_PIPELINE_SAR_SOURCES_STORED_H
 #define IMF_PIPELINE_SAR_SOURCES_STORED_H
 
 #include <limits.h>
 
 #include "io/radar/column_names.h"
-#include "io/radar/mat.h"
+#include "io/radar/hdf5.h"
 #include "pipeline/core/run.h"
 
 typedef enum {
@@ -16,6 +16,7 @@ typedef enum {
     IMF_HOLDS_MAT,
     IMF_HOLDS_WAV,
     IMF_HOLDS_CPHD,
+    IMF_HOLDS_HDF5,
 } imf_file_contents;
 
 /* An open file, as the user named it. */
@@ -24,7 +25,8 @@ typedef struct {
     const char *variable; /* NULL if none is named */
     imf_file file;
     imf_file_contents contents;
-    imf_mat mat; /* the arrays of a MAT or .npz file */
+    imf_mat mat;    /* the arrays of a MAT or .npz file */
+    imf_hdf5 *hdf5; /* NULL unless it is an HDF5 file */
     imf_file *spill;
     const imform_array *view; /* NULL, or the array in memory that stands for a .npy file */
 } imf_named_file;
