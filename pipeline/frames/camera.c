@@ -2,8 +2,6 @@
 #include <stdlib.h>
 
 #include "pipeline/frames/mosaic.h"
-#include "pipeline/raw/stages/analysis.h"
-#include "pipeline/raw/stages/stage.h"
 
 typedef struct imf_camera_frames {
     imf_mosaic mosaic;
@@ -47,18 +45,15 @@ static imf_status choose_output(imform_plan *plan, imf_output_kind *kind, imf_er
     return IMF_OK;
 }
 
-static bool host_reads_samples(const imform_plan *plan) {
-    return imf_placement_of(&plan->run.placement, &imf_stage_linearize.stage) != IMF_GPU ||
-           imf_options_analyse_frames(plan->options) || imf_option_flag(plan->options, "verify") ||
-           imf_option_given(plan->options, "save-stage");
-}
-
-static imf_status place(imform_plan *plan, imf_raw_frame_job *job, imf_error *error) {
+static imf_status place_and_read(imform_plan *plan, imf_frame_job *job, imf_error *error) {
     imf_run *run = &plan->run;
+    imf_placement *placement = &job->settings.placement;
     double core_ms, gpu_ms;
-    imf_develop_estimate(run, &job->frame.info, job->settings.output, &core_ms, &gpu_ms);
-    return imf_run_place(run, &plan->task, core_ms / run->threads * plan->frames,
-                         gpu_ms * plan->frames, &job->settings.placement, error);
+    imf_frame_job_estimate(job, &core_ms, &gpu_ms);
+    IMF_TRY(imf_run_place(run, &plan->task, core_ms / run->threads * plan->frames,
+                          gpu_ms * plan->frames, placement, error));
+    const bool on_gpu = imf_placement_uses(placement, IMF_GPU);
+    return imf_frame_job_read(job, on_gpu ? imf_run_gpu_memory(run, &run->context->gpu) : 0, error);
 }
 
 static imf_status advance(void *run, double done, imf_error *error) {
@@ -92,15 +87,16 @@ imf_status imf_camera_frame_run(imform_plan *plan, imf_error *error) {
     if (imf_placement_uses(&run->placement, IMF_GPU))
         imf_run_start_gpu(run);
     imf_decoder_close(mosaic->job.decoder);
-    mosaic->job = (imf_raw_frame_job){
+    mosaic->job = (imf_frame_job){
         .task = &plan->task,
         .output = &self->kind,
+        .input = &mosaic->input,
         .settings = {.threads = run->threads, .memory = run->memory / 2, .output = self->kind.type},
         .recurs = true,
         .progress = advance,
         .owner = run};
-    IMF_TRY(imf_mosaic_take(mosaic, plan, host_reads_samples(plan), error));
-    IMF_TRY(place(plan, &mosaic->job, error));
+    IMF_TRY(imf_mosaic_take(mosaic, plan, imf_host_reads_samples(run, &run->placement), error));
+    IMF_TRY(place_and_read(plan, &mosaic->job, error));
     IMF_TRY(imf_raw_pipeline_plan(&mosaic->pipeline, &mosaic->job, error));
     if (!imf_option_flag(plan->options, "explain"))
         return make_picture(plan, mosaic, error);

@@ -2,8 +2,8 @@
 
 /* Of the array, or if that is NULL of the plan's file. */
 static imf_status decode(imf_mosaic *self, const imform_array *array, imf_error *error) {
-    IMF_TRY(imf_raw_pipeline_open(&self->job, array, &self->warnings, error));
-    return imf_raw_pipeline_decode(&self->pipeline, &self->job, error);
+    IMF_TRY(imf_frame_job_open(&self->job, array, &self->warnings, error));
+    return imf_frame_job_read_early(&self->job, error);
 }
 
 static imf_status decode_array(imf_mosaic *self, imform_plan *plan, imf_error *error) {
@@ -73,5 +73,6 @@ imf_status imf_mosaic_take(imf_mosaic *self, imform_plan *plan, bool on_host, im
 void imf_mosaic_free(imf_mosaic *self) {
     imf_decoder_close(self->job.decoder);
     imf_raw_pipeline_free(&self->pipeline);
+    imf_frame_input_free(&self->input);
     imf_buffer_free(&self->widened);
 }

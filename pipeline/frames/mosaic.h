@@ -9,13 +9,15 @@
 /* Starts zeroed, and keeps its buffers. */
 typedef struct {
     imf_raw_pipeline pipeline;
-    imf_raw_frame_job job;
+    imf_frame_input input;
+    imf_frame_job job;
     imf_warnings warnings;
     imf_buffer widened; /* on the GPU */
     bool range_checked;
 } imf_mosaic;
 
-/* Fills in the job's frame. With `on_host`, its samples are never left on a GPU. */
+/* Opens the job's input, or fills in its frame. With `on_host`, its samples are never left on a
+ * GPU. */
 imf_status imf_mosaic_take(imf_mosaic *mosaic, imform_plan *plan, bool on_host, imf_error *error);
 void imf_mosaic_free(imf_mosaic *mosaic);
 

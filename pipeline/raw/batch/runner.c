@@ -4,32 +4,38 @@
 #include <stdlib.h>
 
 #include "io/path.h"
-#include "pipeline/raw/develop/pipeline.h"
 #include "pipeline/runtime/device.h"
 
 /* On fewer pixels, waking a thread costs more than it gains. */
 enum { PIXELS_A_THREAD = 1 << 17 };
+/* So many files keep a GPU busy while some of them are being written. */
+enum { FILES_ENCODED_ON_GPU = 8 };
+/* What the usual stages take on the GPU for a whole picture, beside the picture itself. */
+enum { GPU_BYTES_A_PIXEL = 7 };
 
 /* What a runner keeps from file to file. */
 typedef struct {
     imf_batch *batch;
     pthread_t thread;
-    imf_raw_pipeline pipeline;
-    size_t reserved;    /* of the run's memory, for the pipeline */
-    const imf_gpu *gpu; /* that the last picture was developed on, or NULL */
+    imf_frame_input input;
+    imf_raw_pipeline pipeline; /* for the CPU; those for the GPU are shared */
+    size_t reserved;           /* of the run's memory, for these two */
+    const imf_gpu *gpu;        /* that the last picture was developed on, or NULL */
 } runner;
 
 typedef struct {
     runner *owner;
     imf_listed_file *file;
     imf_task task;
-    imf_raw_frame_job frame;
+    imf_warnings warnings;
+    imf_frame_job frame;
     size_t sample_bytes, working_bytes; /* the second for the band, the stages and the encoder */
     imf_workload work;
 } file_job;
 
 static void drop_buffers(runner *self) {
     imf_raw_pipeline_free(&self->pipeline);
+    imf_frame_input_free(&self->input);
     imf_worklist_release(&self->batch->worklist, self->reserved);
     self->reserved = 0;
 }
@@ -82,48 +88,64 @@ static imf_status advance(void *owner, double done, imf_error *error) {
     return imf_worklist_advance(&job->owner->batch->worklist, job->file, done, error);
 }
 
-static imf_status decode(runner *self, file_job *job, const imf_warnings *warnings,
-                         imf_error *error) {
-    imf_batch *batch = self->batch;
-    IMF_TRY(imf_raw_pipeline_open(&job->frame, NULL, warnings, error));
+static imf_status open_file(runner *self, file_job *job, imf_error *error) {
+    IMF_TRY(imf_frame_job_open(&job->frame, NULL, &job->warnings, error));
     IMF_TRY(reserve_memory(self, job, error));
     IMF_TRY(advance(job, 0, error));
-    imf_develop_estimate(job->task.run, &job->frame.frame.info, batch->output.type,
-                         &job->work.core_ms, &job->work.gpu_ms);
+    imf_frame_job_estimate(&job->frame, &job->work.core_ms, &job->work.gpu_ms);
     update_workload(self, job);
-    imf_device_choice_weigh(&batch->devices, &job->work);
+    imf_device_choice_weigh(&self->batch->devices, &job->work);
     job->frame.gpu_frames = gpu_frames(self, &job->work);
-    return imf_raw_pipeline_decode(&self->pipeline, &job->frame, error);
+    return imf_frame_job_read_early(&job->frame, error);
 }
 
-/* Chooses the devices, and gives the stages half of what the budget leaves beside the samples. */
-static imf_status place(runner *self, file_job *job, imf_error *error) {
-    const imf_run *run = job->task.run;
-    imf_develop_settings *settings = &job->frame.settings;
+static imf_status place_and_read(runner *self, file_job *job, imf_error *error) {
+    imf_frame_job *frame = &job->frame;
     update_workload(self, job);
-    const size_t files = (size_t)job->work.files_at_once;
-    settings->memory = (IMF_MAX(run->memory / files, bytes_needed(job)) - job->sample_bytes) / 2;
     const double start_ms = imf_now_ms();
     IMF_TRY(imf_device_choice_place(&self->batch->devices, &job->task, &job->work,
-                                    &settings->placement, &self->gpu, error));
-    if (self->gpu) {
-        job->frame.spent_ms[IMF_BOUND_GPU_START] += imf_now_ms() - start_ms;
-        settings->memory = IMF_MIN(settings->memory, imf_run_gpu_memory(run, self->gpu) / files);
-    }
-    job->frame.gpu_frames = gpu_frames(self, &job->work);
-    return IMF_OK;
+                                    &frame->settings.placement, &self->gpu, error));
+    frame->spent_ms[IMF_BOUND_GPU_START] += self->gpu ? imf_now_ms() - start_ms : 0;
+    frame->gpu_frames = gpu_frames(self, &job->work);
+    return imf_frame_job_read(frame, self->gpu ? imf_run_gpu_memory(job->task.run, self->gpu) : 0,
+                              error);
 }
 
-static void explain(const runner *self, const file_job *job) {
+/* The stages of each of `count` files get half of what the budget leaves beside all the samples. */
+static size_t stage_memory(const file_job *job, size_t count) {
+    const size_t files = (size_t)job->work.files_at_once;
+    const size_t share = IMF_MAX(job->task.run->memory / files, bytes_needed(job));
+    return (share - job->sample_bytes) * files / count / 2;
+}
+
+/* Returns how many files like this one the GPU takes at once, and sets this one's share of memory.
+ */
+static int share_gpu(const runner *self, file_job *job) {
+    imf_frame_job *frame = &job->frame;
+    const size_t budget = imf_run_gpu_memory(job->task.run, self->gpu);
+    const size_t stages = (size_t)frame->frame.info.width * (size_t)frame->frame.info.height *
+                          (GPU_BYTES_A_PIXEL + 3 * imf_sample_size(frame->output->type));
+    const int wanted = IMF_MIN(job->work.files_at_once,
+                               frame->gpu_encoder ? FILES_ENCODED_ON_GPU : IMF_MOST_GPU_PIPELINES);
+    const size_t count = frame->gpu_bytes > 0
+                             ? IMF_CLAMP(budget / (frame->gpu_bytes + stages), 1, (size_t)wanted)
+                             : (size_t)wanted;
+    const size_t share = budget / count;
+    frame->settings.memory =
+        IMF_MIN(stage_memory(job, count), share - IMF_MIN(frame->gpu_bytes, share / 4 * 3));
+    return (int)count;
+}
+
+static void explain(const runner *self, const imf_raw_pipeline *pipeline, const file_job *job) {
     const imf_file_report *report = job->task.report;
-    const imf_picture_format *format = &self->pipeline.format;
+    const imf_picture_format *format = &pipeline->format;
     imf_text *text = imf_run_result(job->task.run);
     imf_text_add_printable(text, report->input);
     imf_text_add(text, "%s", report->output ? " -> " : "");
     imf_text_add_printable(text, report->output ? report->output : "");
     imf_text_add(text, ": %d x %d, ", format->width, format->height);
     imf_output_describe(&self->batch->output, text);
-    imf_raw_pipeline_describe(&self->pipeline, &job->frame, text);
+    imf_raw_pipeline_describe(pipeline, &job->frame, text);
     imf_text_add(text, "files: %zu, %d at a time; threads for this one: %d\n",
                  self->batch->worklist.count, job->work.files_at_once, job->work.threads);
     if (self->batch->worklist.ranks > 1)
@@ -131,25 +153,48 @@ static void explain(const runner *self, const file_job *job) {
                      self->batch->worklist.ranks);
 }
 
+static imf_status develop_in(imf_raw_pipeline *pipeline, file_job *job, imf_error *error) {
+    IMF_TRY(imf_raw_pipeline_plan(pipeline, &job->frame, error));
+    if (!job->owner->batch->explains)
+        return imf_raw_pipeline_run(pipeline, &job->frame, error);
+    explain(job->owner, pipeline, job);
+    return IMF_OK;
+}
+
+static imf_status develop_on_gpu(runner *self, file_job *job, imf_error *error) {
+    imf_gpu_pipelines *shared = &self->batch->gpu_pipelines;
+    imf_raw_pipeline_free(&self->pipeline);
+    const double start_ms = imf_now_ms();
+    imf_raw_pipeline *pipeline = imf_gpu_pipelines_take(shared, share_gpu(self, job));
+    job->frame.spent_ms[IMF_BOUND_KERNELS] += imf_now_ms() - start_ms;
+    if (!pipeline)
+        return IMF_FAIL_MEMORY(error);
+    const imf_status status = develop_in(pipeline, job, error);
+    if (status == IMF_ERROR_DEVICE || status == IMF_ERROR_MEMORY)
+        imf_raw_pipeline_free(pipeline);
+    imf_gpu_pipelines_give_back(shared, pipeline);
+    return status;
+}
+
 static imf_status develop(void *work, bool again, imf_error *error) {
     file_job *job = work;
     runner *self = job->owner;
-    if (again)
-        imf_raw_pipeline_reset(&self->pipeline);
-    IMF_TRY(place(self, job, error));
-    IMF_TRY(imf_raw_pipeline_plan(&self->pipeline, &job->frame, error));
-    if (!self->batch->explains)
-        return imf_raw_pipeline_run(&self->pipeline, &job->frame, error);
-    explain(self, job);
-    return IMF_OK;
+    if (again && job->frame.decodes_on_gpu)
+        IMF_TRY(imf_frame_job_open(&job->frame, NULL, &job->warnings, error));
+    IMF_TRY(place_and_read(self, job, error));
+    if (self->gpu)
+        return develop_on_gpu(self, job, error);
+    job->frame.settings.memory = stage_memory(job, (size_t)job->work.files_at_once);
+    return develop_in(&self->pipeline, job, error);
 }
 
 static imf_status make_picture(runner *self, file_job *job, imf_error *error) {
     const imf_output_kind *output = &self->batch->output;
-    const imf_warnings warnings = imf_task_warnings(&job->task);
-    job->frame = (imf_raw_frame_job){&job->task, output, .settings.output = output->type,
-                                     .progress = advance, .owner = job};
-    imf_status status = decode(self, job, &warnings, error);
+    job->warnings = imf_task_warnings(&job->task);
+    job->frame = (imf_frame_job){&job->task,          output,
+                                 &self->input,        .settings.output = output->type,
+                                 .progress = advance, .owner = job};
+    imf_status status = open_file(self, job, error);
     if (status == IMF_OK)
         status = imf_run_attempt(job->task.run, NULL, develop, job, error);
     imf_decoder_close(job->frame.decoder);
@@ -215,6 +260,7 @@ void imf_batch_run(imf_batch *batch) {
     runner first = {.batch = batch};
     runner *others = wanted > 0 ? calloc((size_t)wanted, sizeof *others) : NULL;
     int started = 0;
+    imf_gpu_pipelines_begin(&batch->gpu_pipelines);
     for (; others && started < wanted; started++) {
         others[started].batch = batch;
         if (pthread_create(&others[started].thread, NULL, take_files, &others[started]) != 0)
@@ -224,4 +270,5 @@ void imf_batch_run(imf_batch *batch) {
     for (int i = 0; i < started; i++)
         pthread_join(others[i].thread, NULL);
     free(others);
+    imf_gpu_pipelines_end(&batch->gpu_pipelines);
 }

@@ -3,8 +3,8 @@
 #define IMF_PIPELINE_RAW_BATCH_RUNNER_H
 
 #include "pipeline/raw/batch/device_choice.h"
+#include "pipeline/raw/batch/gpu_pipelines.h"
 #include "pipeline/raw/batch/worklist.h"
-#include "pipeline/raw/sinks/encode.h"
 
 /* Stands between the runners and the worklist when other processes work on the same files. */
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     imf_worklist worklist;
     imf_device_choice devices;
+    imf_gpu_pipelines gpu_pipelines;
     imf_output_kind output;
     bool resumes;  /* a picture that is there, or that another run makes meanwhile, is skipped */
     bool explains; /* the first file's plan is described, and nothing is written */

@@ -1,8 +1,6 @@
 #include "pipeline/raw/develop/pipeline.h"
 
-#include <math.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "pipeline/core/thumbnail.h"
 #include "pipeline/core/view.h"
@@ -17,25 +15,7 @@ enum {
     ARRAY_PIXELS_A_THREAD = 2 << 20 /* Fewer would leave threads waiting for each other. */
 };
 
-static bool explains(const imf_raw_frame_job *job) {
-    return imf_option_flag(job->task->run->options, "explain");
-}
-
-/* `uses` is how often one frame passes through the buffer. */
-static imf_status fit_buffer(imf_raw_frame_job *job, imf_buffer *buffer, size_t bytes, double uses,
-                             imf_error *error) {
-    const double start_ms = imf_now_ms();
-    const size_t pinned_before = buffer->residence == IMF_PINNED ? buffer->bytes : 0;
-    IMF_TRY(imf_buffer_fit_for_copies(buffer, bytes, job->gpu_frames * uses, error));
-    if (buffer->residence == IMF_PINNED && buffer->bytes != pinned_before) {
-        imf_task_record_gpu_start(job->task, start_ms);
-        job->spent_ms[IMF_BOUND_GPU_START] += imf_now_ms() - start_ms;
-    }
-    return IMF_OK;
-}
-
-static imf_status open_queue(imf_raw_pipeline *self, const imf_raw_frame_job *job,
-                             imf_error *error) {
+static imf_status open_queue(imf_raw_pipeline *self, const imf_frame_job *job, imf_error *error) {
     const double start_ms = imf_now_ms();
     self->queue.task = job->task;
     if (self->queue.owns_stream)
@@ -45,73 +25,43 @@ static imf_status open_queue(imf_raw_pipeline *self, const imf_raw_frame_job *jo
     return IMF_OK;
 }
 
-/* ---- Decoding ---- */
+/* ---- Decoding on the GPU ---- */
 
-typedef struct {
-    double wall_ms, cpu_ms;
-    long blocks_read;
-} thread_clock;
-
-static thread_clock read_thread_clock(void) {
-    struct rusage use = {0};
-    (void)getrusage(RUSAGE_THREAD, &use);
-    return (thread_clock){imf_now_ms(),
-                          (double)(use.ru_utime.tv_sec + use.ru_stime.tv_sec) * 1e3 +
-                              (double)(use.ru_utime.tv_usec + use.ru_stime.tv_usec) * 1e-3,
-                          use.ru_inblock};
+static imf_status download_samples(imf_raw_pipeline *self, imf_frame_job *job, imf_error *error) {
+    const imf_picture from = job->frame.samples, *to = &job->frame.samples;
+    IMF_TRY(imf_frame_job_hold_samples(job, error));
+    const imf_copy rows = {to->data,    to->stride, from.data,
+                           from.stride, to->stride, (size_t)to->height};
+    IMF_TRY(imf_queue_download(&self->queue, rows, error));
+    return imf_queue_finish(&self->queue, error);
 }
 
-/* If the file came from the disk and not from its cache, time off the processor was the disk's. */
-static void record_decoding(imf_raw_frame_job *job, thread_clock start, double pixels) {
-    const thread_clock end = read_thread_clock();
-    const double ms = end.wall_ms - start.wall_ms;
-    const double disk_ms =
-        end.blocks_read > start.blocks_read ? fmax(ms - (end.cpu_ms - start.cpu_ms), 0) : 0;
-    job->spent_ms[IMF_BOUND_DISK] += disk_ms;
-    job->spent_ms[IMF_BOUND_DECODING] += ms - disk_ms;
-    if (!explains(job))
-        imf_task_record(job->task, (imf_work){"decode", pixels, "pixel"}, IMF_CPU, start.wall_ms,
-                        ms);
-}
-
-imf_status imf_raw_pipeline_open(imf_raw_frame_job *job, const imform_array *array,
-                                 const imf_warnings *warnings, imf_error *error) {
-    const imf_task *task = job->task;
-    imf_raw_info *info = &job->frame.info;
-    const thread_clock start = read_thread_clock();
-    IMF_TRY(array ? imf_decoder_open_array(&job->decoder, task->run, array, warnings, info, error)
-                  : imf_decoder_open(&job->decoder, task->run, task->report->input, warnings, info,
-                                     error));
-    if (!array && job->output->sink)
-        IMF_TRY(imf_fingerprint_make(task->report->input, job->output, &job->fingerprint, error));
-    record_decoding(job, start, 0);
-    return IMF_OK;
-}
-
-imf_status imf_raw_pipeline_decode(imf_raw_pipeline *pipeline, imf_raw_frame_job *job,
-                                   imf_error *error) {
-    imf_picture *samples = &job->frame.samples;
-    *samples = imf_raw_samples_at(&job->frame.info, NULL);
-    IMF_TRY(fit_buffer(job, &pipeline->samples,
-                       imf_size_mul(samples->stride, (size_t)samples->height), 1, error));
-    samples->data = pipeline->samples.data;
-    const thread_clock start = read_thread_clock();
-    IMF_TRY(imf_decoder_read(job->decoder, job->settings.threads, &job->frame, error));
-    record_decoding(job, start, (double)samples->width * samples->height);
-    return IMF_OK;
+static imf_status decode_on_gpu(imf_raw_pipeline *self, imf_frame_job *job, imf_error *error) {
+    const imf_picture layout = imf_gpu_samples_at(&job->frame.info, NULL);
+    IMF_TRY(open_queue(self, job, error));
+    IMF_TRY(
+        imf_buffer_fit(&self->samples, IMF_ON_GPU, layout.stride * (size_t)layout.height, error));
+    job->frame.samples = imf_gpu_samples_at(&job->frame.info, self->samples.data);
+    const double start_ms = imf_now_ms();
+    IMF_TRY(imf_decoder_read_on(job->decoder, &self->queue, &self->decoder, &job->frame, error));
+    job->spent_ms[IMF_BOUND_DECODING] += imf_now_ms() - start_ms;
+    job->settings.samples_on_gpu =
+        !imf_host_reads_samples(job->task->run, &job->settings.placement);
+    return job->settings.samples_on_gpu ? IMF_OK : download_samples(self, job, error);
 }
 
 /* ---- Planning ---- */
 
-static bool is_prepared_for(const imf_raw_pipeline *self, const imf_raw_frame_job *job) {
+static bool is_prepared_for(const imf_raw_pipeline *self, const imf_frame_job *job) {
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a false difference only costs time
     const bool same_info = memcmp(&self->info, &job->frame.info, sizeof self->info) == 0;
     return self->prepared && same_info && !job->frame.opcodes &&
            job->settings.output == self->settings.output &&
+           job->settings.samples_on_gpu == self->settings.samples_on_gpu &&
            imf_same_placement(&job->settings.placement, &self->settings.placement);
 }
 
-static imf_status prepare(imf_raw_pipeline *self, imf_raw_frame_job *job, imf_error *error) {
+static imf_status prepare(imf_raw_pipeline *self, imf_frame_job *job, imf_error *error) {
     imf_run *run = job->task->run;
     const double start_ms = imf_now_ms();
     self->prepared = false;
@@ -129,31 +79,14 @@ static imf_status prepare(imf_raw_pipeline *self, imf_raw_frame_job *job, imf_er
     return IMF_OK;
 }
 
-/* Unless --device names it, encoding stays on the CPU if a library is missing or memory is short.
- */
-static imf_status place_encoding(imf_raw_frame_job *job, imf_error *error) {
-    imf_run *run = job->task->run;
-    const imf_gpu_encoder *encoder = imf_output_gpu_encoder(job->output);
-    const bool demanded = imf_placement_demands_gpu(&run->placement, &imf_stage_encode);
-    job->gpu_encoder = NULL;
-    if (!encoder || imf_placement_of(&job->settings.placement, &imf_stage_encode) != IMF_GPU)
-        return IMF_OK;
-    const imf_rect crop = job->frame.info.crop;
-    const size_t picture =
-        (size_t)crop.width * crop.height * 3 * imf_sample_size(job->output->type);
-    const size_t needed = IMF_MIN(picture, encoder->most_strip_bytes) * encoder->memory_factor;
-    imf_status status = encoder->load ? encoder->load(error) : IMF_OK;
-    if (status == IMF_OK && !demanded && needed > job->settings.memory)
-        status = IMF_FAIL(error, IMF_ERROR_MEMORY, "the GPU's share of memory is too small");
-    if (status != IMF_OK && !demanded)
-        imf_run_note(run, "pictures were encoded on the CPU: %s", error->message);
-    job->gpu_encoder = status == IMF_OK ? encoder : NULL;
-    return demanded ? status : IMF_OK;
-}
-
-imf_status imf_raw_pipeline_plan(imf_raw_pipeline *pipeline, imf_raw_frame_job *job,
-                                 imf_error *error) {
-    if (!explains(job)) {
+imf_status imf_raw_pipeline_plan(imf_raw_pipeline *pipeline, imf_frame_job *job, imf_error *error) {
+    job->settings.samples_on_gpu = false;
+    const imf_status decoded = job->decodes_on_gpu ? decode_on_gpu(pipeline, job, error) : IMF_OK;
+    if (decoded != IMF_OK) { /* Nothing may go on using the task or the input. */
+        imf_queue_close(&pipeline->queue);
+        return decoded;
+    }
+    if (!imf_option_flag(job->task->run->options, "explain")) {
         IMF_TRY(imf_verify_raw(job->task, &job->frame, &job->settings, error));
         IMF_TRY(imf_save_stages(job->task, &job->frame, &job->settings, error));
     }
@@ -161,10 +94,10 @@ imf_status imf_raw_pipeline_plan(imf_raw_pipeline *pipeline, imf_raw_frame_job *
         imf_developer_begin_again(pipeline->developer);
     else
         IMF_TRY(prepare(pipeline, job, error));
-    IMF_TRY(place_encoding(job, error));
     job->schedule = (imf_schedule){0};
     if (job->decoder)
-        imf_schedule_add(&job->schedule, &imf_stage_decode, IMF_CPU);
+        imf_schedule_add(&job->schedule, &imf_stage_decode,
+                         job->decodes_on_gpu ? IMF_GPU : IMF_CPU);
     imf_schedule_append(&job->schedule, imf_developer_schedule(pipeline->developer));
     if (job->output->sink)
         imf_schedule_add(&job->schedule, &imf_stage_encode, job->gpu_encoder ? IMF_GPU : IMF_CPU);
@@ -179,7 +112,7 @@ static bool stages_end_on_gpu(const imf_raw_pipeline *self) {
 }
 
 /* Bands stay on the GPU if they are made there, and nothing on the host wants to see them. */
-static imf_device device_of_bands(const imf_raw_pipeline *self, const imf_raw_frame_job *job) {
+static imf_device device_of_bands(const imf_raw_pipeline *self, const imf_frame_job *job) {
     const bool host_looks =
         (job->output->sink && !job->gpu_encoder) ||
         (job->array ? !imf_view_on_gpu(job->array) : imf_thumbnail_step(job->task, 1, 1) > 0);
@@ -191,7 +124,7 @@ static bool bands_lie_in_array(const imf_sink_target *target) {
 }
 
 /* The encoding may point to `capture`. */
-static imf_sink_target target_of(const imf_raw_pipeline *self, const imf_raw_frame_job *job,
+static imf_sink_target target_of(const imf_raw_pipeline *self, const imf_frame_job *job,
                                  imf_capture *capture) {
     *capture = job->frame.info.capture;
     imf_sink_target target = {job->task,
@@ -214,7 +147,7 @@ static imf_sink_target target_of(const imf_raw_pipeline *self, const imf_raw_fra
 
 /* A band is tall enough to keep every thread busy, and made of whole strips. One in a buffer is
  * also small enough to stay in the cache. */
-static int band_rows(const imf_raw_pipeline *self, const imf_raw_frame_job *job,
+static int band_rows(const imf_raw_pipeline *self, const imf_frame_job *job,
                      const imf_sink_target *target) {
     const imf_picture_format *format = &target->format;
     const size_t stride = imf_format_row_bytes(format), threads = (size_t)job->settings.threads;
@@ -234,7 +167,7 @@ static int band_rows(const imf_raw_pipeline *self, const imf_raw_frame_job *job,
     return (int)IMF_MIN(IMF_MAX(bytes / stride / round, 1) * round, (size_t)format->height);
 }
 
-static imf_status run_bands(imf_raw_pipeline *self, imf_raw_frame_job *job, imf_sinks *sinks,
+static imf_status run_bands(imf_raw_pipeline *self, imf_frame_job *job, imf_sinks *sinks,
                             imf_error *error) {
     const imf_picture_format *format = &self->format;
     const int rows = band_rows(self, job, &sinks->target);
@@ -243,8 +176,8 @@ static imf_status run_bands(imf_raw_pipeline *self, imf_raw_frame_job *job, imf_
         !in_array && sinks->target.bands_on == IMF_GPU ? &self->encoder.band : NULL;
     const size_t stride = in_array ? imf_view_row_stride(job->array) : imf_format_row_bytes(format);
     if (!in_array && !gpu_room)
-        IMF_TRY(fit_buffer(job, &self->band, stride * (size_t)rows, (double)format->height / rows,
-                           error));
+        IMF_TRY(imf_frame_job_fit(job, &self->band, stride * (size_t)rows,
+                                  (double)format->height / rows, error));
     for (int row = 0; row < format->height; row += rows) {
         IMF_TRY(job->progress(job->owner, (double)row / format->height, error));
         void *data = in_array ? (char *)job->array->data + (size_t)row * stride : self->band.data;
@@ -266,8 +199,7 @@ static double sum_of(const double *spent_ms) {
     return sum;
 }
 
-imf_status imf_raw_pipeline_run(imf_raw_pipeline *pipeline, imf_raw_frame_job *job,
-                                imf_error *error) {
+imf_status imf_raw_pipeline_run(imf_raw_pipeline *pipeline, imf_frame_job *job, imf_error *error) {
     imf_capture capture;
     imf_sinks sinks = {target_of(pipeline, job, &capture)};
     sinks.target.encoding.disk_ms = &job->spent_ms[IMF_BOUND_DISK];
@@ -279,7 +211,7 @@ imf_status imf_raw_pipeline_run(imf_raw_pipeline *pipeline, imf_raw_frame_job *j
     const double start_ms = imf_now_ms(), spent_before_ms = sum_of(job->spent_ms);
     imf_status status = run_bands(pipeline, job, &sinks, error);
     if (status != IMF_OK && job->gpu_encoder) /* Its queue may still refer to the task. */
-        imf_raw_pipeline_reset(pipeline);
+        imf_queue_close(&pipeline->queue);
     status = imf_sinks_finish(&sinks, status, error);
     /* Whatever time nothing else has claimed was the sinks'. */
     job->spent_ms[IMF_BOUND_ENCODING] +=
@@ -287,11 +219,14 @@ imf_status imf_raw_pipeline_run(imf_raw_pipeline *pipeline, imf_raw_frame_job *j
     return status;
 }
 
-void imf_raw_pipeline_describe(const imf_raw_pipeline *pipeline, const imf_raw_frame_job *job,
+void imf_raw_pipeline_describe(const imf_raw_pipeline *pipeline, const imf_frame_job *job,
                                imf_text *text) {
     imf_schedule_describe(&job->schedule, text);
     imf_developer_describe(pipeline->developer, text);
-    if (!job->output->sink)
+    if (job->gpu_bytes > 0)
+        imf_text_add(text, "  memory for decoding and encoding on the GPU: %s\n",
+                     imf_phrase_bytes((double)job->gpu_bytes).text);
+    if (!job->output->sink || (job->settings.samples_on_gpu && job->gpu_encoder))
         return;
     imf_capture capture;
     const imf_sink_target target = target_of(pipeline, job, &capture);
@@ -302,16 +237,12 @@ void imf_raw_pipeline_describe(const imf_raw_pipeline *pipeline, const imf_raw_f
                  imf_phrase_bytes((double)imf_format_row_bytes(&target.format) * rows).text, rows);
 }
 
-void imf_raw_pipeline_reset(imf_raw_pipeline *pipeline) {
-    imf_queue_close(&pipeline->queue);
-    imf_encoder_scratch_free(&pipeline->encoder);
-    imf_developer_destroy(pipeline->developer);
-    pipeline->developer = NULL;
-    pipeline->prepared = false;
-}
-
 void imf_raw_pipeline_free(imf_raw_pipeline *pipeline) {
-    imf_raw_pipeline_reset(pipeline);
+    imf_queue_close(&pipeline->queue);
+    imf_developer_destroy(pipeline->developer);
+    imf_decode_scratch_free(&pipeline->decoder);
+    imf_encoder_scratch_free(&pipeline->encoder);
     imf_buffer_free(&pipeline->samples);
     imf_buffer_free(&pipeline->band);
+    *pipeline = (imf_raw_pipeline){0};
 }

@@ -31,7 +31,6 @@ typedef struct {
     int (*strip_rows)(const imf_picture_format *format, const imf_encoding *encoding);
     imf_status (*compress)(const imf_gpu_strip *strip, imf_compressed_strip *compressed,
                            imf_error *error);
-    size_t most_strip_bytes;
     int memory_factor; /* It needs so many times a strip's bytes on the GPU, the strip included. */
 } imf_gpu_encoder;
 

@@ -45,7 +45,7 @@ int nvjpegEncodeRetrieveBitstream(void *library, void *state, uint8_t *bytes, si
 IMF_SHARED_LIBRARY(nvjpeg, IMF_NVJPEG_SONAME, NVJPEG_FUNCTIONS)
 
 /* A restart interval counts blocks in 16 bits. */
-enum { MOST_STRIP_BLOCKS = 65535, MOST_STRIP_BYTES = MOST_STRIP_BLOCKS * 16 * 16 * 3 };
+enum { MOST_STRIP_BLOCKS = 65535 };
 
 struct imf_nvjpeg {
     void *library, *state, *params;
@@ -168,4 +168,4 @@ static int strip_rows(const imf_picture_format *format, const imf_encoding *enco
     return imf_even_strip_rows(format->height, block_rows * side, side);
 }
 
-const imf_gpu_encoder imf_gpu_encoder_jpeg = {load, strip_rows, compress, MOST_STRIP_BYTES, 6};
+const imf_gpu_encoder imf_gpu_encoder_jpeg = {load, strip_rows, compress, 6};

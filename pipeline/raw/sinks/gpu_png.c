@@ -109,4 +109,4 @@ static imf_status compress(const imf_gpu_strip *strip, imf_compressed_strip *com
     return IMF_OK;
 }
 
-const imf_gpu_encoder imf_gpu_encoder_png = {NULL, strip_rows, compress, STRIP_BYTES, 4};
+const imf_gpu_encoder imf_gpu_encoder_png = {NULL, strip_rows, compress, 3};
