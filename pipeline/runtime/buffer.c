@@ -4,9 +4,9 @@
 
 #include "base/memory.h"
 
-/* Pinning runs at under 2 GB/s and holds up every other thread's CUDA calls, while an unpinned copy
- * runs at about 10 GB/s. Releasing pinned memory takes time too. */
-static const double COPIES_THAT_REPAY_PINNING = 16;
+/* Pinning and releasing take about as long as an unpinned copy, and hold up every other thread's
+ * CUDA calls. */
+static const double COPIES_THAT_REPAY_PINNING = 3;
 
 void imf_buffer_free(imf_buffer *buffer) {
     if (buffer->residence == IMF_ON_HOST)
