@@ -13,6 +13,14 @@ double imf_gpu_saving_ms(const imf_workload *work) {
     return each * fmax(work->files_left / work->files_at_once, 1);
 }
 
+void imf_device_choice_foresee(imf_device_choice *choice, double bytes) {
+    const double least_core_ms_a_byte = 4e-6;
+    imf_run *run = choice->run;
+    if (imf_placement_uses(&run->placement, IMF_AUTO) &&
+        bytes * least_core_ms_a_byte / run->threads > choice->overhead_ms)
+        imf_run_start_gpu(run);
+}
+
 void imf_device_choice_weigh(imf_device_choice *choice, const imf_workload *work) {
     imf_run *run = choice->run;
     if (gpu_is_named(choice) || !imf_placement_uses(&run->placement, IMF_AUTO))

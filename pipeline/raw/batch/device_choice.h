@@ -24,6 +24,9 @@ double imf_gpu_saving_ms(const imf_workload *work);
 
 /* Begins the start of a GPU that is asked for by name. */
 imf_device_choice imf_device_choice_begin(imf_run *run);
+/* Before any file is opened: begins the GPU's start if files of so many bytes will surely repay it.
+ * Opening a camera's first file can take as long as that start. */
+void imf_device_choice_foresee(imf_device_choice *choice, double bytes);
 /* Before a file is decoded: begins the GPU's start, if that is worth it. */
 void imf_device_choice_weigh(imf_device_choice *choice, const imf_workload *work);
 /* After it is decoded. `*gpu` is NULL unless the placement uses one, and is then selected for this
