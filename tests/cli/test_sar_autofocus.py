@@ -135,6 +135,61 @@ def test_a_sharp_image_is_left_as_it_is(sar, tmp_path, level):
     assert not np.load(tmp_path / "fix.npy").any()
 
 
+def row_of(places, values=None, y=0):
+    return [((x, y, 0), 1 if values is None else values[i]) for i, x in enumerate(places)]
+
+
+def turns(count, seed):
+    return np.exp(2j * np.pi * np.random.default_rng(seed).random(count))
+
+
+SCENES = {
+    "two reflectors": row_of([-2, 2]),
+    "two close reflectors": row_of([-0.4, 0.4], [1, -1j]),
+    "two unequal reflectors": row_of([-5, 6], [1, 0.5j]),
+    "three reflectors": row_of([-7, 1, 4], turns(3, 1)),
+    "a fence": row_of(np.arange(-8, 9, 2)),
+    "a long fence": row_of(np.arange(-15, 16, 2.5)),
+    "a crooked fence": row_of(np.arange(-6, 7, 1.5), turns(9, 2)),
+    "an orchard": [post for y in (-8, -3, 2, 7) for post in row_of(np.arange(-8, 9, 2), y=y)],
+    "clutter at one range": row_of(np.linspace(-12, 12, 60), turns(60, 3)),
+}
+
+
+def assert_left_alone(sar, arguments, reason):
+    found = sar(*arguments, "--autofocus")
+    assert np.array_equal(found.image, sar(*arguments).image)
+    assert reason in found.report["autofocus"]["reason"]
+
+
+@pytest.mark.parametrize("scene", SCENES)
+def test_a_scene_without_an_error_is_not_made_sharper(sar, tmp_path, scene):
+    samples = RADAR.echoes(SCENES[scene]) + noise((128, 80), 0.3)
+    assert_left_alone(sar, [*save(tmp_path, RADAR, samples), *GRID], "no error")
+
+
+@pytest.mark.parametrize("pulses", [16, 32, 128])
+def test_noise_gains_no_target(sar, tmp_path, pulses):
+    for seed in range(3):
+        samples = np.random.default_rng(seed).normal(size=(pulses, 80, 2)) @ [1, 1j]
+        arguments = [*save(tmp_path, spotlight(pulses=pulses), samples), *GRID]
+        assert sar(*arguments, "--autofocus").report["autofocus"]["model"] == "none"
+
+
+def test_a_moving_target_does_not_blur_the_others(sar, tmp_path):
+    mover = 10 * RADAR.echo((3, 5, 0)) * np.exp(8j * np.linspace(-1, 1, 128) ** 2)[:, None]
+    arguments = [*save(tmp_path, RADAR, RADAR.echoes(TARGETS) + mover), *GRID]
+    assert_left_alone(sar, arguments, "would blur others")
+
+
+def test_one_target_under_an_antenna_pattern_is_repaired(sar, tmp_path):
+    samples = RADAR.echo((0, 0, 0)) * np.exp(-2 * np.linspace(-1, 1, 128) ** 2)[:, None]
+    samples = samples + noise((128, 80), 0.3)
+    clean = sar(*save(tmp_path, RADAR, samples), *GRID)
+    found = sar(*save(tmp_path, RADAR, spoil(samples, "smooth")), *GRID, "--autofocus")
+    assert_recovered(found, clean)
+
+
 def test_an_error_little_above_the_noise_is_removed(sar, tmp_path):
     error = 0.2 * phase_error("random", 128)
     samples = RADAR.echoes(TARGETS) * np.exp(1j * error)[:, None] + noise((128, 80), 1)

@@ -25,7 +25,8 @@ imf_autofocus_request imf_autofocus_request_of(imf_task *task, const imf_placeme
 typedef struct {
     double entropy_before, entropy_after;
     imf_error_model model;
-    int points, rounds; /* the rounds that made the image sharper */
+    int points, rounds;    /* the rounds that made the image sharper */
+    imf_focus_doubt doubt; /* if there were none */
 } imf_autofocus_result;
 
 /* `image` is that of the correction's echoes, before and after. Both stay as they are unless the

@@ -174,6 +174,23 @@ static void centre_by_phase(imf_tracker *self, int index) {
     point->misfit = imf_minus(solution_of(&envelope), solution_of(&phase));
 }
 
+imf_vector imf_way_back(const imf_tracker *self) {
+    const size_t run = IMF_DIV_UP(self->span, (size_t)4 * DIRECTION_SAMPLES);
+    plane_fit fit = {0};
+    for (int k = 0; k < self->point_count; k++) {
+        const double coherence = imf_coherence_of(self, k);
+        for (size_t p = run / 2; p < self->pulses; p += run) {
+            double *const *shift = self->flight.shift;
+            const imf_vector look = imf_look_from(self, self->points[k].at, p);
+            const imf_complex gate = self->gates[(size_t)k * self->pulses + p].at[IMF_PROMPT];
+            add_equation(&fit, look,
+                         -imf_dot(look, (imf_vector){{shift[0][p], shift[1][p], shift[2][p]}}),
+                         imf_power_of(gate) * coherence * coherence);
+        }
+    }
+    return solution_of(&fit);
+}
+
 void imf_centre_points(imf_tracker *self, size_t parts, bool far) {
     const size_t run = far ? 1 : IMF_MAX(self->span / NEAR_SEARCH_PARTS, 1);
     imf_space_knots(self, parts);

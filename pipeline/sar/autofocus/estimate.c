@@ -5,7 +5,9 @@
 
 /* A model with more freedom must make the points this much brighter. */
 static const double WORTHWHILE = 1.02;
-static const double LARGE_RADIANS = 1;   /* rms */
+static const double LARGE_RADIANS = 1;                    /* rms */
+static const double SLIGHT_GAIN = 2.2, MODERATE_GAIN = 5; /* in power */
+static const double MOST_CELLS_MOVED = 3;
 static const double HARMLESS_BINS = 0.6; /* of drift in range over the aperture */
 /* An estimate is the error plus noise. Removing it helps once the error is the larger, which is at
  * twice the noise's variance; the rest is a margin. */
@@ -58,19 +60,12 @@ static void follow_envelopes(imf_tracker *t) {
         (t->wide ? remove_misfit : remove_drift)(t);
 }
 
-static imf_complex value_of(const imf_tracker *t, int point) {
-    imf_complex sum = {0, 0};
-    for (size_t p = 0; p < t->pulses; p++)
-        sum = imf_add_scaled(sum, t->gates[(size_t)point * t->pulses + p].at[IMF_PROMPT], 1);
-    return sum;
-}
-
 /* The points' total power in the image. */
 static double brightness(const imf_tracker *t, int *brightest) {
     double powers[IMF_MOST_CHIP_POINTS] = {0}, total = 0;
 #pragma omp parallel for num_threads(t->threads)
     for (int k = 0; k < t->point_count; k++)
-        powers[k] = imf_power_of(value_of(t, k));
+        powers[k] = imf_power_of(imf_value_of(t, k));
     *brightest = 0;
     for (int k = 0; k < t->point_count; k++) {
         total += powers[k];
@@ -84,7 +79,7 @@ static double brightness(const imf_tracker *t, int *brightest) {
 static double noise_variance(const imf_tracker *t) {
     imf_complex values[IMF_MOST_CHIP_POINTS];
     for (int k = 0; k < t->point_count; k++)
-        values[k] = imf_add_scaled((imf_complex){0, 0}, value_of(t, k), 1 / (float)t->span);
+        values[k] = imf_add_scaled((imf_complex){0, 0}, imf_value_of(t, k), 1 / (float)t->span);
     double before = 0, shake = 0, energy = 1e-300;
     for (size_t p = 0; p < t->pulses; p++) {
         imf_complex echo = {0, 0};
@@ -132,19 +127,49 @@ static void polish(imf_tracker *t) {
 typedef struct {
     double brightness, noise_variance;
     imf_error_model model;
-    imf_tracked_point brightest;
+    imf_tracked_point brightest, first; /* the latter was the brightest pixel */
+    double first_gain;                  /* in power */
+    /* Of all the corrections that were tried: whether any had evidence, and what else held one
+     * back. */
+    bool error_shown;
+    imf_focus_doubt doubt;
 } outcome;
 
-static void keep_if_better(const imf_tracker *t, outcome *best) {
+/* How many resolution cells across range a point would move by going `way`. */
+static double cells_across(const imf_tracker *t, const imf_tracked_point *point, imf_vector way) {
+    return fabs(t->radians_per_m * imf_dot(point->sweep, way)) * (double)t->span / (2 * IMF_PI);
+}
+
+static void keep_if_better(imf_tracker *t, outcome *best) {
     int brightest;
     const double found = brightness(t, &brightest);
     if (!(found > best->brightness * WORTHWHILE))
         return;
-    *best = (outcome){found, noise_variance(t), t->model, t->points[brightest]};
+    best->error_shown = best->error_shown || imf_echoes_show_error(t);
+    if (imf_blurs_sharp_point(t)) {
+        best->doubt = IMF_FOCUS_BLURS_OTHERS;
+        return;
+    }
+    const bool moves = t->model == IMF_ERRORS_POSITION;
+    const imf_vector way = moves ? imf_way_back(t) : (imf_vector){{0}};
+    /* A blur over n cells dims a target about n times, so it cannot have been farther away. */
+    const double gain = imf_coherence_of(t, 0) / t->first_coherences[0];
+    const imf_vector moved = imf_minus(imf_moved(t->points[0].at, way, 1), t->first_place);
+    if (moves && gain < MODERATE_GAIN &&
+        cells_across(t, &t->points[0], moved) > 1.5 * fmax(gain, 1)) {
+        best->doubt = IMF_FOCUS_MOVES_SCENE;
+        return;
+    }
+    *best = (outcome){found, noise_variance(t), t->model, t->points[brightest], t->points[0],
+                      gain,  best->error_shown};
+    best->brightest.at = imf_moved(best->brightest.at, way, 1);
+    best->first.at = imf_moved(best->first.at, way, 1);
     const imf_flight *f = &t->flight;
-    for (size_t p = 0; p < t->pulses; p++)
-        t->kept[p] =
-            (imf_pulse_error){f->phase[p], {f->shift[0][p], f->shift[1][p], f->shift[2][p]}};
+    for (size_t p = 0; p < t->pulses; p++) {
+        t->kept[p].phase = f->phase[p];
+        for (int axis = 0; axis < 3; axis++)
+            t->kept[p].shift[axis] = f->shift[axis][p] + way.at[axis];
+    }
 }
 
 static void try_model(imf_tracker *t, const imf_gathering *gathering, imf_error_model model,
@@ -157,7 +182,8 @@ static void try_model(imf_tracker *t, const imf_gathering *gathering, imf_error_
         fit_motion(t);
     }
     polish(t);
-    keep_if_better(t, best);
+    if (model == IMF_ERRORS_PHASE || imf_has_two_targets(t))
+        keep_if_better(t, best);
 }
 
 /* Makes the tracker's correction the sum of `errors` and the one kept. */
@@ -186,7 +212,7 @@ static bool unwrap_phase(const imf_tracker *t) {
 
 /* A constant and a ramp of phase do not change the focus. A smooth error is given neither, so that
  * the image stays where it was, unless the envelope would then drift. */
-static void settle_phase(imf_tracker *t, imf_tracked_point *brightest) {
+static void settle_phase(imf_tracker *t, outcome *best) {
     double *phase = t->flight.phase;
     if (!unwrap_phase(t)) {
         for (size_t p = 0; p < t->pulses; p++)
@@ -194,10 +220,22 @@ static void settle_phase(imf_tracker *t, imf_tracked_point *brightest) {
         return;
     }
     const double slope = imf_remove_trend(t, phase), metres = slope / t->radians_per_m;
-    if (fabs(metres * t->bins_per_m) * (double)t->span > HARMLESS_BINS)
+    if (fabs(metres * t->bins_per_m) * (double)t->span > HARMLESS_BINS) {
         add_ramp(t, slope);
-    else
-        imf_move_point(brightest, 0, -metres);
+        return;
+    }
+    imf_move_point(&best->brightest, 0, -metres);
+    imf_move_point(&best->first, 0, -metres);
+}
+
+/* By how many cells the correction moves a target that was nearly in focus, and so in its place
+ * already. */
+static double needless_move(const imf_tracker *t, const outcome *best) {
+    const imf_vector way = imf_minus(t->first_place, best->first.at);
+    const double bins =
+        t->model == IMF_ERRORS_POSITION ? t->bins_per_m * imf_dot(best->first.look, way) : 0;
+    return best->first_gain < SLIGHT_GAIN ? fmax(cells_across(t, &best->first, way), fabs(bins) / 2)
+                                          : 0;
 }
 
 static double nearest_on(imf_axis axis, double value) {
@@ -218,17 +256,14 @@ static void align_with_pixels(imf_tracker *t, const imf_grid *grid,
 /* Of the correction, as a phase along the sights. */
 static double mean_square(const imf_tracker *t) {
     double energy = 0;
-    for (size_t p = 0; p < t->pulses; p++) {
-        const imf_flight *f = &t->flight;
-        const imf_vector shift = {{f->shift[0][p], f->shift[1][p], f->shift[2][p]}};
-        energy += pow(f->phase[p] - t->radians_per_m * imf_dot(shift, t->sights[p]), 2);
-    }
+    for (size_t p = 0; p < t->pulses; p++)
+        energy += pow(imf_phase_along_sight(t, p), 2);
     return energy / (double)t->pulses;
 }
 
 static void estimate(imf_tracker *t, const imf_gathering *gathering, const imf_grid *grid,
                      imf_estimation *estimation, imf_pulse_error *errors) {
-    outcome best = {0};
+    outcome best = {.error_shown = estimation->refining};
     for (imf_error_model model = IMF_ERRORS_PHASE; model <= IMF_ERRORS_POSITION; model++) {
         if (estimation->model != model && estimation->model != IMF_ERRORS_AUTO)
             continue;
@@ -236,17 +271,25 @@ static void estimate(imf_tracker *t, const imf_gathering *gathering, const imf_g
             try_model(t, gathering, model, FROM_IMAGE, &best);
         try_model(t, gathering, model, estimation->refining ? FROM_ESTIMATE : FROM_PAIRS, &best);
     }
-    if (!(best.brightness > 0 && isfinite(best.brightness)))
+    estimation->doubt = best.error_shown ? best.doubt : IMF_FOCUS_NO_EVIDENCE;
+    if (!(best.error_shown && best.brightness > 0 && isfinite(best.brightness)))
         return;
     t->model = estimation->model = best.model;
     estimation->noise_variance = best.noise_variance;
     total_up(t, errors);
     if (t->model == IMF_ERRORS_PHASE)
-        settle_phase(t, &best.brightest);
+        settle_phase(t, &best);
     const double size = mean_square(t);
     if (size < ABOVE_NOISE * best.noise_variance)
         return;
-    if (size > LARGE_RADIANS * LARGE_RADIANS)
+    const double cells = needless_move(t, &best);
+    if (cells > MOST_CELLS_MOVED) {
+        estimation->doubt = IMF_FOCUS_MOVES_SCENE;
+        return;
+    }
+    if (cells > 0.5)
+        imf_move_scene(t, imf_minus(t->first_place, best.first.at));
+    else if (size > LARGE_RADIANS * LARGE_RADIANS)
         align_with_pixels(t, grid, &best.brightest);
     const imf_flight *f = &t->flight;
     for (size_t p = 0; p < t->pulses; p++)

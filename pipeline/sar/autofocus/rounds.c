@@ -148,6 +148,7 @@ static imf_status run_rounds(focuser *self, imf_error *error) {
         IMF_TRY(run_round(self, &gain, error));
     }
     self->result->entropy_after = self->sharpness.entropy;
+    self->result->doubt = self->estimation.doubt;
     self->result->model = self->estimation.model;
     return IMF_OK;
 }

@@ -16,8 +16,8 @@ static imf_status check_npy_name(const char *text, imf_error *error) {
 
 const imf_param imf_autofocus_params[] = {
     {"autofocus", IMF_PARAM_FLAG,
-     .help = "Estimate the error of each pulse from the image's bright points, and remove it. An "
-             "image that does not get sharper is left as it is."},
+     .help = "Estimate the error of each pulse from the image's bright points, and remove it. "
+             "Without evidence of an error, the image is left as it is."},
     {"autofocus-model", IMF_PARAM_CHOICE, "auto|phase|position", "auto",
      .help = "What is wrong: each pulse's phase, by any amount, or the antenna's position, which "
              "drifts. auto tries both."},
@@ -135,6 +135,13 @@ static void list_errors(const imf_correction *correction, json_t **entry) {
 
 static void report(imf_task *task, const imf_correction *correction,
                    const imf_autofocus_result *result) {
+    static const char *const reasons[] = {
+        [IMF_FOCUS_NOT_SHARPER] = "no correction makes it sharper",
+        [IMF_FOCUS_NO_EVIDENCE] =
+            "the echoes show no error that the scene or noise could not have made",
+        [IMF_FOCUS_MOVES_SCENE] = "the correction would move the scene for little gain",
+        [IMF_FOCUS_BLURS_OTHERS] =
+            "what focuses one target would blur others, so that one may be moving"};
     const char *model = result->rounds == 0                 ? "none"
                         : result->model == IMF_ERRORS_PHASE ? "phase"
                                                             : "position";
@@ -146,11 +153,12 @@ static void report(imf_task *task, const imf_correction *correction,
                   "entropy_after", imf_json_number(result->entropy_after), "phase_error_rms",
                   imf_json_number(phase), "position_error_rms", imf_json_number(position));
     list_errors(correction, &entry);
+    if (result->rounds == 0)
+        imf_json_set(&entry, "reason", json_string(reasons[result->doubt]));
     imf_task_detail(task, "autofocus", entry);
     if (result->rounds == 0)
-        imf_run_note(task->run,
-                     "autofocus: found no sharper image, and kept this one; entropy %.3f",
-                     result->entropy_before);
+        imf_run_note(task->run, "autofocus: kept the image as it is, since %s; entropy %.3f",
+                     reasons[result->doubt], result->entropy_before);
     else
         imf_run_note(
             task->run,

@@ -17,17 +17,18 @@ static imf_status allocate(imf_tracker *self, imf_error *error) {
     const struct {
         void *pointer;
         size_t bytes;
-    } buffers[] = {{&table, IMF_COUNT(columns) * pulses * sizeof *table},
-                   {&self->stand_ins, pulses * sizeof *self->stand_ins},
-                   {&self->sights, pulses * sizeof *self->sights},
-                   {&self->origins, points * pulses * sizeof *self->origins},
-                   {&self->gates, points * pulses * sizeof *self->gates},
-                   {&self->knots, points * knots * sizeof *self->knots},
-                   {&self->knot_errors, knots * sizeof *self->knot_errors},
-                   {&self->sightings, points * knots * sizeof *self->sightings},
-                   {&self->kept, pulses * sizeof *self->kept},
-                   {&self->scratch, points * self->scratch_size * sizeof *self->scratch},
-                   {&self->roots, self->scratch_size / 2 * sizeof *self->roots}};
+    } buffers[] = {
+        {&table, IMF_COUNT(columns) * pulses * sizeof *table},
+        {&self->stand_ins, pulses * sizeof *self->stand_ins},
+        {&self->sights, pulses * sizeof *self->sights},
+        {&self->origins, points * pulses * sizeof *self->origins},
+        {&self->gates, points * pulses * sizeof *self->gates},
+        {&self->knots, points * knots * sizeof *self->knots},
+        {&self->knot_errors, knots * sizeof *self->knot_errors},
+        {&self->sightings, points * knots * sizeof *self->sightings},
+        {&self->kept, pulses * sizeof *self->kept},
+        {&self->scratch, IMF_MAX(points, 3) * self->scratch_size * sizeof *self->scratch},
+        {&self->roots, self->scratch_size / 2 * sizeof *self->roots}};
     for (size_t i = 0; i < IMF_COUNT(buffers); i++)
         IMF_TRY(imf_arena_alloc(&self->arena, IMF_ON_HOST, buffers[i].pointer, buffers[i].bytes,
                                 error));
@@ -107,7 +108,9 @@ static void find_origins_and_sights(imf_tracker *self, const imf_chip_cutting *c
         imf_follow_point(self, k);
     }
     self->span = IMF_MAX(seen / (size_t)self->point_count, 2);
-    imf_vector middle = self->points[0].at;
+    for (int k = 0; k < self->point_count; k++)
+        self->first_coherences[k] = imf_coherence_of(self, k);
+    imf_vector middle = self->first_place = self->points[0].at;
     double energy = 1e-300;
     for (const imf_tracked_point *point = self->points; point < self->points + self->point_count;
          point++) {
@@ -203,4 +206,32 @@ void imf_correct_by_found(imf_tracker *self) {
         for (int axis = 0; axis < 3; axis++)
             self->flight.shift[axis][p] += step * sight.at[axis];
     }
+}
+
+void imf_move_scene(imf_tracker *self, imf_vector way) {
+    const double steady = imf_dot(self->sights[self->pulses / 2], way);
+    for (size_t p = 0; p < self->pulses; p++) {
+        if (self->model == IMF_ERRORS_PHASE)
+            self->flight.phase[p] -= self->radians_per_m * (imf_dot(self->sights[p], way) - steady);
+        for (int axis = 0; self->model == IMF_ERRORS_POSITION && axis < 3; axis++)
+            self->flight.shift[axis][p] += way.at[axis];
+    }
+}
+
+imf_complex imf_value_of(const imf_tracker *t, int point) {
+    imf_complex sum = {0, 0};
+    for (size_t p = 0; p < t->pulses; p++)
+        sum = imf_add_scaled(sum, t->gates[(size_t)point * t->pulses + p].at[IMF_PROMPT], 1);
+    return sum;
+}
+
+double imf_coherence_of(const imf_tracker *t, int point) {
+    const double most = t->points[point].energy * (double)t->span + 1e-300;
+    return fmin(imf_power_of(imf_value_of(t, point)) / most, 1);
+}
+
+double imf_phase_along_sight(const imf_tracker *t, size_t pulse) {
+    const imf_flight *f = &t->flight;
+    const imf_vector shift = {{f->shift[0][pulse], f->shift[1][pulse], f->shift[2][pulse]}};
+    return f->phase[pulse] - t->radians_per_m * imf_dot(shift, t->sights[pulse]);
 }

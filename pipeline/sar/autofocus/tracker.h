@@ -46,6 +46,8 @@ typedef struct {
 
     imf_flight flight; /* with the trial correction */
     imf_tracked_point points[IMF_MOST_CHIP_POINTS];
+    imf_vector first_place;                        /* of the brightest pixel */
+    double first_coherences[IMF_MOST_CHIP_POINTS]; /* as they were gathered */
     imf_vector *sights; /* for each pulse, the direction from the points to the antennas */
     double *found;      /* for each pulse, the phase error that a step has found */
 
@@ -63,7 +65,7 @@ typedef struct {
     imf_sighting *sightings; /* [knot][point] */
     imf_pulse_error *kept;   /* room for a correction that may be the best */
 
-    imf_complex *scratch; /* [point][scratch_size], which is 2 * pulses or more */
+    imf_complex *scratch; /* [3 or more points][scratch_size], which is 2 * pulses or more */
     imf_complex *roots;   /* exp(-2j pi i / scratch_size) */
     size_t scratch_size;
 } imf_tracker;
@@ -77,6 +79,12 @@ void imf_tracker_reset(imf_tracker *tracker, const imf_gathering *gathering, imf
 /* These two bring one point's gates up to date, and its knots and its trust. */
 void imf_follow_point(imf_tracker *tracker, int point);
 void imf_smooth_point(imf_tracker *tracker, int point);
+/* These need gates: a point's value in the image, and the share of its energy that adds up there.
+ */
+imf_complex imf_value_of(const imf_tracker *tracker, int point);
+double imf_coherence_of(const imf_tracker *tracker, int point);
+/* A pulse's correction as a phase, for the middle of the points. */
+double imf_phase_along_sight(const imf_tracker *tracker, size_t pulse);
 /* Sets the knots about span / `parts` pulses apart, and at least two. */
 void imf_space_knots(imf_tracker *tracker, size_t parts);
 /* The direction from a point to the antennas. */
@@ -116,6 +124,8 @@ static inline double imf_wrap_angle(double angle) {
 double imf_remove_trend(const imf_tracker *tracker, double *values);
 /* Adds `found` to the correction, as phase or as motion along the sights. */
 void imf_correct_by_found(imf_tracker *tracker);
+/* Makes the correction move the image by `way`. A phase can move it only across range. */
+void imf_move_scene(imf_tracker *tracker, imf_vector way);
 
 /* The steps. */
 
@@ -134,5 +144,18 @@ void imf_correct_common_error(imf_tracker *tracker);
 void imf_polish(imf_tracker *tracker);
 /* The motion in three dimensions that explains how the points differ. Needs knots. */
 void imf_correct_motion(imf_tracker *tracker);
+/* The level move of the image that keeps a correction of positions from changing the ranges to the
+ * points, where they are bright. Needs gates. */
+imf_vector imf_way_back(const imf_tracker *tracker);
+
+/* The evidence for a correction. All need gates. */
+
+/* Whether the echoes hold more of an error than the scene and the noise could have made. */
+bool imf_echoes_show_error(imf_tracker *tracker);
+/* Whether a point that was in focus no longer is, as when a moving target has been focused. */
+bool imf_blurs_sharp_point(const imf_tracker *tracker);
+/* Whether two targets in different places are in focus. One alone tells nothing of motion across
+ * its sight. */
+bool imf_has_two_targets(const imf_tracker *tracker);
 
 #endif
