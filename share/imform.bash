@@ -13,15 +13,15 @@ _imform_commands() {
 # A command's options.
 _imform_options() {
   case "$1" in
-  'raw') echo '--help -o --output --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
-  'sar') echo '--help -o --output --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'raw') echo '--help -o --output --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'sar') echo '--help -o --output --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'compare') echo '--help --recursive --metrics --max-abs --min-psnr --max-error-db --json --diff --device --threads --isa --overwrite --report --quiet' ;;
   'info') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --threads --isa' ;;
   'devices') echo '--help' ;;
   'simulate raw') echo '--help -o --output --size --cfa --noise --seed --storage --threads --isa --overwrite' ;;
   'simulate sar') echo '--help -o --output --scene --target --range --frequency --resolution --pulses --samples --threads --isa --overwrite' ;;
-  'bench raw') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
-  'bench sar') echo '--help --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'bench raw') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'bench sar') echo '--help --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'bench') echo '--help --case --list --repeats --quick --json --device --threads --isa' ;;
   *) return 1 ;;
   esac
@@ -71,6 +71,7 @@ _imform_values() {
   'raw --threads') echo '' ;;
   'raw --isa') echo 'baseline avx2 avx512' ;;
   'raw --memory') echo '' ;;
+  'raw --gpu-memory') echo '' ;;
   'raw --report') echo 'PATH' ;;
   'raw --preset') echo 'PATH' ;;
   'raw --save-preset') echo 'PATH' ;;
@@ -140,6 +141,7 @@ _imform_values() {
   'sar --threads') echo '' ;;
   'sar --isa') echo 'baseline avx2 avx512' ;;
   'sar --memory') echo '' ;;
+  'sar --gpu-memory') echo '' ;;
   'sar --report') echo 'PATH' ;;
   'sar --preset') echo 'PATH' ;;
   'sar --save-preset') echo 'PATH' ;;
@@ -271,6 +273,7 @@ _imform_values() {
   'bench raw --threads') echo '' ;;
   'bench raw --isa') echo 'baseline avx2 avx512' ;;
   'bench raw --memory') echo '' ;;
+  'bench raw --gpu-memory') echo '' ;;
   'bench raw --report') echo 'PATH' ;;
   'bench raw --preset') echo 'PATH' ;;
   'bench raw --save-preset') echo 'PATH' ;;
@@ -339,6 +342,7 @@ _imform_values() {
   'bench sar --threads') echo '' ;;
   'bench sar --isa') echo 'baseline avx2 avx512' ;;
   'bench sar --memory') echo '' ;;
+  'bench sar --gpu-memory') echo '' ;;
   'bench sar --report') echo 'PATH' ;;
   'bench sar --preset') echo 'PATH' ;;
   'bench sar --save-preset') echo 'PATH' ;;

@@ -47,6 +47,8 @@ static const imf_param plan_params[] = {
     {"memory", IMF_PARAM_SIZE, "SIZE", .low = 1 << 20,
      .help = "A budget such as 512M, for the host and the GPU alike. The result is the same, "
              "formed in more pieces."},
+    {"gpu-memory", IMF_PARAM_SIZE, "SIZE", .low = 1 << 20,
+     .help = "A budget for the GPU alone. --memory is then for the host alone."},
     {0},
 };
 const imf_param_group imf_params_plan = {"running", plan_params};

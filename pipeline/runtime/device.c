@@ -115,6 +115,8 @@ imf_status imf_run_attempt(imf_run *run, imf_placement *placement, imf_attempt_f
 
 size_t imf_run_gpu_memory(const imf_run *run, const imf_gpu *gpu) {
     const size_t usable = gpu->free_memory / 8 * 7; /* the rest is for code and FFT plans */
+    if (imf_option_given(run->options, "gpu-memory"))
+        return IMF_MIN((size_t)imf_option_integer(run->options, "gpu-memory"), usable);
     return imf_option_given(run->options, "memory")
                ? IMF_MIN(run->memory, usable)
                : usable / (size_t)IMF_MAX(run->gpu_start.sharers, 1);

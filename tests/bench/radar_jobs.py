@@ -59,6 +59,7 @@ CASES = {
     "A-cpu": ("A", "--device cpu"),
     "B": ("B", ""),
     "B-1G": ("B", "--memory 1G"),
+    "B-1G-host": ("B", "--memory 1G --gpu-memory 40G"),
     "strip": ("strip", ""),
     "strip-direct": ("strip", "--method direct"),
 }

@@ -188,6 +188,16 @@ def test_the_copies_that_are_explained_are_those_that_run(
         assert next(row["amount"] for row in rows if row["name"] == "download") == 2 * 101 * 101
 
 
+def test_the_gpu_may_have_a_budget_of_its_own(imform, recording, gpu):
+    def pieces(*budgets):
+        grid = ["--x", "-15:15:0.05", "--y", "-14:14:0.04", "--device", "gpu", "-o", "a.tif"]
+        plan = imform("sar", *recording, *grid, *budgets, "--explain").stdout
+        return int(re.search(r"each of (\d+) piece", plan)[1])
+
+    assert pieces("--memory", "2M", "--gpu-memory", "200M") == 1
+    assert pieces("--memory", "200M", "--gpu-memory", "2M") > 3
+
+
 def test_pulses_too_long_for_the_budget_are_warned_of(sar, tmp_path):
     long = spotlight(pulses=4, samples=2**16)
     long.df = 5e3
