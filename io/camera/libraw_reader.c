@@ -76,9 +76,11 @@ static imf_status failure(int code, imf_error *error) {
                     code > 0 ? strerror(code) : libraw_strerror(code));
 }
 
-/* A DNG describes itself. Hasselblad's files name their sensor, and not their camera. */
+/* A DNG describes itself. Hasselblad's files name their sensor, and not their camera, and the
+ * list has one entry for all of Nikon's scanners. */
 static bool is_unlisted(const libraw_iparams_t *camera) {
     return !camera->dng_version && strcmp(camera->make, "Hasselblad") != 0 &&
+           !strcasestr(camera->model, "coolscan") &&
            !imf_libraw_lists(camera->make, camera->model) &&
            !imf_libraw_lists(camera->normalized_make, camera->normalized_model);
 }
@@ -150,6 +152,7 @@ imf_status imf_libraw_open(imf_libraw **reader, const imf_file *file, bool trust
     facts->unlisted = status == IMF_OK && is_unlisted(&(*reader)->raw->idata);
     if (status == IMF_OK)
         imf_libraw_describe_storage((*reader)->raw, facts);
+    facts->frames = (*reader)->raw->idata.raw_count;
     if (status != IMF_OK) {
         imf_libraw_close(*reader);
         *reader = NULL;
@@ -235,7 +238,7 @@ static imf_status check_jpeg_start(const imf_libraw *reader, const imf_libraw_st
 static imf_status unpack_once(imf_libraw *reader, int threads, imf_libraw_facts *facts,
                               imf_error *error) {
     const imf_raw_info before = facts->info, *info = &facts->info;
-    reader->input.missing = 0;
+    reader->input.missing = reader->input.zeros = 0;
     IMF_TRY(check_jpeg_start(reader, &facts->storage, error));
     const int code = unpack_with(reader->raw, threads);
     IMF_TRY(outcome_of(reader, LIBRAW_SUCCESS, error));
@@ -289,6 +292,7 @@ imf_status imf_libraw_unpack(imf_libraw *reader, int threads, imf_libraw_facts *
         imf_declared_end(reader->input.file) == 0)
         return IMF_FAIL_CUT_SHORT(error);
     IMF_TRY(status);
+    facts->zero_bytes = reader->input.zeros;
     return check_not_past_end(reader, threads, facts, error);
 }
 

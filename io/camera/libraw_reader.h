@@ -29,6 +29,8 @@ typedef struct {
     imf_raw_info info;
     float saturation;  /* where the maker says that the sensor clips, if below white; else 0 */
     char unpacker[64]; /* LibRaw's version, and its name for the format */
+    unsigned frames;
+    uint64_t zero_bytes;        /* of the samples as they are stored, in long runs */
     imf_libraw_storage storage; /* as it was when the file was opened */
 } imf_libraw_facts;
 

@@ -87,10 +87,19 @@ class input_stream final : public LibRaw_abstract_datastream {
         return input->status == IMF_OK;
     }
 
+    void count_zeros(const uint8_t *bytes, size_t count) {
+        const size_t run = 8 << 10;
+        for (size_t at = 0; at + run <= count; at += run)
+            input->zeros +=
+                bytes[at] == 0 && memcmp(bytes + at, bytes + at + 1, run - 1) == 0 ? run : 0;
+    }
+
     /* Metadata is read in small parts from here and there, and samples on and on. */
     bool refill() {
-        const size_t step =
-            filled && position == start + filled ? sizeof buffer : sizeof buffer / 8;
+        const bool read_through = filled && position == start + filled;
+        if (read_through)
+            count_zeros(buffer, (size_t)filled);
+        const size_t step = read_through ? sizeof buffer : sizeof buffer / 8;
         const size_t count = (size_t)std::min<uint64_t>(step, input->size - position);
         start = position;
         filled = fetch(buffer, count) ? count : 0;
@@ -102,6 +111,7 @@ class input_stream final : public LibRaw_abstract_datastream {
         wanted = (size_t)std::min<uint64_t>(wanted, input->size - std::min(position, input->size));
         if (wanted >= sizeof buffer) {
             const size_t got = fetch(target, wanted) ? wanted : 0;
+            count_zeros(target, got);
             position += got;
             return got;
         }

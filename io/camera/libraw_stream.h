@@ -15,6 +15,7 @@ typedef struct {
     int filler; /* if it is not 0, reads past the end succeed, and give this byte */
 
     uint64_t missing; /* bytes that were asked for past the end */
+    uint64_t zeros;   /* bytes that were read in long runs of zeros */
     imf_status status;
     imf_error error;
     void *stream;

@@ -104,8 +104,9 @@ static imf_status measure(trial *self, imf_dng_storage storage, imf_error *error
     if (status == IMF_OK)
         status = imf_dng_write(&writer, &self->truth, storage, error);
     IMF_TRY(imf_about(self->path, imf_writer_finish(&writer, status, error), error));
-    double libraw_ms;
-    IMF_TRY(imf_bench_time(self->bench, NULL, decode_libraw, self, &libraw_ms, error));
+    const double start_ms = imf_now_ms(); /* LibRaw takes up to a second, and so runs only once. */
+    IMF_TRY(decode_libraw(self, error));
+    const double libraw_ms = imf_now_ms() - start_ms;
     if (bench->uses_cpu)
         IMF_TRY(measure_on(self, NULL, 1, names[storage], libraw_ms, error));
     if (bench->uses_cpu && bench->run->threads > 1)
@@ -122,6 +123,7 @@ static imf_status measure_wanted(trial *self, const bool *wanted, imf_error *err
                                        imf_host_alloc(scene.height, self->truth.samples.stride));
     if (!self->decoded.data)
         return IMF_FAIL_MEMORY(error);
+    memset(self->decoded.data, 0, self->decoded.stride * scene.height);
     for (size_t i = 0; i < IMF_COUNT(names); i++)
         if (wanted[i])
             IMF_TRY(measure(self, (imf_dng_storage)i, error));

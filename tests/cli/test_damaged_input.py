@@ -10,8 +10,9 @@ import subprocess
 import makers
 import numpy as np
 import pytest
+import tifffile
 from camera import develop, noise, refusal, samples_of
-from dng import write_dng
+from dng import LONG, write_dng
 from test_makers import VARIANTS
 
 FILES = {name: lambda write=write: write()[0] for name, write in VARIANTS.items()} | {
@@ -132,3 +133,33 @@ def test_a_npy_file_that_is_no_mosaic(imform, tmp_path):
     assert "--cfa" in refusal(imform, path) and "--size" not in refusal(imform, path)
     np.save(path, np.ones((5, 32, 48), np.uint16))
     assert "[5, 32, 48]" in refusal(imform, path, "--cfa", "RGGB")
+
+
+def test_zeros_that_decode_to_other_values_get_a_warning(imform, tmp_path):
+    samples = 300 + noise((400, 300), 8)
+    samples[100:] = 0
+    table = np.arange(4096) + 200
+    path = write_dng(tmp_path / "a.dng", samples, linearization=table, white=4295)
+    assert "runs of zeros" in develop(imform, path, "--decoder", "libraw")[1]
+
+
+def test_options_that_do_not_apply_get_a_warning(imform, tmp_path):
+    path = write_dng(tmp_path / "a.dng", 1 + noise((32, 48, 3)))
+    said = develop(imform, path, "--packing", "u8", "--stride", 99, "--offset", 8)[1]
+    assert all(f"--{name} is not used" in said for name in ("packing", "stride", "offset"))
+    assert "give one level" in develop(imform, path, "--black", "1,2,3,4")[1]
+    assert develop(imform, path, "--black", "1")[1] == ""
+
+
+def test_a_makers_further_frames_get_a_warning(imform, tmp_path):
+    tags = makers.mosaic_tags("PENTAX", "PENTAX K-1", (40, 64), 16, 1)
+    places = {273: (LONG, 1024), 279: (LONG, 2 * 40 * 64)}
+    data = makers.tiff(tags | {330: (LONG, tags | places)}, b"", offsets=lambda _: places)
+    (tmp_path / "a.pef").write_bytes(data.ljust(1024) + noise((40, 64)).astype("<u2").tobytes())
+    assert "2 frames" in develop(imform, "a.pef")[1]
+
+
+def test_a_mosaic_in_a_tiff_is_turned_as_its_tag_says(imform, tmp_path):
+    samples = noise((32, 48), 16).astype(np.uint16)
+    tifffile.imwrite(tmp_path / "a.tif", samples, extratags=[(274, "H", 1, 6)])
+    assert np.array_equal(samples_of(imform, "a.tif"), np.rot90(samples, -1))

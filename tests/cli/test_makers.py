@@ -118,6 +118,14 @@ def test_canons_black_level_comes_from_its_margin(imform, tmp_path, device):
     assert np.abs(ours - theirs).max() <= (device == "gpu")
 
 
+@pytest.mark.unsanitized
+def test_the_margins_that_libraw_knows_for_a_real_sensor(imform):
+    """At this size, they are those of the EOS 20D."""
+    imform("simulate", "raw", "-o", "a.cr2", "--size", "3596x2360")
+    done = imform("info", "a.cr2")
+    assert "read by imform" in done.stdout and "3522 x 2348" in done.stdout and not done.stderr
+
+
 def test_sonys_lossless_tiles(imform, tmp_path, device):
     samples = noise((70, 96), 14)
     path = tmp_path / "a.arw"
@@ -147,26 +155,39 @@ def test_a_real_nef(imform, real_data, device):
     assert np.array_equal(samples_of(imform, path, *own(device)), theirs)
 
 
+def contested_cr2():
+    """LibRaw passes over which table a component names. In the one that these name, a difference
+    of 0 has become one of 32768, which in 16 bits is no less valid."""
+    samples = noise(SHAPE, 14)
+    data = makers.cr2(samples, bits=16)
+    start, scan = data.index(b"\xff\xc4\x00\x24"), data.index(b"\xff\xda\x00\x0a")
+    symbols = data[start + 21 : start + 38].replace(b"\0", b"\x10")
+    table = data[start : start + 4] + b"\2" + data[start + 5 : start + 21] + symbols
+    return data[:start] + table + data[start : scan + 6] + b"\x20" + data[scan + 7 :], samples
+
+
 def test_a_difference_from_libraw_keeps_that_camera_with_it(imform, tmp_path):
-    """LibRaw gives the second component the second table, whichever the scan names."""
-    data, samples = canon()
-    start = data.index(b"\xff\xc4\x00\x24")
-    second = bytearray(data[start : start + 38])
-    second[4], second[21], second[22] = 1, second[22], second[21]
-    scan = data.index(b"\xff\xda\x00\x0a")
+    data, samples = contested_cr2()
     (tmp_path / "in").mkdir()
     for name in "abc":
-        # The frame's first component now claims the changed table, which LibRaw passes over.
-        odd = data[:start] + second.replace(b"\x24\x01", b"\x24\x02") + data[start:]
-        odd = odd[: scan + 38 + 6] + b"\x20" + odd[scan + 38 + 7 :]
-        (tmp_path / "in" / f"{name}.cr2").write_bytes(odd)
+        (tmp_path / "in" / f"{name}.cr2").write_bytes(data)
     write(tmp_path, "nef lossless 14", "in/d.nef")
     imform("raw", "in", "-o", "out", "--device", "cpu", "--report", "r.json", "--wb", "none")
     files = json.loads((tmp_path / "r.json").read_text())["files"]
     said = [[w for w in file["warnings"] if "own reader" in w] for file in files]
     assert sum(map(len, said)) == 1 and not said[3]
+    assert "by up to 32768 levels" in str(said)
     assert np.array_equal(samples_of(imform, "in/b.cr2"), samples)
     assert "read by LibRaw" in imform("info", "in/b.cr2").stdout
+
+
+def test_verify_covers_decoding(imform, tmp_path, device):
+    path, _ = write(tmp_path, "nef lossy 12")
+    imform("raw", path, "-o", "a.png", "--verify", "--report", "r.json", *own(device))
+    row = json.loads((tmp_path / "r.json").read_text())["files"][0]["verify"]["stages"][0]
+    assert (row["name"], row["device"], row["difference"]) == ("decode", device, 0)
+    (tmp_path / "b.cr2").write_bytes(contested_cr2()[0])
+    assert "tolerance is decode" in refusal(imform, tmp_path / "b.cr2", "--verify", *own(device))
 
 
 @pytest.mark.parametrize("variant", ["nef lossless 14", "nef split 12", "cr2 slices"])

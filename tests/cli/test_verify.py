@@ -28,7 +28,7 @@ def test_camera_stages(imform, tmp_path, device, options):
     imform("simulate", "raw", "-o", "in.dng", "--size", "320x200", "--noise", 1)
     job = ["raw", "in.dng", "--device", device, *options]
     rows = verified(imform, tmp_path, *job, "-o", "verified.png")
-    assert list(rows) == ["linearize", "demosaic", "color", "tone", "sharpen", "picture"]
+    assert list(rows) == ["decode", "linearize", "demosaic", "color", "tone", "sharpen", "picture"]
     assert {row["device"] for row in rows.values()} == {device}
     imform(*job, "-o", "plain.png")
     imform("compare", "verified.png", "plain.png", "--max-abs", 0)

@@ -91,9 +91,9 @@ IMF_INLINE void run_readers(imf_stretch *stretch, int code_count) {
         for (int i = 0; i < IMF_MARK_SAMPLES; i += 2, out += 2) {
 #pragma GCC unroll 8
             for (int r = 0; r < IMF_READERS; r++)
-                at[r] += read_pair(stretch, bytes, lookups[i % code_count],
-                                   lookups[(i + 1) % code_count], at[r],
-                                   out + r * IMF_COUNT(stretch->differences[0]));
+                at[r] += read_pair(stretch, bytes, lookups[code_count <= 2 ? 0 : i % code_count],
+                                   lookups[code_count <= 2 ? code_count - 1 : (i + 1) % code_count],
+                                   at[r], out + r * IMF_COUNT(stretch->differences[0]));
         }
     }
 }

@@ -87,7 +87,7 @@ imf_status imf_raw_pipeline_plan(imf_raw_pipeline *pipeline, imf_frame_job *job,
         return decoded;
     }
     if (!imf_option_flag(job->task->run->options, "explain")) {
-        IMF_TRY(imf_verify_raw(job->task, &job->frame, &job->settings, error));
+        IMF_TRY(imf_verify_raw(job->task, job->decoder, &job->frame, &job->settings, error));
         IMF_TRY(imf_save_stages(job->task, &job->frame, &job->settings, error));
     }
     if (is_prepared_for(pipeline, job))

@@ -131,7 +131,20 @@ static imf_status check(const verifier *self, const imf_stage *tap, imf_finding 
     return status;
 }
 
-imf_status imf_verify_raw(imf_task *task, const imf_raw_frame *frame,
+/* The decoder has made its own check, while it had the file open. */
+static void put_decoding_first(imf_findings *findings, const imf_decode_check *found) {
+    if (!found)
+        return;
+    memmove(findings->rows + 1, findings->rows, findings->count++ * sizeof *findings->rows);
+    findings->rows[0] = (imf_finding){imf_stage_decode.name,
+                                      imf_device_name(found->device),
+                                      {[IMF_PATH_CHOSEN] = found->chosen_ms,
+                                       [IMF_PATH_BASELINE] = found->baseline_ms,
+                                       [IMF_PATH_BEST_CPU] = found->best_cpu_ms},
+                                      found->difference / (double)UINT16_MAX};
+}
+
+imf_status imf_verify_raw(imf_task *task, const imf_decoder *decoder, const imf_raw_frame *frame,
                           const imf_develop_settings *settings, imf_error *error) {
     if (!imf_option_flag(task->run->options, "verify"))
         return IMF_OK;
@@ -141,7 +154,7 @@ imf_status imf_verify_raw(imf_task *task, const imf_raw_frame *frame,
     imf_findings *findings = &self.findings;
     findings->best_cpu = imf_best_cpu_path(task->run, &settings->placement);
     findings->legend = "A difference is the largest in any sample, over full scale. Stages are "
-                       "timed alone;\n\"picture\" is all of them as planned, with copies.";
+                       "timed alone;\n\"picture\" is all but decode as planned, with copies.";
     IMF_TRY(time_stages(&self, error));
     for (int i = 0; i < self.schedule.stage_count; i++)
         IMF_TRY(check(&self, self.schedule.stages[i], &findings->rows[i], error));
@@ -150,6 +163,7 @@ imf_status imf_verify_raw(imf_task *task, const imf_raw_frame *frame,
                            .tolerance = IMF_PICTURE_TOLERANCE_LEVELS / 255.0};
     findings->count++;
     IMF_TRY(check(&self, NULL, whole, error));
+    put_decoding_first(findings, imf_decoder_check(decoder));
     imf_task_record_cpu(task, (imf_work){.name = "verify"}, start_ms);
     return imf_findings_publish(findings, task, error);
 }

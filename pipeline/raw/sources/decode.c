@@ -31,6 +31,25 @@ imf_status imf_decoder_open_as(imf_decoder *d, const imf_raw_source *source, imf
     return d->state ? source->open(d, error) : IMF_FAIL_MEMORY(error);
 }
 
+/* An array's --size has been checked against its shape. */
+static void warn_of_unused_options(const imf_decoder *d) {
+    static const char *const for_dumps[] = {"packing", "stride", "offset"};
+    const imform_options *options = d->run->options;
+    const bool dump = d->source == &imf_raw_source_dump;
+    if (!dump && !d->array && imf_option_given(options, "size"))
+        imf_warn(&d->warnings,
+                 "it has a header of its own, so --size is not used; --resize scales a picture");
+    for (size_t i = 0; !dump && i < IMF_COUNT(for_dumps); i++)
+        if (imf_option_given(options, for_dumps[i]))
+            imf_warn(&d->warnings, "--%s is not used, since it is not read as a bare dump",
+                     for_dumps[i]);
+    const bool by_colour = d->info.kind != IMF_SENSOR_RGB && d->info.kind != IMF_SENSOR_XTRANS;
+    if (!by_colour && !imf_option_given(options, "cfa") && imf_option_given(options, "black") &&
+        strchr(imf_option_text(options, "black"), ','))
+        imf_warn(&d->warnings, "the four levels of --black go by place in a 2x2 square, which its "
+                               "colours do not follow; give one level");
+}
+
 static imf_status open_source(imf_decoder *d, imf_error *error) {
     if (!d->array) {
         IMF_TRY(imf_file_open(&d->file, d->path, error));
@@ -41,10 +60,9 @@ static imf_status open_source(imf_decoder *d, imf_error *error) {
     const imf_raw_source *const *source = sources;
     while ((*source)->claims && !(*source)->claims(d))
         source++;
-    if (!d->array && *source != &imf_raw_source_dump && imf_option_given(d->run->options, "size"))
-        imf_warn(&d->warnings,
-                 "it has a header of its own, so --size is not used; --resize scales a picture");
-    return imf_decoder_open_as(d, *source, error);
+    IMF_TRY(imf_decoder_open_as(d, *source, error));
+    warn_of_unused_options(d);
+    return IMF_OK;
 }
 
 /* A change to the file comes before any fault that it may have caused. */

@@ -40,7 +40,8 @@ struct imf_decoder {
     const imf_raw_source *source;
     void *state;                 /* the source's own, which starts zeroed */
     imf_raw_info info, recorded; /* the second is without the options */
-    bool white_guessed;          /* the input does not record its white level */
+    uint64_t zero_bytes; /* in long runs among the stored samples, if the source counts them */
+    bool white_guessed;  /* the input does not record its white level */
     const imf_raw_opcodes *opcodes;
     imf_dng dng; /* also open, for its metadata, when LibRaw unpacks a DNG */
 

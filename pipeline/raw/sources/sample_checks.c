@@ -128,8 +128,9 @@ static bool is_empty(const imf_picture *samples, const imf_row_summary *summarie
 }
 
 /* With a black level near 0, darkness may give zeros too, but not right beside a lit row. */
-static void check_for_gaps(const imf_raw_frame *frame, const imf_row_summary *rows,
-                           const imf_warnings *warnings) {
+static void check_for_gaps(const imf_decoder *d, const imf_raw_frame *frame,
+                           const imf_row_summary *rows) {
+    const imf_warnings *warnings = &d->warnings;
     enum { LEAST_BLACK = 16 };
     const imf_picture *samples = &frame->samples;
     const int top = frame->info.crop.y, end = top + frame->info.crop.height;
@@ -148,6 +149,12 @@ static void check_for_gaps(const imf_raw_frame *frame, const imf_row_summary *ro
                  "%d of its %d rows hold%s only zeros, from row %d on, so it may be damaged; copy "
                  "it again from its source",
                  count, end - top, count == 1 ? "s" : "", first);
+    else if (count == 0 && d->zero_bytes > 0) /* Most codings turn zeros into something else. */
+        imf_warn(
+            warnings,
+            "about %.0f KiB of its stored samples are runs of zeros, so it may be damaged; copy "
+            "it again from its source",
+            (double)d->zero_bytes / 1024);
 }
 
 void imf_check_samples(const imf_decoder *d, const imf_raw_frame *frame,
@@ -160,5 +167,5 @@ void imf_check_samples(const imf_decoder *d, const imf_raw_frame *frame,
         imf_warn(&d->warnings,
                  "its samples average %g, far above the white level, %g; check --white", found.mean,
                  frame->info.white);
-    check_for_gaps(frame, rows, &d->warnings);
+    check_for_gaps(d, frame, rows);
 }

@@ -50,6 +50,11 @@ static imf_status start_unpacker(imf_decoder *d, imf_error *error) {
                  "LibRaw %s does not know the %s %s, so its levels and colours may be "
                  "wrong; " IMF_NEWER_LIBRAW_REMEDY,
                  imf_libraw_version(), self->capture.make, self->capture.model);
+    if (self->unpacker.facts.frames > 1 && d->signature != IMF_SIGNATURE_DNG)
+        imf_warn(&d->warnings,
+                 "it holds %u frames, as for pixel shift or dual pixels, and only the first is "
+                 "developed; use its maker's software to combine them",
+                 self->unpacker.facts.frames);
     imf_capture_read(&d->file, &self->capture);
     take_libraw_facts(d);
     return IMF_OK;
@@ -143,6 +148,7 @@ static imf_status read_libraw(imf_decoder *d, int threads, const imf_picture *sa
     libraw_source *self = d->state;
     IMF_TRY(imf_unpacker_read(&self->unpacker, threads, samples, error));
     take_libraw_facts(d);
+    d->zero_bytes = self->unpacker.facts.zero_bytes;
     return IMF_OK;
 }
 

@@ -18,6 +18,16 @@ static void warn_of_rest(const imf_decoder *d, const imf_loaded_picture *loaded)
         imf_warn(&d->warnings, "it also holds %s, which imform does not read", loaded->unread);
 }
 
+static int orientation_of(const imf_file *file) {
+    imf_tiff tiff;
+    imf_tiff_ifd first;
+    if (!imf_tiff_begin(&tiff, file, 0))
+        return 1;
+    imf_tiff_read_ifd(&tiff, tiff.first, &first);
+    const int orientation = imf_tiff_integer(&first, IMF_TAG_ORIENTATION, 1);
+    return orientation >= 1 && orientation <= 8 ? orientation : 1;
+}
+
 static imf_status open_picture(imf_decoder *d, imf_error *error) {
     imf_loaded_picture *loaded = d->state;
     if (d->run->options->job != &imf_job_info)
@@ -32,6 +42,7 @@ static imf_status open_picture(imf_decoder *d, imf_error *error) {
     imf_raw_info_init(&d->info, picture->width, picture->height);
     d->info.type = picture->type == IMF_F32 ? IMF_F32 : IMF_U16;
     d->info.white = (float)loaded->full_scale;
+    d->info.orientation = orientation_of(&d->file);
     d->white_guessed = true;
     return IMF_OK;
 }
