@@ -31,6 +31,19 @@ IMF_INLINE void vc_store(imf_complex *restrict target, vcomplex value) {
     }
 }
 
+/* Adding this rounds a float32 below 2^22 to a whole number, which its low bits then hold. */
+#define ROUNDER 0x1.8p23f
+#define ROUNDER_BITS 0x4B400000
+
+/* `turns` less the nearest whole number. */
+IMF_INLINE vfloat wrapped(vfloat turns) {
+#if IMF_LANES == 16
+    return _mm512_reduce_ps(turns, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
+#else
+    return turns - (turns + ROUNDER - ROUNDER);
+#endif
+}
+
 enum { MOST_SINE_TERMS = 6 };
 
 /* Minimax polynomials in t^2 for sin(2 pi t) / t and cos(2 pi t), |t| <= 1/2, times a weight. The

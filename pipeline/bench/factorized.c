@@ -39,7 +39,8 @@ static imf_status set_up(comparison *self, imf_radar_case which, imf_device devi
                                       threads, &self->arena, error));
     self->request = (imf_pass_request){NULL,
                                        {which.accuracy_db, .compress_device = device,
-                                        .backproject_device = device, .threads = threads},
+                                        .backproject_device = device, .threads = threads,
+                                        .isa = bench->run->isa},
                                        bench->run->memory / 2,
                                        gpu ? imf_run_gpu_memory(bench->run, gpu) / 2 : 0,
                                        .even_if_slower = true};

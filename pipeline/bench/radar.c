@@ -72,7 +72,8 @@ static imf_status set_up(trial *self, imf_error *error) {
                                    : device == IMF_GPU ? IMF_WORKLOAD_FULL
                                                        : IMF_WORKLOAD_SPARSE;
     const imf_design_request request = {self->which->accuracy_db, .compress_device = device,
-                                        .backproject_device = device, .threads = threads};
+                                        .backproject_device = device, .threads = threads,
+                                        .isa = self->queue.isa};
     IMF_TRY(imf_radar_workload_create(&self->workload, self->which, size, threads, &self->arena,
                                       error));
     IMF_TRY(imf_design_create(&self->design, &request, &self->workload.echoes, &self->workload.grid,

@@ -59,7 +59,8 @@ static void copy_tiles(const imf_backprojection *constants, imf_share_range tile
             const int row = line % tile->size[1], layer = line / tile->size[1];
             for (int column = 0; column < tile->size[0]; column += run, packed += run) {
                 imf_complex *place =
-                    image + imf_tile_point(constants, tile, column, row, layer).index;
+                    image +
+                    imf_cell_index(constants, tile, imf_tile_cell(tile, column, row, layer));
                 memcpy(packs ? packed : place, packs ? place : packed, (size_t)run * sizeof *place);
             }
         }

@@ -12,9 +12,11 @@ IMF_INLINE int imf_place_chip(const imf_backprojection *constants, const imf_pul
     const imf_look look = imf_look_of(constants, block, pulse);
     const double *at = cutting->points[point];
     const imf_place place = imf_place_exactly(constants, &look, at[0], at[1], at[2],
-                                              constants->periodic, true, look.directed);
+                                              constants->periodic, true, look.coupled);
+    const imf_apertures *apertures = &constants->apertures;
+    const bool seen = imf_weigh_exactly(apertures, &look, imf_times_at(apertures, at), at) != 0;
     *position = IMF_CHIP_CENTRE + place.fraction;
-    *gain = place.first_tap >= 0 && look.pulse.weight != 0 ? cutting->gain : 0;
+    *gain = seen && place.first_tap >= 0 && look.pulse.weight != 0 ? cutting->gain : 0;
     return place.first_tap + imf_taps_before(constants->lookup) - IMF_CHIP_CENTRE;
 }
 

@@ -6,7 +6,8 @@ void imf_backproject_cpu(const imf_backprojection *constants, const imf_pulse_bl
     /* One thread sums all of a tile's pulses, in order, so the bits do not depend on the count. */
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (size_t tile = 0; tile < constants->tile_count; tile++)
-        versions[isa](constants, &constants->tiles[tile], block, sums);
+        versions[isa](constants, &constants->tiles[tile], block,
+                      imf_pulses_for(constants, tile, block), sums);
 }
 
 void imf_normalise_cpu(const imf_backprojection *constants, const imf_sums *sums, double scale,

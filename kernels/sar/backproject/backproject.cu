@@ -1,108 +1,108 @@
 /* Backprojection on the GPU. A block of threads sums one slice of the pulses over one tile.
  *
- * It takes PAIRS pulses at a time. As many threads first work out one pair each, in float64. The
+ * It takes PAIRS pulses at a time. As many threads first work out one pair each. The
  * fast pairs are then taken in groups, as many as the table in shared memory has room for. */
 #include "kernels/cuda/launch.cuh"
-#include "kernels/sar/backproject/threads.cuh"
-
-enum { PAIRS = 128, WARPS = PAIRS / 32 };
-
-typedef struct {
-    imf_backprojection constants;
-    imf_pulse_block block;
-    imf_sums sums;
-} arguments;
-
-template <typename OWNER, imf_lookup LOOKUP> struct shared_state {
-    bin_table<OWNER::ENTRIES, LOOKUP> table;
-    typename OWNER::model_type models[PAIRS]; /* of the fast pairs, in the pulses' order */
-    bin_window windows[PAIRS];
-    unsigned origins[PAIRS];                          /* see table_origin */
-    unsigned fast[WARPS], exact[WARPS], empty[WARPS]; /* a bit for each pulse */
-    int widest[WARPS];                                /* the most bins of a fast pair */
-    bool clipped[OWNER::CLIPS ? PAIRS : 1]; /* an edge of the beam may cross this fast pair */
-};
-
-/* Returns the number of fast pairs among `count` pulses from `first` on. */
-template <typename OWNER, imf_lookup LOOKUP>
-static __device__ __noinline__ int find_pairs(const arguments &job, const imf_tile &tile, int first,
-                                              int count, shared_state<OWNER, LOOKUP> &shared) {
-    const int own = (int)threadIdx.x, warp = own / 32;
-    imf_pair pair = {IMF_PAIR_UNSEEN};
-    [[maybe_unused]] float weight = 0; /* only an owner that clips reads it */
-    bool clipped = false;
-    if (own < count) {
-        const imf_look look = imf_look_of(&job.constants, &job.block, first + own);
-        imf_pair_find(&job.constants, OWNER::MODEL, &tile, &look, &pair);
-        clipped = OWNER::CLIPS && pair.kind == IMF_PAIR_EXACT &&
-                  imf_pair_find_unclipped(&job.constants, &tile, look, &pair);
-        weight = (float)look.pulse.weight;
-    }
-    const unsigned fast = __ballot_sync(~0u, pair.kind == IMF_PAIR_FAST);
-    const unsigned exact = __ballot_sync(~0u, pair.kind == IMF_PAIR_EXACT);
-    const unsigned empty = __ballot_sync(~0u, pair.kind == IMF_PAIR_EMPTY);
-    int widest = pair.kind == IMF_PAIR_FAST ? pair.count : 1;
-    for (int apart = 16; apart > 0; apart /= 2)
-        widest = max(widest, __shfl_xor_sync(~0u, widest, apart));
-    __syncthreads(); /* the last pulses' pairs are done with */
-    if (own % 32 == 0 && warp < WARPS) {
-        shared.fast[warp] = fast;
-        shared.exact[warp] = exact;
-        shared.empty[warp] = empty;
-        shared.widest[warp] = widest;
-    }
-    __syncthreads();
-    int place = __popc(fast & ((1u << own % 32) - 1)), total = 0;
-    for (int other = 0; other < WARPS; other++) {
-        place += other < warp ? __popc(shared.fast[other]) : 0;
-        total += __popc(shared.fast[other]);
-    }
-    if (pair.kind == IMF_PAIR_FAST) {
-        shared.models[place] = OWNER::model_of(job.constants, pair, POSITION_SHIFT<LOOKUP>);
-        const int wrap_mask = job.constants.periodic ? job.constants.bins - 1 : -1;
-        shared.windows[place] = {first + own, (pair.centre_tap + pair.lowest) & wrap_mask,
-                                 (short)pair.lowest, (short)pair.count, weight};
-        if (OWNER::CLIPS)
-            shared.clipped[place] = clipped;
-    }
-    return total;
-}
+#include "kernels/sar/backproject/pairs.cuh"
 
 /* What a thread has summed for its points in one run of pulses. */
 template <typename OWNER> struct run_sums {
     float2 image[OWNER::POINTS];
-    float coverage[OWNER::POINTS]; /* by clipped pairs */
-    double common_coverage;        /* by the other fast pairs */
+    float2 earlier[OWNER::POINTS]; /* in the split model, of the shorter runs within it */
+    float coverage[OWNER::POINTS];
+    row_cubic common; /* the coverage by even pairs, and in a plane model by smooth ones */
+    int doubt_count;
 };
 
-template <typename OWNER, imf_lookup LOOKUP>
-static __device__ __forceinline__ void
-add_fast_pair(const arguments &job, const imf_tile &tile, const OWNER &owner,
-              const shared_state<OWNER, LOOKUP> &shared, int pair, run_sums<OWNER> &sums) {
-    const typename OWNER::model_type model = shared.models[pair];
-    if constexpr (OWNER::CLIPS) {
-        if (shared.clipped[pair]) {
-            const bin_window &window = shared.windows[pair];
-            const imf_look look = imf_look_of(&job.constants, &job.block, window.pulse);
-            const unsigned seen = OWNER::seen_by(job.constants, tile, look);
-            if (seen != 0)
-                owner.template add_clipped<LOOKUP>(sums.image, sums.coverage, model,
-                                                   shared.origins[pair], seen, window.weight);
-            return;
-        }
-        sums.common_coverage += shared.windows[pair].weight;
+/* Leaves out the points that are in doubt, and returns a bit for each. */
+template <typename OWNER>
+static __device__ __forceinline__ unsigned
+weigh_pointwise(const OWNER &owner, const imf_chart &chart, const imf_weight_model model,
+                bool tapered, float (&weights)[OWNER::POINTS]) {
+    unsigned doubted = 0;
+#pragma unroll
+    for (int which = 0; which < OWNER::POINTS; which++) {
+        const float change = place_change(model, owner.offset(chart, which));
+        const float size = fabsf(model.place + change);
+        weights[which] = size > model.inside ? 0 : tapered ? IMF_TAPER_AT(model, change) : 1;
+        if (size > model.inside && size < model.outside)
+            doubted |= 1u << which;
     }
-    owner.template add<LOOKUP>(sums.image, model, shared.origins[pair]);
+    return doubted;
+}
+
+template <typename OWNER>
+static __device__ __forceinline__ void
+weigh_smoothly(const OWNER &owner, const imf_chart &chart, const pair_weights &pair, float weight,
+               float (&weights)[OWNER::POINTS], run_sums<OWNER> &sums) {
+    if constexpr (OWNER::MODEL <= IMF_MODEL_SPLIT_PLANE) {
+        const row_cubic cubic = row_cubic::of<true>(pair.cubic, owner.i, owner.shift);
+#pragma unroll
+        for (int term = 0; term < 4; term++)
+            sums.common.terms[term] += weight * cubic.terms[term];
+#pragma unroll
+        for (int which = 0; which < OWNER::POINTS; which++)
+            weights[which] = cubic.at<true>(OWNER::row_of(which));
+    } else {
+#pragma unroll
+        for (int which = 0; which < OWNER::POINTS; which++) {
+            weights[which] = smooth_weight(pair.model, owner.offset(chart, which));
+            sums.coverage[which] += weight * weights[which];
+        }
+    }
 }
 
 template <typename OWNER, imf_lookup LOOKUP>
 static __device__ __forceinline__ void
-add_fast_pairs(const arguments &job, const imf_tile &tile, const OWNER &owner,
-               shared_state<OWNER, LOOKUP> &shared, int pairs, run_sums<OWNER> &sums) {
+add_fast_pair(const arguments &job, const OWNER &owner, const shared_state<OWNER, LOOKUP> &shared,
+              int pair, run_sums<OWNER> &sums, doubt *doubts) {
+    const typename OWNER::model_type model = shared.models[pair];
+    if constexpr (OWNER::WEIGHS) {
+        const float weight = shared.windows[pair].weight;
+        const int weighting = shared.weightings[pair];
+        if (weighting != IMF_WEIGHTS_EVEN) {
+            float weights[OWNER::POINTS];
+            if (weighting == IMF_WEIGHTS_SMOOTH) {
+                weigh_smoothly(owner, shared.chart, shared.weights[pair], weight, weights, sums);
+            } else {
+                const unsigned doubted =
+                    weigh_pointwise(owner, shared.chart, shared.weights[pair].model,
+                                    job.constants.apertures.taper.count > 1, weights);
+                if (doubted != 0)
+                    doubts[sums.doubt_count++] = {(unsigned short)pair, (unsigned short)doubted};
+#pragma unroll
+                for (int which = 0; which < OWNER::POINTS; which++)
+                    sums.coverage[which] += weight * weights[which];
+            }
+            owner.template add<OWNER::ENTRIES, LOOKUP>(sums.image, model, shared.origins[pair],
+                                                       weights);
+            return;
+        }
+        sums.common.terms[0] += weight;
+    }
+    owner.template add<OWNER::ENTRIES, LOOKUP>(sums.image, model, shared.origins[pair],
+                                               even_weights{});
+}
+
+template <typename OWNER>
+static __device__ __forceinline__ void end_short_run(run_sums<OWNER> &sums) {
+#pragma unroll
+    for (int which = 0; which < OWNER::POINTS; which++) {
+        sums.earlier[which].x += sums.image[which].x;
+        sums.earlier[which].y += sums.image[which].y;
+        sums.image[which] = {0, 0};
+    }
+}
+
+template <typename OWNER, imf_lookup LOOKUP>
+static __device__ __forceinline__ void
+add_fast_pairs(const arguments &job, const OWNER &owner, shared_state<OWNER, LOOKUP> &shared,
+               int pairs, run_sums<OWNER> &sums, doubt *doubts) {
+    constexpr bool SPLIT = OWNER::MODEL == IMF_MODEL_SPLIT_PLANE;
     int room = 1;
     for (int warp = 0; warp < WARPS; warp++)
         room = max(room, shared.widest[warp]);
-    const int fitting = shared.table.BINS / room;
+    const int fitting = min(shared.table.BINS / room, SPLIT ? job.constants.run_length : INT_MAX);
     constexpr int LANES = OWNER::FILL_LANES;
     const int fillers = OWNER::THREADS / LANES;
     const int group = fitting > fillers ? fitting / fillers * fillers : fitting;
@@ -111,89 +111,45 @@ add_fast_pairs(const arguments &job, const imf_tile &tile, const OWNER &owner,
     if (own < pairs)
         shared.origins[own] =
             table_origin(shared.table.entries + own % group * room, shared.windows[own].lowest);
-    for (int first = 0; first < pairs; first += group) {
+    for (int first = 0, run_start = 0; first < pairs; first += group) {
         const int count = min(group, pairs - first);
+        if (SPLIT && first + count - run_start > job.constants.run_length) {
+            end_short_run(sums);
+            run_start = first;
+        }
         if (first > 0)
             __syncthreads();
         for (int i = own / LANES; i < count; i += fillers)
-            fill_window<OWNER::ENTRIES, LOOKUP, LANES>(shared.table.entries + i * room,
-                                                       shared.windows[first + i], job.constants,
-                                                       job.block.profiles);
+            fill_window<OWNER::ENTRIES, LOOKUP, LANES, SPLIT>(shared.table.entries + i * room,
+                                                              shared.windows[first + i],
+                                                              job.constants, job.block.profiles);
         for (int i = first + group + own / LANES; i < min(pairs, first + 2 * group); i += fillers)
             prefetch_window<LANES>(shared.windows[i], job.constants, job.block.profiles);
         __syncthreads();
 #pragma unroll OWNER::UNROLL
         for (int i = 0; i < count; i++)
-            add_fast_pair(job, tile, owner, shared, first + i, sums);
+            add_fast_pair(job, owner, shared, first + i, sums, doubts);
     }
-}
-
-static __device__ imf_sums sums_of_slice(const arguments &job) {
-    const imf_grid &grid = job.constants.grid;
-    const size_t start = blockIdx.y * grid.x.count * grid.y.count * grid.z.count;
-    return {job.sums.image + start, job.sums.residue ? job.sums.residue + start : NULL,
-            job.sums.coverage ? job.sums.coverage + start : NULL};
-}
-
-/* Calls `visit` with each pulse whose bit is set. */
-template <typename VISITOR>
-static __device__ __forceinline__ void for_each_pulse(const unsigned (&bits)[WARPS], int first,
-                                                      VISITOR visit) {
-#pragma unroll 1
-    for (int warp = 0; warp < WARPS; warp++)
-        for (unsigned left = bits[warp]; left != 0; left &= left - 1)
-            visit(first + warp * 32 + __ffs((int)left) - 1);
-}
-
-/* Adds the exact pairs, and their coverage and the empty pairs', straight to the running sums.
- */
-template <typename OWNER, imf_lookup LOOKUP>
-static __device__ __noinline__ void add_other_pairs(const arguments &job, const imf_tile &tile,
-                                                    int first,
-                                                    const shared_state<OWNER, LOOKUP> &shared) {
-    const imf_backprojection &constants = job.constants;
-    const imf_sums sums = sums_of_slice(job);
-    double covered = 0;
-    if (sums.coverage)
-        for_each_pulse(shared.empty, first,
-                       [&](int pulse) { covered += job.block.pulses[pulse].weight; });
-    if (covered == 0 && !(shared.exact[0] | shared.exact[1] | shared.exact[2] | shared.exact[3]))
-        return;
-#pragma unroll 1
-    for (int which = 0; which < OWNER::POINTS; which++) {
-        const imf_point point = OWNER::point(constants, tile, which);
-        if (!point.real)
-            continue;
-        float2 sum = {0, 0};
-        double coverage = covered;
-        for_each_pulse(shared.exact, first, [&](int pulse) {
-            const imf_look look = imf_look_of(&constants, &job.block, pulse);
-            const imf_place place =
-                imf_place_exactly(&constants, &look, point.at[0], point.at[1], point.at[2],
-                                  constants.periodic, constants.bistatic, look.directed);
-            coverage += place.seen * look.pulse.weight;
-            if (place.first_tap >= 0)
-                add_place(sum, job.block.profiles + pulse * constants.stride, place,
-                          (float)look.pulse.weight, constants.lookup != IMF_LOOKUP_LINEAR);
-        });
-        imf_sums_add(&sums, point.index, sum.x, sum.y);
-        if (sums.coverage)
-            sums.coverage[point.index] += coverage;
-    }
+    if (SPLIT)
+        end_short_run(sums);
 }
 
 /* No other thread has these points, so the atomic addition only spares the wait for a load. */
 template <typename OWNER>
 static __device__ __forceinline__ void add_to_image(const imf_sums &sums, const OWNER &owner,
                                                     const run_sums<OWNER> &run) {
-    const float2 *own = run.image;
+    const float2 *own = OWNER::MODEL == IMF_MODEL_SPLIT_PLANE ? run.earlier : run.image;
 #pragma unroll
     for (int which = 0; which < OWNER::POINTS; which++) {
         const unsigned index = owner.index(which);
         if (index == IMF_NO_POINT)
             continue;
-        if (OWNER::CLIPS)
-            atomicAdd(&sums.coverage[index], run.common_coverage + run.coverage[which]);
+        if constexpr (OWNER::WEIGHS) {
+            float common = run.common.terms[0];
+            if constexpr (OWNER::MODEL <= IMF_MODEL_SPLIT_PLANE)
+                common = run.common.template at<true>(OWNER::row_of(which));
+            atomicAdd(&sums.coverage[index], (double)(common + run.coverage[which]));
+        }
         if (sums.residue) {
             imf_sums_add(&sums, index, own[which].x, own[which].y);
         } else {
@@ -212,10 +168,18 @@ static __global__ void __launch_bounds__(OWNER::THREADS, OWNER::BLOCKS)
     backproject_kernel(const __grid_constant__ arguments job) {
     __shared__ shared_state<OWNER, LOOKUP> shared;
     const imf_tile &tile = job.constants.tiles[blockIdx.x];
-    const OWNER parked(job.constants, tile);
-    const int end = (int)(job.block.count * (blockIdx.y + 1) / gridDim.y);
-    const int run = min((int)PAIRS, job.constants.run_length);
-    for (int first = (int)(job.block.count * blockIdx.y / gridDim.y); first < end; first += run) {
+    const imf_pulse_list pulses = imf_pulses_for(&job.constants, blockIdx.x, &job.block);
+    if (pulses.count == 0)
+        return;
+    if (threadIdx.x == 0)
+        shared.pulses = pulses;
+    share_chart(shared.chart, job.constants, tile);
+    const OWNER parked(job.constants, tile, shared.chart);
+    const int end = (int)((size_t)pulses.count * (blockIdx.y + 1) / gridDim.y);
+    const int run =
+        OWNER::MODEL == IMF_MODEL_SPLIT_PLANE ? PAIRS : min((int)PAIRS, job.constants.run_length);
+    for (int first = (int)((size_t)pulses.count * blockIdx.y / gridDim.y); first < end;
+         first += run) {
         const int count = min(run, end - first);
         const int fast = find_pairs(job, tile, first, count, shared);
         if (OWNER::MODEL != IMF_MODEL_EXACT && fast > 0) {
@@ -223,8 +187,11 @@ static __global__ void __launch_bounds__(OWNER::THREADS, OWNER::BLOCKS)
             asm volatile("" : : "l"(&parked) : "memory");
             const OWNER owner = parked;
             run_sums<OWNER> sums = {};
-            add_fast_pairs(job, tile, owner, shared, fast, sums);
+            doubt doubts[OWNER::WEIGHS ? PAIRS : 1];
+            add_fast_pairs(job, owner, shared, fast, sums, doubts);
             add_to_image(sums_of_slice(job), owner, sums);
+            if (OWNER::WEIGHS && sums.doubt_count > 0)
+                add_doubts<OWNER>(job, tile, shared.windows, doubts, sums.doubt_count);
         }
         if (fast < count)
             add_other_pairs(job, tile, first, shared);
@@ -240,7 +207,7 @@ template <typename OWNER> static kernel_pointer kernel_with(imf_lookup lookup) {
 }
 
 template <typename OWNER> static kernel_pointer kernel_with(imf_lookup lookup, bool beams) {
-    return beams ? kernel_with<clipping_thread<OWNER>>(lookup) : kernel_with<OWNER>(lookup);
+    return beams ? kernel_with<weighing_thread<OWNER>>(lookup) : kernel_with<OWNER>(lookup);
 }
 
 static kernel_pointer kernel_for(const imf_backprojection *constants, bool beams) {
@@ -249,6 +216,10 @@ static kernel_pointer kernel_for(const imf_backprojection *constants, bool beams
         return kernel_with<plane_thread<IMF_MODEL_PLANE>>(constants->lookup, beams);
     case IMF_MODEL_FINE_PLANE:
         return kernel_with<plane_thread<IMF_MODEL_FINE_PLANE>>(constants->lookup, beams);
+    case IMF_MODEL_SPLIT_PLANE: /* never with beams, or with a parabola */
+        return constants->lookup == IMF_LOOKUP_LINEAR
+                   ? backproject_kernel<split_thread, IMF_LOOKUP_LINEAR>
+                   : backproject_kernel<split_thread, IMF_LOOKUP_CUBIC>;
     case IMF_MODEL_SERIES:
         return kernel_with<points_thread<IMF_MODEL_SERIES>>(constants->lookup, beams);
     case IMF_MODEL_ROOT:

@@ -35,13 +35,12 @@ static __device__ __forceinline__ float4 spline_terms(float a, float b, float c,
                        (outer_rise - 3 * inner_rise) * (weight / 6));
 }
 
-/* Fills the entry of the bin that is `bin` above the centre bin. */
+/* A linear entry holds the line's value `bin` bins before its own, and its slope. */
 template <int ENTRIES, imf_lookup LOOKUP>
 static __device__ __forceinline__ void fill_entry(float4 *entry, const float2 *taps, float bin,
                                                   float weight) {
     const float2 a = taps[0], b = taps[1];
     if constexpr (LOOKUP == IMF_LOOKUP_LINEAR) {
-        /* The line's value at the centre bin, so that a look-up needs no fraction. */
         const float2 start = {a.x * weight, a.y * weight};
         const float2 slope = {fmaf(b.x, weight, -start.x), fmaf(b.y, weight, -start.y)};
         *entry = make_float4(start.x - bin * slope.x, start.y - bin * slope.y, slope.x, slope.y);
@@ -69,8 +68,10 @@ static __device__ __forceinline__ float2 load_if(bool wanted, const float2 *sour
     return value;
 }
 
-/* LANES neighbouring threads fill `count` entries from consecutive taps. */
-template <int ENTRIES, imf_lookup LOOKUP, int LANES>
+/* LANES neighbouring threads fill `count` entries from consecutive taps. Lines start at the centre
+ * bin, so that a look-up needs no fraction; or if CENTRED, in the middle of their own bin, as
+ * splines do, which rounds less. */
+template <int ENTRIES, imf_lookup LOOKUP, int LANES, bool CENTRED>
 static __device__ __forceinline__ void fill_run(float4 *entries, const float2 *source, int count,
                                                 int lowest, float weight) {
     constexpr int TAPS = LOOKUP == IMF_LOOKUP_LINEAR ? 2 : 4, AT_ONCE = 4 * 2 / TAPS;
@@ -86,13 +87,13 @@ static __device__ __forceinline__ void fill_run(float4 *entries, const float2 *s
         for (int i = 0; i < AT_ONCE; i++)
             if (LANES * i < count - first)
                 fill_entry<ENTRIES, LOOKUP>(entries + first + LANES * i, taps[i],
-                                            bin + (float)(LANES * i), weight);
+                                            CENTRED ? -0.5f : bin + (float)(LANES * i), weight);
     }
 }
 
 /* LANES neighbouring threads fill a pair's entries. A window may wrap around a periodic profile,
  * more than once. */
-template <int ENTRIES, imf_lookup LOOKUP, int LANES>
+template <int ENTRIES, imf_lookup LOOKUP, int LANES, bool CENTRED>
 static __device__ __forceinline__ void fill_window(float4 *entries, bin_window window,
                                                    const imf_backprojection &constants,
                                                    const imf_complex *profiles) {
@@ -100,9 +101,9 @@ static __device__ __forceinline__ void fill_window(float4 *entries, bin_window w
 #pragma unroll 1
     for (int done = 0, tap = window.first_tap; done < window.count;
          done += constants.bins - tap, tap = 0)
-        fill_run<ENTRIES, LOOKUP, LANES>(entries + done, profile + tap,
-                                         min(window.count - done, constants.bins - tap),
-                                         window.lowest + done, window.weight);
+        fill_run<ENTRIES, LOOKUP, LANES, CENTRED>(entries + done, profile + tap,
+                                                  min(window.count - done, constants.bins - tap),
+                                                  window.lowest + done, window.weight);
 }
 
 template <int LANES>
@@ -136,23 +137,31 @@ static __device__ __forceinline__ float4 load_entry(unsigned address) {
 template <imf_lookup LOOKUP>
 constexpr float POSITION_SHIFT = LOOKUP == IMF_LOOKUP_LINEAR ? 0 : -0.5f;
 
+/* From a centred entry. `rounded` is a position plus ROUNDER, and `f` what that rounded off. */
+template <int ENTRIES, imf_lookup LOOKUP>
+static __device__ __forceinline__ float2 look_up_near(unsigned origin, float rounded, float f) {
+    const unsigned address = origin + 16 * __float_as_uint(rounded);
+    const float4 first = load_entry(address);
+    if constexpr (LOOKUP == IMF_LOOKUP_LINEAR) {
+        return {first.x + f * first.z, first.y + f * first.w};
+    } else if constexpr (LOOKUP == IMF_LOOKUP_CUBIC) {
+        const float4 second = load_entry(address + 16 * (ENTRIES / 2));
+        return {first.x + f * (first.y + f * (first.z + f * first.w)),
+                second.x + f * (second.y + f * (second.z + f * second.w))};
+    } else {
+        return {first.x + f * (first.z + f * __uint_as_float(__float_as_uint(first.z) << 16)),
+                first.y + f * (first.w + f * __uint_as_float(__float_as_uint(first.w) << 16))};
+    }
+}
+
 template <int ENTRIES, imf_lookup LOOKUP>
 static __device__ __forceinline__ float2 look_up(unsigned origin, float position) {
     if constexpr (LOOKUP == IMF_LOOKUP_LINEAR) {
         const float4 line = load_entry(origin + 16 * __float_as_uint(__fadd_rd(position, ROUNDER)));
         return {line.x + position * line.z, line.y + position * line.w};
     } else {
-        const float rounded = position + ROUNDER, f = position - (rounded - ROUNDER);
-        const unsigned address = origin + 16 * __float_as_uint(rounded);
-        const float4 first = load_entry(address);
-        if constexpr (LOOKUP == IMF_LOOKUP_CUBIC) {
-            const float4 second = load_entry(address + 16 * (ENTRIES / 2));
-            return {first.x + f * (first.y + f * (first.z + f * first.w)),
-                    second.x + f * (second.y + f * (second.z + f * second.w))};
-        } else {
-            return {first.x + f * (first.z + f * __uint_as_float(__float_as_uint(first.z) << 16)),
-                    first.y + f * (first.w + f * __uint_as_float(__float_as_uint(first.w) << 16))};
-        }
+        const float rounded = position + ROUNDER;
+        return look_up_near<ENTRIES, LOOKUP>(origin, rounded, position - (rounded - ROUNDER));
     }
 }
 
@@ -162,10 +171,18 @@ static __device__ __forceinline__ void add_turned(float2 &sum, float2 value, flo
     sum.y = fmaf(value.x, sine, fmaf(value.y, cosine, sum.y));
 }
 
+/* Stands in for an array of weights that are all 1, and costs nothing. */
+struct even_weights {
+    __device__ float operator[](int) const {
+        return 1;
+    }
+};
+
 template <int ENTRIES, imf_lookup LOOKUP>
 static __device__ __forceinline__ void add_point(float2 &sum, unsigned origin, float position,
-                                                 float radians) {
-    add_turned(sum, look_up<ENTRIES, LOOKUP>(origin, position), __sinf(radians), __cosf(radians));
+                                                 float radians, float weight) {
+    add_turned(sum, look_up<ENTRIES, LOOKUP>(origin, position), __sinf(radians) * weight,
+               __cosf(radians) * weight);
 }
 
 /* The same for an exact place, straight from the profile. */

@@ -5,7 +5,7 @@
 #include "kernels/sar/backproject/exact.h"
 #include "kernels/sar/vcomplex.h"
 
-enum { BATCH_VECTORS = IMF_PLANE_CPU_ROWS, BATCH_POINTS = BATCH_VECTORS * IMF_LANES };
+enum { BATCH_VECTORS = 32, BATCH_POINTS = BATCH_VECTORS * IMF_LANES };
 
 /* As in imf_place. Places are found in one loop and used in another: the taps then come from memory
  * as scalars, which costs less than taking them out of a vector. */
@@ -75,31 +75,35 @@ IMF_INLINE vcomplex interpolate(const imf_complex *profile, const uint32_t *taps
 }
 
 IMF_INLINE void add_places_with(const place_batch *places, int vectors, const imf_complex *profile,
-                                float weight, vcomplex *restrict sums, bool cubic, bool fine) {
+                                float weight, const vfloat *weights, vcomplex *restrict sums,
+                                bool cubic, bool fine) {
     const rotor_terms terms = rotor_terms_of(weight, fine);
     for (int vector = 0; vector < vectors; vector++) {
         const int at = vector * IMF_LANES;
         const vcomplex value =
             interpolate(profile, places->taps + at, vf_load(places->fractions + at), cubic);
-        const vcomplex turn = rotor(&terms, vf_load(places->turns + at), fine);
+        vcomplex turn = rotor(&terms, vf_load(places->turns + at), fine);
+        if (weights)
+            turn = (vcomplex){turn.re * weights[vector], turn.im * weights[vector]};
         sums[vector].re = sums[vector].re + value.re * turn.re - value.im * turn.im;
         sums[vector].im = sums[vector].im + value.im * turn.re + value.re * turn.im;
     }
 }
 
+/* `weights` is NULL, or has one more for each point. */
 static __attribute__((noinline)) void add_places(const imf_backprojection *constants,
                                                  const place_batch *places, int vectors,
                                                  const imf_complex *profile, float weight,
-                                                 vcomplex *sums) {
+                                                 const vfloat *weights, vcomplex *sums) {
     const bool cubic = constants->lookup != IMF_LOOKUP_LINEAR;
     if (cubic && constants->fine_sine)
-        add_places_with(places, vectors, profile, weight, sums, true, true);
+        add_places_with(places, vectors, profile, weight, weights, sums, true, true);
     else if (cubic)
-        add_places_with(places, vectors, profile, weight, sums, true, false);
+        add_places_with(places, vectors, profile, weight, weights, sums, true, false);
     else if (constants->fine_sine)
-        add_places_with(places, vectors, profile, weight, sums, false, true);
+        add_places_with(places, vectors, profile, weight, weights, sums, false, true);
     else
-        add_places_with(places, vectors, profile, weight, sums, false, false);
+        add_places_with(places, vectors, profile, weight, weights, sums, false, false);
 }
 
 #endif

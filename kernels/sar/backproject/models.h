@@ -19,7 +19,7 @@ IMF_INLINE void imf_phase_from_position(const imf_pair *pair, double per_turn, f
 enum { IMF_CUBIC_TERMS = 10 };
 
 typedef struct __attribute__((aligned(16))) {
-    float position[IMF_CUBIC_TERMS]; /* with no j^3 */
+    float position[IMF_CUBIC_TERMS]; /* with no j^3, but in the split model */
     /* A cubic in the fine model. Else its first two terms are a line in the position. */
     float phase[IMF_CUBIC_TERMS];
 } imf_plane_model;
@@ -28,55 +28,143 @@ typedef struct __attribute__((aligned(16))) {
 #define IMF_CUBIC_IN_COLUMN(terms, i)                                                              \
     {(terms)[0] + (i) * ((terms)[1] + (i) * ((terms)[2] + (i) * (terms)[3])),                      \
      (terms)[4] + (i) * ((terms)[5] + (i) * (terms)[6]), (terms)[7] + (i) * (terms)[8]}
+/* The whole cubic at row j of that column. */
+#define IMF_CUBIC_IN_ROW(column, terms, j)                                                         \
+    ((column)[0] + (j) * ((column)[1] + (j) * ((column)[2] + (j) * (terms)[9])))
+
+/* The change of range across a tile, in metres. Its linear part needs float64. */
+typedef struct {
+    double slopes[2];
+    float terms[IMF_CUBIC_TERMS]; /* of the second and third order */
+} imf_range_cubic;
 
 /* Adds `share` of one leg's change in length: s + t / 2R - s t / 2R^2, where s is the offset along
  * the leg and t the square of the offset across it. */
-IMF_INLINE void imf_add_leg_cubic(const imf_leg *leg, double step_x, double step_y, double share,
-                                  double terms[IMF_CUBIC_TERMS]) {
-    const double a = leg->unit[0] * step_x, b = leg->unit[1] * step_y;
-    const double half = share * leg->inverse / 2;
-    const double ii = (step_x * step_x - a * a) * half, jj = (step_y * step_y - b * b) * half;
-    const double ij = -2 * a * b * half;
-    terms[1] += share * a;
-    terms[4] += share * b;
-    terms[2] += ii;
-    terms[5] += ij;
-    terms[7] += jj;
-    terms[3] -= a * ii * leg->inverse;
-    terms[6] -= (a * ij + b * ii) * leg->inverse;
-    terms[8] -= (a * jj + b * ij) * leg->inverse;
-    terms[9] -= b * jj * leg->inverse;
+IMF_INLINE void imf_add_leg_cubic(const imf_leg *leg, const imf_chart *chart, float share,
+                                  imf_range_cubic *range) {
+    double along[2] = {0, 0};
+    float squares[3] = {0, 0, 0}, bends[3] = {0, 0, 0}, *terms = range->terms;
+    for (int axis = 0; axis < 3; axis++) {
+        const imf_chart_axis *own = &chart->axes[axis];
+        along[0] += leg->unit[axis] * own->exact_step[0];
+        along[1] += leg->unit[axis] * own->exact_step[1];
+        for (int term = 0; term < 3; term++) {
+            squares[term] += own->step[term / 2] * own->step[term > 0];
+            bends[term] += share * (float)leg->unit[axis] * own->bend[term];
+        }
+    }
+    const float a = (float)along[0], b = (float)along[1];
+    const float inverse = (float)leg->inverse, half = share * inverse / 2;
+    const float ii = (squares[0] - a * a) * half, jj = (squares[2] - b * b) * half;
+    const float ij = 2 * (squares[1] - a * b) * half;
+    range->slopes[0] += share * along[0];
+    range->slopes[1] += share * along[1];
+    terms[2] += ii + bends[0];
+    terms[5] += ij + bends[1];
+    terms[7] += jj + bends[2];
+    terms[3] -= a * ii * inverse;
+    terms[6] -= (a * ij + b * ii) * inverse;
+    terms[8] -= (a * jj + b * ij) * inverse;
+    terms[9] -= b * jj * inverse;
 }
 
-/* The tile reaches `half_rows` rows from its centre. */
+IMF_INLINE imf_range_cubic imf_range_cubic_of(const imf_backprojection *constants,
+                                              const imf_pair *pair, const imf_chart *chart) {
+    imf_range_cubic range = {{0, 0}, {0}};
+    imf_add_leg_cubic(&pair->legs[0], chart, constants->bistatic ? 0.5f : 1, &range);
+    if (constants->bistatic)
+        imf_add_leg_cubic(&pair->legs[1], chart, 0.5f, &range);
+    return range;
+}
+
+/* All but the linear terms. */
+IMF_INLINE imf_plane_model imf_curved_part(const imf_backprojection *constants,
+                                           const imf_pair *pair, const imf_range_cubic *range,
+                                           double per_turn) {
+    const float phase_per_m = (float)(pair->turns_per_m * per_turn);
+    const float video = (float)constants->turns_per_m2 * (float)per_turn;
+    const float a = (float)range->slopes[0], b = (float)range->slopes[1];
+    imf_plane_model model;
+    for (int term = 1; term < IMF_CUBIC_TERMS; term++) {
+        model.phase[term] = range->terms[term] * phase_per_m;
+        model.position[term] = range->terms[term] * (float)pair->bins_per_m;
+    }
+    model.phase[0] = (float)(pair->turns * per_turn);
+    model.phase[2] += video * a * a;
+    model.phase[5] += video * a * b * 2;
+    model.phase[7] += video * b * b;
+    model.position[0] = (float)pair->fraction;
+    return model;
+}
+
 IMF_INLINE imf_plane_model imf_plane_model_of(const imf_backprojection *constants,
                                               imf_range_model kind, const imf_pair *pair,
-                                              int half_rows, double per_turn) {
-    const double step_x = constants->grid.x.step, step_y = constants->grid.y.step;
-    double range[IMF_CUBIC_TERMS] = {0}, turns[IMF_CUBIC_TERMS];
-    imf_add_leg_cubic(&pair->legs[0], step_x, step_y, constants->bistatic ? 0.5 : 1, range);
-    if (constants->bistatic)
-        imf_add_leg_cubic(&pair->legs[1], step_x, step_y, 0.5, range);
-    for (int term = 0; term < IMF_CUBIC_TERMS; term++)
-        turns[term] = range[term] * pair->turns_per_m;
-    turns[0] = pair->turns;
+                                              const imf_tile *tile, const imf_chart *chart,
+                                              double per_turn) {
+    const imf_range_cubic range = imf_range_cubic_of(constants, pair, chart);
+    imf_plane_model model = imf_curved_part(constants, pair, &range, per_turn);
+    /* Chebyshev's line stands for j^3. */
+    const float line = 0.75f * tile->middle[1] * tile->middle[1] * range.terms[9];
+    model.position[1] = (float)(range.slopes[0] * pair->bins_per_m);
+    model.position[4] = (float)((range.slopes[1] + line) * pair->bins_per_m);
+    if (kind == IMF_MODEL_PLANE) {
+        imf_phase_from_position(pair, per_turn, &model.phase[0], &model.phase[1]);
+        return model;
+    }
     /* i and j are whole numbers, so whole turns a pixel change nothing. Without them the phase
      * stays within tens of radians, not thousands, which is worth 30 dB in float32. */
-    turns[1] = imf_wrap_turns(turns[1]);
-    turns[4] = imf_wrap_turns(turns[4]);
-    turns[2] += constants->turns_per_m2 * range[1] * range[1];
-    turns[5] += constants->turns_per_m2 * range[1] * range[4] * 2;
-    turns[7] += constants->turns_per_m2 * range[4] * range[4];
-    range[4] += 0.75 * half_rows * half_rows * range[9]; /* Chebyshev's line for j^3 */
-    imf_plane_model model;
-    for (int term = 0; term < IMF_CUBIC_TERMS; term++) {
-        model.phase[term] = (float)(turns[term] * per_turn);
-        model.position[term] = (float)(range[term] * pair->bins_per_m);
-    }
-    model.position[0] = (float)pair->fraction;
-    if (kind == IMF_MODEL_PLANE)
-        imf_phase_from_position(pair, per_turn, &model.phase[0], &model.phase[1]);
+    model.phase[1] = (float)(imf_wrap_turns(range.slopes[0] * pair->turns_per_m) * per_turn);
+    model.phase[4] = (float)(imf_wrap_turns(range.slopes[1] * pair->turns_per_m) * per_turn);
     return model;
+}
+
+/* The split model's slopes have so few bits that float32 holds their multiples and sums exactly.
+ * What they leave over is small, and so is its rounding. */
+typedef struct __attribute__((aligned(16))) {
+    imf_plane_model rest;
+    float position[2], turns[2]; /* for each column and each row */
+} imf_split_model;
+
+IMF_INLINE float imf_few_bits(double value) {
+    return rintf((float)value * 256) / 256;
+}
+
+IMF_INLINE imf_split_model imf_split_model_of(const imf_backprojection *constants,
+                                              const imf_pair *pair, const imf_chart *chart,
+                                              double per_turn) {
+    const imf_range_cubic range = imf_range_cubic_of(constants, pair, chart);
+    imf_split_model model;
+    model.rest = imf_curved_part(constants, pair, &range, per_turn);
+    for (int side = 0; side < 2; side++) {
+        const double bins = range.slopes[side] * pair->bins_per_m;
+        const double turns = imf_wrap_turns(range.slopes[side] * pair->turns_per_m);
+        model.position[side] = imf_few_bits(bins);
+        model.turns[side] = imf_few_bits(turns);
+        model.rest.position[1 + 3 * side] = (float)(bins - model.position[side]);
+        model.rest.phase[1 + 3 * side] = (float)((turns - model.turns[side]) * per_turn);
+    }
+    return model;
+}
+
+/* A smooth weighting as a cubic in i and j. */
+IMF_INLINE void imf_weight_cubic(const imf_weight_model *model, const imf_chart *chart,
+                                 float terms[IMF_CUBIC_TERMS]) {
+    const float *taper = model->taper;
+    float a = 0, b = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        a += imf_weight_slope(model, axis) * chart->axes[axis].step[0];
+        b += imf_weight_slope(model, axis) * chart->axes[axis].step[1];
+    }
+    terms[0] = taper[0];
+    terms[1] = taper[1] * a;
+    terms[2] = taper[2] * a * a;
+    terms[3] = taper[3] * a * a * a;
+    terms[4] = taper[1] * b;
+    terms[5] = taper[2] * a * b * 2;
+    terms[6] = taper[3] * a * a * b * 3;
+    terms[7] = taper[2] * b * b;
+    terms[8] = taper[3] * a * b * b * 3;
+    terms[9] = taper[3] * b * b * b;
 }
 
 /* The other models start from a point's offset (x, y, z) from the centre, and n = x^2 + y^2 + z^2.
@@ -126,10 +214,10 @@ IMF_INLINE imf_point_model imf_point_model_of(const imf_backprojection *constant
                                                                       : 2 * legs[0].length);
     model.second = imf_leg_model_of(&legs[1], 2 * legs[1].length);
     if (kind == IMF_MODEL_SERIES) {
-        const double per_bin = legs[0].inverse / pair->bins_per_m;
-        model.series[0] = (float)(pair->bins_per_m * legs[0].inverse / 2);
-        model.series[1] = (float)(-per_bin / 2);
-        model.series[2] = (float)(per_bin * per_bin / 2);
+        const float per_bin = (float)legs[0].inverse / (float)pair->bins_per_m;
+        model.series[0] = (float)pair->bins_per_m * (float)legs[0].inverse / 2;
+        model.series[1] = -per_bin / 2;
+        model.series[2] = per_bin * per_bin / 2;
         model.position = (float)pair->fraction;
         imf_phase_from_position(pair, per_turn, &model.phase, &model.phase_slope);
         return model;

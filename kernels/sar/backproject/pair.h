@@ -3,39 +3,28 @@
 #ifndef IMF_KERNELS_SAR_PAIR_H
 #define IMF_KERNELS_SAR_PAIR_H
 
-#include "kernels/sar/backproject/exact.h"
+#include "kernels/sar/backproject/weights.h"
 
 typedef enum {
-    IMF_PAIR_UNSEEN, /* outside the beam, or of no weight */
-    IMF_PAIR_EMPTY,  /* inside the beam, but outside the profile */
+    IMF_PAIR_UNSEEN, /* outside the aperture, or of no weight */
+    IMF_PAIR_EMPTY,  /* evenly weighted, but outside the profile */
     IMF_PAIR_FAST,
     IMF_PAIR_EXACT
 } imf_pair_kind;
 
-/* From one antenna to the tile's centre. */
-typedef struct {
-    double length, inverse, unit[3];
-} imf_leg;
-
+/* Only what must be is float64, since most GPUs are 64 times slower in that. */
 typedef struct {
     imf_pair_kind kind;
-    imf_leg legs[2];
+    imf_weighting weighting;
+    imf_leg legs[2]; /* to the tile's centre */
     /* The rest is set for a fast pair. */
     double turns, turns_per_m; /* the phase at the centre, wrapped, and its slope there */
     double bins_per_m;
     double fraction;   /* the centre's position less the bin below it, the "centre bin" */
     int centre_tap;    /* the first tap for the centre bin */
     int lowest, count; /* the bins below the tile's positions, counted from the centre bin */
+    imf_weight_model weights;
 } imf_pair;
-
-IMF_INLINE imf_leg imf_leg_to(const double antenna[3], const double centre[3]) {
-    imf_leg leg;
-    leg.length = imf_distance(antenna, centre[0], centre[1], centre[2]);
-    leg.inverse = 1 / (leg.length + 1e-300);
-    for (int axis = 0; axis < 3; axis++)
-        leg.unit[axis] = (centre[axis] - antenna[axis]) * leg.inverse;
-    return leg;
-}
 
 /* Bounds in metres on what a model loses: in the phase's range, and in the envelope's. */
 typedef struct {
@@ -47,14 +36,18 @@ typedef struct {
  * of a distance in that ratio has Gegenbauer polynomials as coefficients: those of orders 2, 3 and
  * 4 are at most 1/2, 0.193 and 1/8. */
 IMF_INLINE imf_model_loss imf_model_loss_of(imf_range_model model, const imf_tile *tile,
-                                            float ratio, float distance) {
+                                            float ratio, float distance, const imf_chart *chart) {
     const float radius = tile->radius, cubed = radius * ratio * ratio * ratio;
     imf_model_loss loss = {0, 0, radius};
     if (imf_is_plane_model(model)) {
+        const float sag = imf_chart_sag(chart),
+                    rows = tile->middle[1] *
+                           (fabsf(chart->axes[0].step[1]) + fabsf(chart->axes[1].step[1]) +
+                            fabsf(chart->axes[2].step[1]));
+        loss.phase = loss.envelope = cubed / 8 / (1 - ratio) + 1.5f * sag * ratio;
         /* The envelope leaves out the cube of the row, less the line that fits it best. */
-        const float rows = tile->half[1] / distance;
-        loss.phase = cubed / 8 / (1 - ratio);
-        loss.envelope = loss.phase + 0.193f / 4 * tile->half[1] * rows * rows;
+        if (model != IMF_MODEL_SPLIT_PLANE)
+            loss.envelope += 0.193f / 4 * rows * (rows / distance) * (rows / distance);
         if (model == IMF_MODEL_PLANE)
             loss.phase = loss.envelope;
     } else if (model == IMF_MODEL_SERIES) {
@@ -72,8 +65,9 @@ IMF_INLINE imf_model_loss imf_model_loss_of(imf_range_model model, const imf_til
  * Rounding, which differs from point to point and from pulse to pulse, counts by its root mean
  * square there. `drift` is how far the coupling moves the envelope across the tile, in metres. */
 IMF_INLINE float imf_pair_error(const imf_backprojection *constants, imf_range_model model,
-                                const imf_tile *tile, const imf_pair *pair, float drift) {
-    const float distance = (float)IMF_MIN(pair->legs[0].length, pair->legs[1].length);
+                                const imf_tile *tile, const imf_chart *chart, const imf_pair *pair,
+                                float drift) {
+    const float distance = fminf((float)pair->legs[0].length, (float)pair->legs[1].length);
     const float radius = tile->radius, turn = (float)(2 * IMF_PI), unit_rounding = 0x1p-24f;
     if (!(radius < distance / 2))
         return INFINITY;
@@ -81,13 +75,18 @@ IMF_INLINE float imf_pair_error(const imf_backprojection *constants, imf_range_m
     const float per_phase_m = turn * fabsf((float)pair->turns_per_m);
     const float per_envelope_m = constants->bin_slope * fabsf((float)pair->bins_per_m);
     const float video = turn * fabsf((float)constants->turns_per_m2) * radius * radius;
-    const imf_model_loss loss = imf_model_loss_of(model, tile, ratio, distance);
+    const imf_model_loss loss = imf_model_loss_of(model, tile, ratio, distance, chart);
     float truncation = loss.phase * per_phase_m + (loss.envelope + drift) * per_envelope_m;
     float phase_size = 1.1f * (loss.rounded * per_phase_m + turn);
     float envelope_size = 1.1f * (loss.rounded * per_envelope_m + 1);
-    if (model == IMF_MODEL_FINE_PLANE) { /* whole turns from pixel to pixel are left out */
+    const float curved = radius * ratio / 2 + imf_chart_sag(chart); /* metres of range */
+    if (model == IMF_MODEL_SPLIT_PLANE) {
+        phase_size = turn + 2 * (per_phase_m * curved + video);
+        envelope_size = constants->bin_slope + 2 * per_envelope_m * curved;
+        truncation += 1.5f * video * ratio;
+    } else if (model == IMF_MODEL_FINE_PLANE) { /* whole turns from pixel to pixel are left out */
         const float pixels = (IMF_PLANE_WIDTH + IMF_PLANE_GPU_ROWS) / 2.0f;
-        phase_size = 0.7f * (pixels * turn / 2 + per_phase_m * radius * ratio / 2 + video);
+        phase_size = 0.7f * pixels * turn / 2 + 1.5f * (per_phase_m * curved + video);
         envelope_size = 0.7f * constants->bin_slope * (float)pair->count / 2;
         truncation += 1.5f * video * ratio;
     } else if (model != IMF_MODEL_LEGS) {
@@ -101,116 +100,112 @@ IMF_INLINE float imf_pair_error(const imf_backprojection *constants, imf_range_m
     return sqrtf(truncation * truncation + rounding_squared);
 }
 
-/* How far the cosine to the beam's axis can differ in a tile from that at its centre: its slope
- * over the box, and its curvature, which is at most 2 / sqrt(3) over the distance squared. */
-IMF_INLINE double imf_cosine_swing(const imf_look *look, const imf_bearing *bearing,
-                                   const imf_tile *tile) {
-    const double inverse = 1 / bearing->distance;
-    double over_box = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        const double antenna = (look->pulse.tx[axis] + look->pulse.rx[axis]) / 2;
-        const double unit = (tile->centre[axis] - antenna) * inverse;
-        over_box += fabs(look->beam.axis[axis] - bearing->cosine * unit) * tile->half[axis];
-    }
-    const double angle = tile->radius / (bearing->distance - tile->radius);
-    const double rounding = 1 + 1e-6; /* of the box to float32 */
-    return IMF_MIN(over_box, tile->radius) * rounding * inverse + 0.58 * angle * angle;
-}
-
-/* FAST if the whole tile is inside the beam, EXACT if an edge may cross it. */
-IMF_INLINE imf_pair_kind imf_beam_covers(const imf_look *look, const imf_bearing *bearing,
-                                         const imf_tile *tile) {
-    if (tile->radius >= bearing->distance)
-        return IMF_PAIR_EXACT;
-    const imf_beam *beam = &look->beam;
-    const double cosine = bearing->cosine;
-    const double swing = imf_cosine_swing(look, bearing, tile) + 2 * IMF_EDGE_COSINE;
-    if (cosine + swing < beam->low || cosine - swing > beam->high)
-        return IMF_PAIR_UNSEEN;
-    const bool inside = (beam->low <= -1 || cosine - swing > beam->low) &&
-                        (beam->high >= 1 || cosine + swing < beam->high);
-    return inside ? IMF_PAIR_FAST : IMF_PAIR_EXACT;
-}
-
 /* How much nearer and farther than the centre the tile's points can be, in metres. */
-IMF_INLINE void imf_pair_extent(const imf_pair *pair, const imf_tile *tile, double *nearer,
-                                double *farther) {
+IMF_INLINE void imf_pair_extent(const imf_pair *pair, const imf_tile *tile, float *nearer,
+                                float *farther) {
     const imf_leg *legs = pair->legs;
-    double along = 0;
+    float along = 0;
     for (int axis = 0; axis < 3; axis++)
-        along += fabs(legs[0].unit[axis] + legs[1].unit[axis]) / 2 * tile->half[axis];
-    const double radius = tile->radius;
-    const double bulge = radius * radius * (legs[0].inverse + legs[1].inverse) / 4;
+        along +=
+            fabsf((float)legs[0].unit[axis] + (float)legs[1].unit[axis]) / 2 * tile->half[axis];
+    const float radius = tile->radius;
+    const float bulge = radius * radius * ((float)legs[0].inverse + (float)legs[1].inverse) / 4;
     *nearer = IMF_MIN(along, radius);
     *farther = IMF_MIN(along + bulge, radius);
 }
 
 /* Finds the bins under the tile. `drift` as for imf_pair_error. */
 IMF_INLINE imf_pair_kind imf_pair_window(const imf_backprojection *constants, const imf_tile *tile,
-                                         double range, double shift, double drift, imf_pair *pair) {
-    const double margin = 0.25; /* bins; far more than a model within its budget is out by */
-    double nearer, farther;
-    imf_pair_extent(pair, tile, &nearer, &farther);
+                                         double range, double shift, float drift, imf_pair *pair) {
     const double position = (range + shift) * pair->bins_per_m, centre = floor(position);
-    const double near_end = position - (nearer + drift) * pair->bins_per_m;
-    const double far_end = position + (farther + drift) * pair->bins_per_m;
-    const double low = IMF_MIN(near_end, far_end) - margin;
-    const double high = IMF_MAX(near_end, far_end) + margin;
+    const float bins_per_m = (float)pair->bins_per_m;
+    /* In bins; far more than a model within its budget is out by, and this function's rounding. */
+    const float margin = 0.25f + 1e-6f * tile->radius * fabsf(bins_per_m);
+    float nearer, farther;
+    imf_pair_extent(pair, tile, &nearer, &farther);
+    pair->fraction = position - centre;
+    const float near_end = (float)pair->fraction - (nearer + drift) * bins_per_m;
+    const float far_end = (float)pair->fraction + (farther + drift) * bins_per_m;
+    const float low = fminf(near_end, far_end) - margin, high = fmaxf(near_end, far_end) + margin;
     if (!constants->periodic) {
-        if (high < 0 || low > constants->bins - 1 || range - nearer > constants->max_range)
+        const float first = (float)-centre, last = (float)(constants->bins - 1 - centre);
+        const float room = (float)(constants->max_range - range);
+        if (high < first || low > last || (room + nearer) * bins_per_m < -margin)
             return IMF_PAIR_EMPTY;
-        if (low < 0 || high >= constants->bins - 1 ||
-            (constants->max_range - range - farther) * pair->bins_per_m < margin)
+        if (low < first || high >= last || (room - farther) * bins_per_m < margin)
             return IMF_PAIR_EXACT;
     }
-    if (!(floor(high) - floor(low) < constants->most_bins))
+    if (!(floorf(high) - floorf(low) < (float)constants->most_bins))
         return IMF_PAIR_EXACT;
-    pair->fraction = position - centre;
-    pair->lowest = (int)(floor(low) - centre);
-    pair->count = (int)(floor(high) - floor(low)) + 1;
-    const double tap = centre - imf_taps_before(constants->lookup);
-    pair->centre_tap = (int)(constants->periodic ? imf_wrap_bin(tap, constants->bins) : tap);
+    pair->lowest = (int)floorf(low);
+    pair->count = (int)floorf(high) - pair->lowest + 1;
+    const unsigned tap = imf_low_bits(centre) - (unsigned)imf_taps_before(constants->lookup);
+    pair->centre_tap = (int)(constants->periodic ? tap & ((unsigned)constants->bins - 1) : tap);
     return IMF_PAIR_FAST;
 }
 
-/* `model` repeats constants->model, so that a caller can fix it at compile time. */
-IMF_INLINE void imf_pair_find(const imf_backprojection *constants, imf_range_model model,
-                              const imf_tile *tile, const imf_look *look, imf_pair *pair) {
-    const double *centre = tile->centre, *slope = look->coupling.slope;
-    imf_pair_kind beam = look->pulse.weight != 0 ? IMF_PAIR_FAST : IMF_PAIR_UNSEEN;
-    double shift = 0, drift = 0;
-    if (beam == IMF_PAIR_FAST && look->directed) {
-        const imf_bearing bearing = imf_bearing_of(look, centre[0], centre[1], centre[2]);
-        beam = imf_beam_covers(look, &bearing, tile);
-        shift = bearing.shift;
-        drift = (fabs(slope[0]) + fabs(slope[1]) + fabs(slope[2])) * tile->radius /
-                (bearing.distance - tile->radius);
+/* Classes the pair by its ranges alone, and gives the error of its model. `middle` is the leg from
+ * the middle of the antennas, if the pulse has a coupling. */
+IMF_INLINE float imf_pair_place(const imf_backprojection *constants, imf_range_model model,
+                                const imf_tile *tile, const imf_chart *chart, const imf_look *look,
+                                const imf_leg *middle, imf_pair *pair) {
+    const double *slope = look->coupling.slope;
+    double shift = 0;
+    float drift = 0;
+    if (look->coupled) {
+        const float gap = (float)middle->length - tile->radius;
+        shift = -imf_dot3(slope, middle->unit) - look->coupling.offset;
+        drift = (float)(fabs(slope[0]) + fabs(slope[1]) + fabs(slope[2])) *
+                (gap > tile->radius / 2 ? tile->radius / gap : 2);
     }
-    pair->kind = beam;
-    if (beam != IMF_PAIR_FAST)
-        return;
-    pair->legs[0] = imf_leg_to(look->pulse.tx, centre);
-    pair->legs[1] = constants->bistatic ? imf_leg_to(look->pulse.rx, centre) : pair->legs[0];
     const double range = (pair->legs[0].length + pair->legs[1].length) / 2 - look->pulse.ref;
     pair->turns = imf_wrap_turns(range * (look->turns_per_m + range * constants->turns_per_m2));
     pair->turns_per_m = look->turns_per_m + 2 * range * constants->turns_per_m2;
     pair->bins_per_m = look->bins_per_m;
     pair->kind = imf_pair_window(constants, tile, range, shift, drift, pair);
-    if (pair->kind == IMF_PAIR_FAST &&
-        (model == IMF_MODEL_EXACT ||
-         !(imf_pair_error(constants, model, tile, pair, (float)drift) <= constants->budget)))
+    if (pair->kind != IMF_PAIR_FAST)
+        return 0;
+    const float error = model == IMF_MODEL_EXACT
+                            ? INFINITY
+                            : imf_pair_error(constants, model, tile, chart, pair, drift);
+    if (!(error <= constants->budget))
         pair->kind = IMF_PAIR_EXACT;
+    return error;
 }
 
-/* Makes an exact pair fast, and says so, if only an edge of the beam stood in the way. The caller
- * must then leave out the points beyond that edge. */
-IMF_INLINE bool imf_pair_find_unclipped(const imf_backprojection *constants, const imf_tile *tile,
-                                        imf_look look, imf_pair *pair) {
-    look.beam.low = -2;
-    look.beam.high = 2;
-    imf_pair_find(constants, constants->model, tile, &look, pair);
-    pair->kind = pair->kind == IMF_PAIR_FAST ? IMF_PAIR_FAST : IMF_PAIR_EXACT;
-    return pair->kind == IMF_PAIR_FAST;
+/* `model` repeats constants->model, so that a caller can fix it at compile time. */
+IMF_INLINE void imf_pair_find(const imf_backprojection *constants, imf_range_model model,
+                              const imf_tile *tile, const imf_chart *chart, const imf_look *look,
+                              imf_pair *pair) {
+    const imf_apertures *apertures = &constants->apertures;
+    const bool directed = look->coupled || (look->limited && !apertures->dwells);
+    imf_place_bounds bounds = {0, 0, 0};
+    imf_leg middle = {0, 0, {0, 0, 0}};
+    pair->kind = IMF_PAIR_UNSEEN;
+    pair->weighting = IMF_WEIGHTS_EVEN;
+    if (look->pulse.weight == 0)
+        return;
+    if (directed)
+        middle = constants->bistatic ? imf_middle_leg(&look->pulse, tile->centre)
+                                     : imf_leg_to(look->pulse.tx, tile->centre);
+    if (look->limited) {
+        bounds = imf_model_place(&pair->weights, apertures, &look->beam, &middle, tile, chart);
+        if (!look->merged && fabsf(pair->weights.place) - bounds.swing > 1)
+            return;
+    }
+    pair->legs[0] =
+        directed && !constants->bistatic ? middle : imf_leg_to(look->pulse.tx, tile->centre);
+    pair->legs[1] = constants->bistatic ? imf_leg_to(look->pulse.rx, tile->centre) : pair->legs[0];
+    const float error = imf_pair_place(constants, model, tile, chart, look, &middle, pair);
+    if (!look->limited)
+        return;
+    /* One is an error of phase and the other of size, so their energies add. */
+    const float left = sqrtf(fmaxf(constants->budget * constants->budget - error * error, 0));
+    pair->weighting = imf_choose_weighting(&pair->weights, apertures, look, bounds, chart, left);
+    /* An empty pair still counts towards the coverage, point by point unless that is even. */
+    if (pair->weighting == IMF_WEIGHTS_EXACT ||
+        (pair->kind == IMF_PAIR_EMPTY && pair->weighting != IMF_WEIGHTS_EVEN))
+        pair->kind = IMF_PAIR_EXACT;
 }
 
 #endif

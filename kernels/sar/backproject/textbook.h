@@ -25,6 +25,7 @@ IMF_INLINE void imf_grid_point(const imf_grid *grid, size_t index, double at[3])
     at[1] = imf_axis_at(grid->y, index % layer / grid->x.count);
     at[2] =
         imf_axis_at(grid->z, index / layer) + (grid->heights ? grid->heights[index % layer] : 0);
+    imf_grid_warp(grid, at);
     for (int axis = 0; grid->voxels && axis < 3; axis++)
         at[axis] = grid->voxels[3 * index + axis];
 }

@@ -7,33 +7,50 @@
 /* A grid is formed in pieces of fewer points than this, so indices fit 32 bits. */
 #define IMF_NO_POINT UINT32_MAX
 
+/* A column, a row and a layer of a tile. */
 typedef struct {
-    double at[3];
-    size_t index; /* in the image */
-    bool real;    /* false beyond the tile's size, where it stands in for the nearest real point */
-} imf_point;
+    int at[3];
+    bool real; /* false beyond the tile's size, where the nearest real cell stands in */
+} imf_cell;
 
-IMF_INLINE imf_point imf_tile_point(const imf_backprojection *constants, const imf_tile *tile,
-                                    int column, int row, int layer) {
+IMF_INLINE imf_cell imf_tile_cell(const imf_tile *tile, int column, int row, int layer) {
+    const imf_cell cell = {{IMF_MIN(column, tile->size[0] - 1), IMF_MIN(row, tile->size[1] - 1),
+                            IMF_MIN(layer, tile->size[2] - 1)},
+                           column < tile->size[0] && row < tile->size[1] && layer < tile->size[2]};
+    return cell;
+}
+
+/* The index in a layer of the image. */
+IMF_INLINE size_t imf_cell_pixel(const imf_grid *grid, const imf_tile *tile, imf_cell cell) {
+    return (size_t)(tile->first[1] + cell.at[1]) * grid->x.count +
+           (size_t)(tile->first[0] + cell.at[0]);
+}
+
+/* The index in the image. */
+IMF_INLINE size_t imf_cell_index(const imf_backprojection *constants, const imf_tile *tile,
+                                 imf_cell cell) {
     const imf_grid *grid = &constants->grid;
-    const size_t x = (size_t)(tile->first[0] + IMF_MIN(column, tile->size[0] - 1));
-    const size_t y = (size_t)(tile->first[1] + IMF_MIN(row, tile->size[1] - 1));
-    const size_t z = (size_t)(tile->first[2] + IMF_MIN(layer, tile->size[2] - 1));
-    imf_point point;
-    point.real = column < tile->size[0] && row < tile->size[1] && layer < tile->size[2];
+    const size_t pixel = imf_cell_pixel(grid, tile, cell);
+    return grid->voxels
+               ? constants->order[pixel]
+               : (size_t)(tile->first[2] + cell.at[2]) * grid->y.count * grid->x.count + pixel;
+}
+
+/* The point in the pulses' frame. */
+IMF_INLINE void imf_cell_point(const imf_backprojection *constants, const imf_tile *tile,
+                               imf_cell cell, double at[3]) {
+    const imf_grid *grid = &constants->grid;
     if (grid->voxels) {
-        point.index = constants->order[x];
         for (int axis = 0; axis < 3; axis++)
-            point.at[axis] = grid->voxels[3 * point.index + axis];
-        return point;
+            at[axis] = grid->voxels[3 * imf_cell_index(constants, tile, cell) + axis];
+        return;
     }
-    point.index = (z * grid->y.count + y) * grid->x.count + x;
-    point.at[0] = imf_axis_at(grid->x, x);
-    point.at[1] = imf_axis_at(grid->y, y);
-    point.at[2] = imf_axis_at(grid->z, z);
+    at[0] = imf_axis_at(grid->x, (size_t)(tile->first[0] + cell.at[0]));
+    at[1] = imf_axis_at(grid->y, (size_t)(tile->first[1] + cell.at[1]));
+    at[2] = imf_axis_at(grid->z, (size_t)(tile->first[2] + cell.at[2]));
     if (grid->heights)
-        point.at[2] += grid->heights[y * grid->x.count + x];
-    return point;
+        at[2] += grid->heights[imf_cell_pixel(grid, tile, cell)];
+    imf_grid_warp(grid, at);
 }
 
 IMF_INLINE int imf_tile_patches(const imf_backprojection *constants, const imf_tile *tile,
@@ -41,14 +58,14 @@ IMF_INLINE int imf_tile_patches(const imf_backprojection *constants, const imf_t
     return ((tile->size[axis] - 1) >> constants->patch_log2[axis]) + 1;
 }
 
-/* Outside the plane model, a tile's points are numbered patch by patch, in slots. */
+/* Outside the plane models, a tile's points are numbered patch by patch, in slots. */
 IMF_INLINE int imf_tile_slots(const imf_backprojection *constants, const imf_tile *tile) {
     return imf_tile_patches(constants, tile, 0) * imf_tile_patches(constants, tile, 1) *
            imf_tile_patches(constants, tile, 2) * IMF_PATCH_POINTS;
 }
 
-IMF_INLINE imf_point imf_tile_slot(const imf_backprojection *constants, const imf_tile *tile,
-                                   int slot) {
+IMF_INLINE imf_cell imf_tile_slot(const imf_backprojection *constants, const imf_tile *tile,
+                                  int slot) {
     const int *side = constants->patch_log2;
     const int across = imf_tile_patches(constants, tile, 0);
     const int down = imf_tile_patches(constants, tile, 1);
@@ -56,7 +73,7 @@ IMF_INLINE imf_point imf_tile_slot(const imf_backprojection *constants, const im
     const int column = (patch % across << side[0]) + (inside & ((1 << side[0]) - 1));
     const int row = (patch / across % down << side[1]) + (inside >> side[0] & ((1 << side[1]) - 1));
     const int layer = (patch / across / down << side[2]) + (inside >> (side[0] + side[1]));
-    return imf_tile_point(constants, tile, column, row, layer);
+    return imf_tile_cell(tile, column, row, layer);
 }
 
 /* Knuth's two-sum: `*lost` joins the term, and takes what the addition rounds away. */

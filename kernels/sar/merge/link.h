@@ -1,113 +1,43 @@
-/* How one pulse enters the nodes of one tile, and how a merge is cut into independent units. */
+/* How a merge is cut into independent units, and how one source, a pulse or a parent's node, is
+ * linked to the nodes of one. */
 #ifndef IMF_KERNELS_SAR_MERGE_LINK_H
 #define IMF_KERNELS_SAR_MERGE_LINK_H
 
-#include "kernels/sar/backproject/pair.h"
-#include "kernels/sar/merge/merge.h"
+#include "kernels/sar/merge/align.h"
 
-/* Half the way from the transmitter to a point and on to the receiver. */
-IMF_INLINE double imf_path_to(const imf_pulse *pulse, const double at[3], bool bistatic) {
-    const double out = imf_distance(pulse->tx, at[0], at[1], at[2]);
-    return bistatic ? (out + imf_distance(pulse->rx, at[0], at[1], at[2])) / 2 : out;
-}
-
-/* A path to a point, its gradient in x and y, and the gradient's change as the antennas move. */
-typedef struct {
-    double path, gradient[2], change[2];
-} imf_sight;
-
-IMF_INLINE void imf_sight_add(imf_sight *sight, const double antenna[3], const float velocity[3],
-                              const double at[3], double share) {
-    const imf_leg leg = imf_leg_to(antenna, at);
-    const double closing =
-        leg.unit[0] * velocity[0] + leg.unit[1] * velocity[1] + leg.unit[2] * velocity[2];
-    sight->path += share * leg.length;
-    for (int axis = 0; axis < 2; axis++) {
-        sight->gradient[axis] += share * leg.unit[axis];
-        sight->change[axis] += share * leg.inverse * (closing * leg.unit[axis] - velocity[axis]);
+/* The pulses of a block that a tile merges, counted in the whole collection. */
+IMF_INLINE imf_interval imf_merged_pulses(const imf_merged *merged, size_t tile,
+                                          const imf_pulse_block *block) {
+    imf_interval pulses = {(int)block->first, (int)(block->first + block->count)};
+    if (merged->spans) {
+        pulses.first = IMF_MAX(pulses.first, merged->spans[tile].first);
+        pulses.end = IMF_MIN(pulses.end, merged->spans[tile].end);
     }
+    return pulses;
 }
 
-IMF_INLINE imf_sight imf_sight_of(const double tx[3], const double rx[3], const imf_guide *guide,
-                                  const double at[3], bool bistatic) {
-    imf_sight sight = {0, {0, 0}, {0, 0}};
-    imf_sight_add(&sight, tx, guide->velocity[0], at, bistatic ? 0.5 : 1);
-    if (bistatic)
-        imf_sight_add(&sight, rx, guide->velocity[1], at, 0.5);
-    return sight;
+IMF_INLINE imf_interval imf_nodes_reached(const imf_interval *reaches, imf_interval pulses) {
+    imf_interval nodes = {0, 0};
+    if (pulses.first < pulses.end) {
+        nodes.first = reaches[pulses.first].first;
+        nodes.end = reaches[pulses.end - 1].end;
+    }
+    return nodes;
 }
 
-IMF_INLINE double imf_cross(const double a[2], const double b[2]) {
-    return a[0] * b[1] - a[1] * b[0];
-}
-
-/* The bin that is m above the middle of a node's profile takes the pulse's profile at
- * position + m stretch, turned by turns + m ramp. */
-typedef struct {
-    double position, stretch, turns, ramp;
-    float fraction; /* the pulse's place among its nodes */
-} imf_alignment;
-
-/* A pulse that is off the smooth track, or has other frequencies, sees the tile as a place a little
- * further along that track would, but for a scale in range. The split is damped where range and
- * Doppler have parallel gradients, as under the track. */
-IMF_INLINE imf_alignment imf_align(const imf_backprojection *constants, const imf_look *look,
-                                   const imf_guide *guide, const imf_node_profile *shape,
-                                   const double centre[3]) {
-    const bool bistatic = constants->bistatic;
-    const imf_sight own = imf_sight_of(look->pulse.tx, look->pulse.rx, guide, centre, bistatic);
-    const imf_sight smooth = imf_sight_of(guide->at[0], guide->at[1], guide, centre, bistatic);
-    const double *change = smooth.change, area = imf_cross(smooth.gradient, change);
-    const double off[2] = {own.gradient[0] - smooth.gradient[0],
-                           own.gradient[1] - smooth.gradient[1]};
-    const double damping = 4e-4 * (change[0] * change[0] + change[1] * change[1]) + 1e-200;
-    const double inverse = area / (area * area + damping);
-    const double scale = 1 + imf_cross(off, change) * inverse;
-    const double range = own.path - look->pulse.ref, m_per_bin = 1 / shape->bins_per_m;
-    const double turns_per_m = look->turns_per_m + 2 * range * constants->turns_per_m2;
-    const double ahead =
-        imf_cross(smooth.gradient, off) * inverse * turns_per_m / shape->turns_per_m;
-    const double shift =
-        look->directed ? imf_bearing_of(look, centre[0], centre[1], centre[2]).shift : 0;
-    const imf_alignment alignment = {
-        (range + shift) * look->bins_per_m, scale * look->bins_per_m * m_per_bin,
-        range * (look->turns_per_m + range * constants->turns_per_m2) - shape->turns,
-        (turns_per_m * scale - shape->turns_per_m) * m_per_bin, guide->fraction + (float)ahead};
-    return alignment;
-}
-
-/* Blends two rows of a table of `count` taps. `place` counts rows, and is kept within `rows`. */
-IMF_INLINE void imf_taps_at(const float *table, int count, float place, int rows, float scale,
-                            float *__restrict taps) {
-    const float inside = place > 0 ? IMF_MIN(place, (float)rows) : 0;
-    const int row = (int)inside;
-    const float next = (inside - (float)row) * scale, own = scale - next;
-    for (int tap = 0; tap < count; tap++)
-        taps[tap] = own * table[row * count + tap] + next * table[(row + 1) * count + tap];
-}
-
-IMF_INLINE void imf_node_taps(const imf_merge_taps *taps, float fraction, float weight,
-                              float shares[IMF_NODE_TAPS]) {
-    imf_taps_at((const float *)taps->nodes, IMF_NODE_TAPS, (fraction + 0.5f) * IMF_TAP_PHASES,
-                2 * IMF_TAP_PHASES, weight, shares);
+IMF_INLINE imf_interval imf_tile_nodes(const imf_merged *merged, size_t tile,
+                                       const imf_pulse_block *block) {
+    return imf_nodes_reached(merged->reaches, imf_merged_pulses(merged, tile, block));
 }
 
 /* A segment of the profiles of a group of one tile's nodes. */
 typedef struct {
     size_t tile;
     int first_bin, bins;
-    int first_node, end_node; /* counted like target.nodes */
-    int first_pulse, end_pulse;
-    /* The pulses' profiles. Bin b is at imf_source_bin(unit, b). */
-    const imf_complex *source;
-    size_t stride;
-    unsigned wrap_mask, last_bin;
+    imf_interval nodes;
+    ptrdiff_t row_of_node_0; /* in the target's profiles and weights */
+    bool first_group, last_group;
 } imf_unit;
-
-/* A bin beyond a parent's profile is one that no pixel needs, so any value will do. */
-IMF_INLINE unsigned imf_source_bin(const imf_unit *unit, unsigned bin) {
-    return IMF_MIN(bin & unit->wrap_mask, unit->last_bin);
-}
 
 IMF_INLINE int imf_segment_count(int length) {
     return IMF_DIV_UP(length, IMF_MOST_STRIPS * IMF_STRIP_BINS);
@@ -124,22 +54,7 @@ IMF_INLINE int imf_group_count(int nodes) {
 
 IMF_INLINE size_t imf_unit_count(const imf_merged *target) {
     return target->tile_count * (size_t)imf_segment_count(target->shape.length) *
-           (size_t)imf_group_count(target->node_count);
-}
-
-/* The first pulse whose first node is not before `node`. */
-IMF_INLINE int imf_first_pulse_from(const imf_merge *merge, int node) {
-    int low = 0, high = node > 0 ? (int)merge->pulses.count : 0;
-    if (node >= merge->target.node_count)
-        return high;
-    while (low < high) {
-        const int middle = low + (high - low) / 2;
-        if (merge->guides[middle].node - merge->first_node < node)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+           (size_t)imf_group_count(target->most_nodes);
 }
 
 IMF_INLINE void imf_unit_set_segment(imf_unit *unit, int length, int segment) {
@@ -148,34 +63,107 @@ IMF_INLINE void imf_unit_set_segment(imf_unit *unit, int length, int segment) {
     unit->bins = IMF_MIN(bins, length - unit->first_bin);
 }
 
-/* Units that differ only in their segment follow each other. */
+/* Units that differ only in their segment follow each other. One may have no nodes. */
 IMF_INLINE imf_unit imf_unit_of(const imf_merge *merge, size_t index) {
-    const int length = merge->target.shape.length, nodes = merge->target.node_count;
-    const size_t segments = (size_t)imf_segment_count(length);
-    const size_t groups = (size_t)imf_group_count(nodes), group = index / segments % groups;
+    const imf_merged *target = &merge->target;
+    const size_t segments = (size_t)imf_segment_count(target->shape.length);
+    const int groups = imf_group_count(target->most_nodes);
+    const int group = (int)(index / segments % (size_t)groups);
+    const int each = IMF_DIV_UP(target->most_nodes, groups);
     imf_unit unit;
-    unit.tile = index / segments / groups;
-    imf_unit_set_segment(&unit, length, (int)(index % segments));
-    unit.first_node = (int)((size_t)nodes * group / groups);
-    unit.end_node = (int)((size_t)nodes * (group + 1) / groups);
-    unit.first_pulse = imf_first_pulse_from(merge, unit.first_node - (IMF_NODE_TAPS - 1));
-    unit.end_pulse = imf_first_pulse_from(merge, unit.end_node);
-    unit.source = merge->pulses.profiles;
-    unit.stride = merge->constants.stride;
-    unit.wrap_mask = unit.last_bin = (unsigned)merge->constants.bins - 1;
-    if (merge->parents.tiles) {
-        const size_t parent = (size_t)(merge->parent_of[unit.tile] - merge->first_parent);
-        unit.stride = (size_t)merge->parents.shape.length;
-        unit.source = merge->parents.profiles + parent * merge->pulses.count * unit.stride;
-        unit.wrap_mask = ~0u;
-        unit.last_bin = (unsigned)unit.stride - 1;
-    }
+    unit.tile = index / segments / (size_t)groups;
+    imf_unit_set_segment(&unit, target->shape.length, (int)(index % segments));
+    const imf_interval all = imf_tile_nodes(target, unit.tile, &merge->pulses);
+    unit.nodes.first = IMF_MIN(all.first + group * each, all.end);
+    unit.nodes.end = IMF_MIN(unit.nodes.first + each, all.end);
+    unit.row_of_node_0 = (ptrdiff_t)unit.tile * target->most_nodes - all.first;
+    unit.first_group = group == 0;
+    unit.last_group = unit.nodes.end == all.end;
     return unit;
 }
 
 IMF_INLINE imf_complex *imf_unit_row(const imf_merged *target, const imf_unit *unit, int node) {
-    const size_t row = unit->tile * (size_t)target->node_count + (size_t)node;
-    return target->profiles + row * (size_t)target->shape.length + unit->first_bin;
+    return target->profiles + (unit->row_of_node_0 + node) * target->shape.length + unit->first_bin;
+}
+
+/* The weights are the first segment's to sum. */
+IMF_INLINE bool imf_unit_weighs(const imf_merged *target, const imf_unit *unit) {
+    return target->weights && unit->first_bin == 0;
+}
+
+/* A unit takes its parent's nodes, and the pulses before and after those that they stand for. */
+enum { IMF_FROM_PARENT, IMF_FROM_EARLIER_PULSES, IMF_FROM_LATER_PULSES, IMF_SOURCE_RUNS };
+
+typedef struct {
+    int first, end;
+    const imf_guide *guides;
+    const imf_tile *parent; /* NULL for pulses */
+    const imf_complex *profiles;
+    ptrdiff_t row_of_source_0;
+    size_t stride;
+    unsigned wrap_mask, last_bin;
+} imf_sources;
+
+IMF_INLINE const imf_complex *imf_source_profile(const imf_sources *sources, int source) {
+    return sources->profiles + (size_t)(sources->row_of_source_0 + source) * sources->stride;
+}
+
+/* A bin beyond a parent's profile is one that no pixel needs, so any value will do. */
+IMF_INLINE unsigned imf_source_bin(const imf_sources *sources, unsigned bin) {
+    return IMF_MIN(bin & sources->wrap_mask, sources->last_bin);
+}
+
+/* The first of the sources whose first node is not before `node`. */
+IMF_INLINE int imf_first_source_from(const imf_sources *sources, int node) {
+    int low = sources->first, high = sources->end;
+    while (low < high) {
+        const int middle = low + (high - low) / 2;
+        if (sources->guides[middle].node < node)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Those of a run that enter the unit's nodes. */
+IMF_INLINE imf_sources imf_sources_of(const imf_merge *merge, const imf_unit *unit, int run) {
+    const imf_merged *parents = &merge->parents;
+    const imf_interval own = imf_merged_pulses(&merge->target, unit->tile, &merge->pulses);
+    const int parent = parents->tiles ? merge->parent_of[unit->tile] - merge->first_parent : 0;
+    imf_interval inherited = {own.end, own.end};
+    if (parents->tiles)
+        inherited = imf_merged_pulses(parents, (size_t)parent, &merge->pulses);
+    if (inherited.first >= inherited.end)
+        inherited.first = inherited.end = own.end;
+    const unsigned last_bin = (unsigned)merge->constants.bins - 1;
+    imf_sources sources = {run == IMF_FROM_EARLIER_PULSES ? own.first : inherited.end,
+                           run == IMF_FROM_EARLIER_PULSES ? inherited.first : own.end,
+                           merge->pulse_guides,
+                           NULL,
+                           merge->pulses.profiles,
+                           -(ptrdiff_t)merge->pulses.first,
+                           merge->constants.stride,
+                           last_bin,
+                           last_bin};
+    if (run == IMF_FROM_PARENT) {
+        const imf_interval nodes = imf_nodes_reached(parents->reaches, inherited);
+        const imf_sources of_parent = {nodes.first,
+                                       nodes.end,
+                                       merge->node_guides,
+                                       parents->tiles ? &parents->tiles[parent] : NULL,
+                                       parents->profiles,
+                                       (ptrdiff_t)parent * parents->most_nodes - nodes.first,
+                                       (size_t)parents->shape.length,
+                                       ~0u,
+                                       (unsigned)parents->shape.length - 1};
+        sources = of_parent;
+    }
+    if (!unit->first_group)
+        sources.first = imf_first_source_from(&sources, unit->nodes.first - (IMF_NODE_TAPS - 1));
+    if (!unit->last_group)
+        sources.end = imf_first_source_from(&sources, unit->nodes.end);
+    return sources;
 }
 
 /* An alignment over one segment, counted from the segment's first bin. */
@@ -183,38 +171,51 @@ typedef struct __attribute__((aligned(16))) {
     float shares[IMF_NODE_TAPS], taps[IMF_BIN_TAPS];
     float turns, ramp;
     unsigned bin; /* of the first tap, before it is wrapped */
-    int node;     /* the first, counted like target.nodes */
+    int node;     /* the first */
 } imf_link;
 
+/* What a link's shares are multiplied by to give the weights that its nodes gain. */
+IMF_INLINE float imf_source_weight(const imf_merge *merge, const imf_sources *sources, int source) {
+    return sources->parent ? merge->parents.weights[sources->row_of_source_0 + source] : 1;
+}
+
+/* Also gives the source's own weight. */
+IMF_INLINE imf_alignment imf_align_source(const imf_merge *merge, const imf_unit *unit,
+                                          const imf_sources *sources, int source, float *weight) {
+    const imf_pulse_block block = {NULL,
+                                   sources->parent ? merge->parents.nodes : merge->pulses.pulses,
+                                   sources->parent ? NULL : merge->pulses.couplings};
+    const bool bistatic = sources->parent ? merge->parents.bistatic : merge->constants.bistatic;
+    imf_look look = imf_look_of(&merge->constants, &block,
+                                (size_t)source - (sources->parent ? 0 : merge->pulses.first));
+    const imf_alignment none = {0, 0, 0, 0, 0, 0};
+    if (sources->parent)
+        look.pulse.ref += imf_path_to(&look.pulse, sources->parent->centre, bistatic);
+    *weight = (float)look.pulse.weight;
+    return *weight == 0
+               ? none
+               : imf_align(merge->constants.turns_per_m2, &look, bistatic, &sources->guides[source],
+                           &merge->target.shape, merge->target.tiles[unit->tile].centre);
+}
+
 /* Sets what all segments of a link share. */
-IMF_INLINE imf_alignment imf_link_begin(const imf_merge *merge, const imf_unit *unit, int pulse,
-                                        imf_link *link) {
-    const imf_guide *guide = &merge->guides[pulse];
-    imf_look look = imf_look_of(&merge->constants, &merge->pulses, (size_t)pulse);
-    imf_alignment to = {0, 1, 0, 0, 0};
-    if (merge->parents.tiles) {
-        const int parent = merge->parent_of[unit->tile] - merge->first_parent;
-        look.pulse.ref += imf_path_to(&look.pulse, merge->parents.tiles[parent].centre,
-                                      merge->constants.bistatic);
-    }
-    if (look.pulse.weight != 0)
-        to = imf_align(&merge->constants, &look, guide, &merge->target.shape,
-                       merge->target.tiles[unit->tile].centre);
-    imf_node_taps(merge->taps, to.fraction, (float)look.pulse.weight, link->shares);
-    link->node = guide->node - merge->first_node;
-    link->ramp = (float)to.ramp;
-    return to;
+IMF_INLINE void imf_link_begin(const imf_merge *merge, const imf_guide *guide,
+                               const imf_alignment *to, float weight, imf_link *link) {
+    imf_node_taps(merge->taps, to->fraction, weight, link->shares);
+    link->node = guide->node;
+    link->ramp = to->ramp;
 }
 
 IMF_INLINE void imf_link_to_segment(const imf_merge *merge, const imf_unit *unit,
                                     const imf_alignment *to, imf_link *link) {
-    const int start = unit->first_bin - merge->target.shape.length / 2, half = unit->bins / 2;
-    const double position = to->position + (start + half) * to->stretch - half;
-    const double below = floor(position);
-    link->bin = (unsigned)(int64_t)imf_wrap_bin(below - 1, 0x1p32);
-    link->turns = (float)imf_wrap_turns(to->turns + start * to->ramp);
-    imf_taps_at((const float *)merge->taps->bins, IMF_BIN_TAPS,
-                (float)(position - below) * IMF_TAP_PHASES, IMF_TAP_PHASES, 1, link->taps);
+    const int start = unit->first_bin - merge->target.shape.length / 2,
+              middle = start + unit->bins / 2;
+    const float rest = IMF_CLAMP(to->rest + (float)middle * to->stretch, -1e9f, 1e9f);
+    const float below = floorf(rest), turns = to->turns + (float)start * to->ramp;
+    link->bin = imf_low_bits(to->bin) + (unsigned)((int)below + start - (IMF_BIN_TAPS / 2 - 1));
+    link->turns = turns - rintf(turns);
+    imf_taps_at((const float *)merge->taps->bins, IMF_BIN_TAPS, (rest - below) * IMF_TAP_PHASES,
+                IMF_TAP_PHASES, 1, link->taps);
 }
 
 #endif

@@ -3,7 +3,6 @@
 #include "kernels/sar/merge/link.h"
 
 static imf_merge_units_fn *const merge_units[] = IMF_SIMD_TABLE(imf_merge_units);
-static imf_refine_bins_fn *const refine_bins[] = IMF_SIMD_TABLE(imf_refine_bins);
 static imf_backproject_tile_fn *const project_tile[] = IMF_SIMD_TABLE(imf_backproject_tile);
 
 /* Segments in one call share their pulses' geometry, but every thread needs several calls. */
@@ -20,41 +19,46 @@ void imf_merge_cpu(const imf_merge *merge, imf_isa isa, int threads) {
 }
 
 static void project_leaf(const imf_backprojection *constants, const imf_merged *leaf,
-                         const imf_complex *profiles, const imf_sums *sums, imf_isa isa) {
-    const size_t nodes = (size_t)leaf->node_count;
+                         imf_interval nodes, const imf_sums *sums, imf_isa isa) {
     imf_pulse pulses[128];
-    for (size_t first = 0; first < nodes; first += IMF_COUNT(pulses)) {
-        const imf_pulse_block block = {.profiles = profiles + first * constants->stride,
+    for (int first = nodes.first; first < nodes.end; first += (int)IMF_COUNT(pulses)) {
+        const int count = IMF_MIN(nodes.end - first, (int)IMF_COUNT(pulses));
+        const size_t row = (size_t)(first - nodes.first);
+        const imf_pulse_block block = {.profiles = leaf->profiles + row * constants->stride,
                                        .pulses = pulses,
-                                       .count = IMF_MIN(nodes - first, IMF_COUNT(pulses))};
-        for (size_t i = 0; i < block.count; i++) {
+                                       .beams = leaf->beams ? leaf->beams + first : NULL,
+                                       .count = (size_t)count,
+                                       .merged_weights =
+                                           leaf->weights ? leaf->weights + row : NULL};
+        for (int i = 0; i < count; i++) {
             pulses[i] = leaf->nodes[first + i];
-            pulses[i].ref += imf_path_to(&pulses[i], leaf->tiles->centre, constants->bistatic);
+            pulses[i].ref += imf_path_to(&pulses[i], leaf->tiles->centre, leaf->bistatic);
         }
-        project_tile[isa](constants, leaf->tiles, &block, sums);
+        project_tile[isa](constants, leaf->tiles, &block, (imf_pulse_list){.count = count}, sums);
     }
 }
 
-void imf_merge_and_project_cpu(const imf_merge *merge, int refinement, const imf_sums *sums,
-                               imf_isa isa, int threads) {
-    const int length = merge->target.shape.length, segments = imf_segment_count(length);
-    const size_t bins = (size_t)merge->target.node_count * (size_t)length;
-    imf_backprojection refined = merge->constants;
-    refined.lookup = IMF_LOOKUP_LINEAR;
-    refined.stride = (size_t)length * (size_t)refinement;
-    refined.bins = 1 << 28; /* a leaf's look-ups stay inside its profiles, and must not wrap */
-    refined.bins_per_m_hz *= refinement;
-    refined.bin_slope /= (float)refinement;
+void imf_merge_and_project_cpu(const imf_merge *merge, const imf_sums *sums, imf_isa isa,
+                               int threads) {
+    const imf_merged *leaves = &merge->target;
+    const int segments = imf_segment_count(leaves->shape.length);
+    imf_backprojection of_nodes = merge->constants;
+    of_nodes.bistatic = leaves->bistatic;
+    of_nodes.stride = (size_t)leaves->shape.length;
+    of_nodes.bins = 1 << 28; /* a leaf's look-ups stay inside its profiles, and must not wrap */
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (size_t leaf = 0; leaf < merge->target.tile_count; leaf++) {
+    for (size_t leaf = 0; leaf < leaves->tile_count; leaf++) {
+        const imf_interval nodes = imf_tile_nodes(leaves, leaf, &merge->pulses);
+        const size_t row = (size_t)leaves->most_nodes * (size_t)omp_get_thread_num();
+        if (nodes.first == nodes.end)
+            continue;
         imf_merge one = *merge;
         one.parent_of += leaf;
-        one.target.tiles += leaf;
-        one.target.tile_count = 1;
-        one.target.profiles += bins * (size_t)((1 + refinement) * omp_get_thread_num());
+        one.target = imf_merged_from(leaves, leaf, 1);
+        one.target.profiles += row * of_nodes.stride;
+        one.target.weights = leaves->weights ? leaves->weights + row : NULL;
         for (size_t index = 0; index < imf_unit_count(&one.target); index += (size_t)segments)
             merge_units[isa](&one, index, segments);
-        refine_bins[isa](one.target.profiles, bins, refinement, one.target.profiles + bins);
-        project_leaf(&refined, &one.target, one.target.profiles + bins, sums, isa);
+        project_leaf(&of_nodes, &one.target, nodes, sums, isa);
     }
 }

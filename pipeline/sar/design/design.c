@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "pipeline/sar/design/apertures.h"
 #include "pipeline/sar/design/survey.h"
 #include "pipeline/sar/design/voxel_order.h"
 
@@ -45,7 +46,8 @@ static imf_backprojection constants_of(const imf_echoes *echoes, const imf_grid 
                                     .periodic = echoes->range_step == 0,
                                     .bistatic = is_bistatic(echoes),
                                     .max_range = echoes->max_range,
-                                    .slices = 1};
+                                    .slices = 1,
+                                    .apertures = imf_apertures_of(echoes, grid)};
     if (constants.periodic) {
         constants.turns_per_m_hz = per_hz;
         constants.turns_per_m2 = -per_hz * echoes->chirp_slope / IMF_LIGHT_SPEED;
@@ -78,16 +80,22 @@ static void set_model(imf_design *design, imf_range_model model, const imf_tilin
     constants->model = model;
     constants->tile_count = imf_tiling_count(tiling, &constants->grid);
     memcpy(constants->patch_log2, tiling->patch_log2, sizeof constants->patch_log2);
-    const int table = imf_is_plane_model(model) ? IMF_PLANE_GPU_BINS : IMF_TILE_GPU_BINS;
-    constants->most_bins = design->request.backproject_device == IMF_CPU ? 1 << 20
+    const int table = !imf_is_plane_model(model) ? IMF_TILE_GPU_BINS
+                      : design->echoes->beams    ? IMF_PLANE_GPU_BEAM_BINS
+                                                 : IMF_PLANE_GPU_BINS;
+    constants->most_bins = design->request.backproject_device == IMF_CPU ? 1 << 16
                            : constants->lookup == IMF_LOOKUP_CUBIC       ? table / 2
                                                                          : table;
 }
 
-static bool model_applies(const imf_design *design, imf_range_model model, bool plane_tiles) {
+static bool model_applies(const imf_design *design, imf_range_model model, imf_lookup lookup,
+                          bool plane_tiles) {
     const imf_backprojection *constants = &design->backprojection;
     if (plane_tiles != imf_is_plane_model(model) || design->request.barred_models >> model & 1)
         return false;
+    if (model == IMF_MODEL_SPLIT_PLANE && design->request.backproject_device == IMF_GPU &&
+        (design->echoes->beams || lookup == IMF_LOOKUP_PACKED))
+        return false; /* the GPU has no such kernels */
     if (plane_tiles)
         return !constants->grid.heights && !constants->grid.voxels;
     return !constants->bistatic || model >= IMF_MODEL_LEGS;
@@ -100,7 +108,7 @@ typedef struct {
 
 /* Tries every look-up and model on one tiling. */
 static void try_tiling(const imf_design *base, const imf_tiling *tiling, candidate *best) {
-    const imf_tile_sample sample = imf_sample_tiles(tiling, &base->backprojection);
+    const imf_tile_sample sample = imf_sample_tiles(tiling, base);
     const int lookups =
         base->request.backproject_device == IMF_GPU ? IMF_LOOKUP_COUNT : IMF_LOOKUP_PACKED;
     for (int option = 0; option < 2 * lookups; option++) {
@@ -110,12 +118,13 @@ static void try_tiling(const imf_design *base, const imf_tiling *tiling, candida
         const imf_error_budget budget = imf_error_budget_for(
             base->echoes, base->request.accuracy_db + base->margin_db, lookup, option % 2);
         for (imf_range_model model = 0; budget.bins > 0 && model < IMF_MODEL_COUNT; model++) {
-            if (!model_applies(base, model, tiling->plane))
+            if (!model_applies(base, model, lookup, tiling->plane))
                 continue;
             imf_design trial = *base;
             set_lookup(&trial, lookup, budget);
             set_model(&trial, model, tiling);
-            const double ns = imf_survey(&trial, &sample, &trial.exact_share);
+            trial.survey = imf_survey(&trial, &sample);
+            const double ns = trial.survey.backprojection_ns + trial.survey.compression_ns;
             if (ns < best->ns)
                 *best = (candidate){trial, ns};
         }
@@ -129,7 +138,7 @@ static imf_status choose(imf_design *design, imf_error *error) {
     for (int points = IMF_TILE_POINTS; points >= 64; points /= 4) {
         const imf_tiling tiling = imf_tiling_for_points(&design->backprojection.grid, points);
         try_tiling(design, &tiling, &best);
-        if (best.ns < INFINITY && best.design.exact_share == 0)
+        if (best.ns < INFINITY && best.design.survey.exact_share == 0)
             break; /* smaller tiles only help where larger ones are too wrong */
     }
     if (best.ns == INFINITY)
@@ -145,7 +154,9 @@ static imf_status choose(imf_design *design, imf_error *error) {
 static imf_status fill_tables(imf_design *design, imf_error *error) {
     imf_backprojection *constants = &design->backprojection;
     const size_t samples = imf_frequency_count(design->echoes);
-    constants->tiles = design->tiles = calloc(constants->tile_count, sizeof(imf_tile));
+    if (design->request.without_tiles)
+        constants->tile_count = 0;
+    constants->tiles = design->tiles = calloc(constants->tile_count + 1, sizeof(imf_tile));
     design->gains = design->compresses ? calloc(samples, sizeof(float)) : NULL;
     if (!design->tiles || (design->compresses && !design->gains))
         return IMF_FAIL_MEMORY(error);
@@ -201,8 +212,11 @@ void imf_design_describe_profiles(const imf_design *design, imf_text *text) {
 
 void imf_design_describe(const imf_design *design, imf_text *text) {
     static const char *const models[] = {"a cubic in the pixel indices",
-                                         "a cubic each for range and phase", "a series",
-                                         "a square root", "a square root for each leg"};
+                                         "a cubic each for range and phase",
+                                         "a split cubic each for range and phase",
+                                         "a series",
+                                         "a square root",
+                                         "a square root for each leg"};
     const imf_backprojection *constants = &design->backprojection;
     const int *size = design->tiling.size;
     imf_text_add(text, "  accuracy       %g dB", design->request.accuracy_db);
@@ -221,5 +235,5 @@ void imf_design_describe(const imf_design *design, imf_text *text) {
                  "most %.1f dB\n"
                  "                 float64 for every point in about %.0f%% of the work\n",
                  models[constants->model], 20 * log10(design->budget.model),
-                 100 * design->exact_share);
+                 100 * design->survey.exact_share);
 }

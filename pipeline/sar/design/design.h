@@ -16,7 +16,16 @@ typedef struct {
     imf_device compress_device, backproject_device;
     int threads;
     imf_sample_steps sample_steps;
+    imf_isa isa;        /* steers only the choice */
+    bool without_tiles; /* for a caller that brings its own, or wants only the prediction */
 } imf_design_request;
+
+/* What a sample of pairs of tiles and pulses predicts. Times are for one pulse, on one core or a
+ * whole GPU. */
+typedef struct {
+    double backprojection_ns, compression_ns;
+    double exact_share; /* of the pairs, those that need float64 */
+} imf_prediction;
 
 /* Its pointers lead to host memory. */
 typedef struct imf_design {
@@ -28,8 +37,8 @@ typedef struct imf_design {
     imf_tiling tiling;
     double margin_db; /* beyond the accuracy asked for */
     imf_error_budget budget;
-    double scale;       /* 1 over the sum of the weights; under a beam limit, the window's alone */
-    double exact_share; /* of the sampled pairs, those that need float64 */
+    double scale; /* 1 over the sum of the weights; under a beam limit, the window's alone */
+    imf_prediction survey;
     float *gains;
     uint32_t *order;
     imf_tile *tiles;

@@ -2,27 +2,36 @@
 
 #include "kernels/sar/backproject/pair.h"
 
-enum { PULSES_A_TILE = 4 };
+enum { TRIES_A_PAIR = 24 };
 
-/* Nanoseconds, as measured on one Zen 3 core and on an H100. The GPU's `clip` is an estimate. */
+/* Nanoseconds, as measured on one Zen 4 core with AVX2 and on an H100. */
 typedef struct {
     double point[IMF_MODEL_COUNT];   /* with a linear look-up */
     double lookup[IMF_LOOKUP_COUNT]; /* more for each point */
     double bin[IMF_LOOKUP_COUNT];    /* for each bin under a tile */
-    double pair;
+    double pair, unseen_pair;
     double compressed_bin;
-    double clip; /* more for each point of a tile that an edge of the beam may cross */
+    double weighting[IMF_WEIGHTS_EXACT + 1]; /* more for each point */
 } costs;
 
 static const costs COSTS[] = {
-    [IMF_CPU] = {{0.6, 0.63, 0.68, 0.72, 1.1, 1.8}, {0, 0.42}, {0.2, 0.2}, 70, 1.2, 0.7},
-    [IMF_GPU] = {{0.68e-3, 0.75e-3, 0.94e-3, 0.96e-3, 1.7e-3, 10e-3},
+    [IMF_CPU] = {{0.6, 0.63, 0.8, 0.68, 0.72, 1.1, 1.8},
+                 {0, 0.42},
+                 {0.2, 0.2},
+                 70,
+                 20,
+                 1.2,
+                 {0, 0.08, 0.5, 12}},
+    [IMF_GPU] = {{0.68e-3, 0.75e-3, 1.3e-3, 0.94e-3, 0.96e-3, 1.7e-3, 10e-3},
                  {0, 0.45e-3, 0.2e-3},
                  {0.8e-3, 2.2e-3, 2.2e-3},
                  0.03,
+                 0.03,
                  12e-3,
-                 2e-3},
+                 {0, 0.2e-3, 1.2e-3, 10e-3}},
 };
+/* A point in the CPU's staged loop, with a linear and with a cubic look-up. */
+static const double STAGED_NS[] = {0.36, 0.48};
 /* One pass of a warp's 16-byte loads through the GPU's shared memory, for each point. */
 static const double SHARED_PASS_NS = 0.48e-3;
 
@@ -35,13 +44,43 @@ static size_t scattered(int n, double irrational, size_t count) {
     return (size_t)(fmod(0.5 + n * irrational, 1) * (double)count);
 }
 
-imf_tile_sample imf_sample_tiles(const imf_tiling *tiling, const imf_backprojection *constants) {
+static size_t scattered_pulse(int n, const imf_echoes *echoes) {
+    return scattered(n, (1 + sqrt(5)) / 2, echoes->pulse_count);
+}
+
+static bool may_see(const imf_design *design, size_t pulse, const imf_tile *tile,
+                    const imf_chart *chart) {
+    const imf_echoes *echoes = design->echoes;
+    const imf_leg leg = imf_middle_leg(&echoes->pulses[pulse], tile->centre);
+    imf_weight_model model;
+    const imf_place_bounds bounds = imf_model_place(&model, &design->backprojection.apertures,
+                                                    &echoes->beams[pulse], &leg, tile, chart);
+    return !(fabsf(model.place) - bounds.swing > 1);
+}
+
+imf_tile_sample imf_sample_tiles(const imf_tiling *tiling, const imf_design *design) {
+    const imf_backprojection *constants = &design->backprojection;
     const size_t tiles = imf_tiling_count(tiling, &constants->grid);
-    imf_tile_sample sample = {.count = (int)IMF_MIN(tiles, IMF_SAMPLED_TILES)};
+    imf_tile_sample sample = {.count = (int)IMF_CLAMP(tiles, 1, IMF_SAMPLED_TILES)};
     for (int i = 0; i < sample.count; i++) {
         const size_t index = tiles > IMF_SAMPLED_TILES ? scattered(i, M_SQRT2, tiles) : (size_t)i;
         sample.tiles[i] = imf_tiling_tile(tiling, constants, index);
+        imf_chart_set(&sample.charts[i], constants, &sample.tiles[i]);
     }
+    sample.pairs = IMF_SAMPLED_PAIRS / sample.count * sample.count;
+    const int tries = design->echoes->beams ? TRIES_A_PAIR : 1;
+    for (int n = 0; n < sample.pairs; n++) {
+        for (int attempt = 0; attempt < tries; attempt++) {
+            const size_t pulse = scattered_pulse(n * tries + attempt, design->echoes);
+            const int tile = n % sample.count;
+            const bool seen = !design->echoes->beams ||
+                              may_see(design, pulse, &sample.tiles[tile], &sample.charts[tile]);
+            sample.seen_share += seen;
+            if (seen || attempt == 0)
+                sample.pulses[n] = pulse;
+        }
+    }
+    sample.seen_share = fmax(sample.seen_share, 1) / (sample.pairs * tries);
     return sample;
 }
 
@@ -58,13 +97,26 @@ static double bank_conflict_ns(const imf_design *design, const imf_tile *tile, i
     return loads * SHARED_PASS_NS * (IMF_CLAMP(spread / 9, 1, 2.6) - 1);
 }
 
+/* Whether the CPU's patches span few enough bins for its staged loop. */
+static bool is_staged(const imf_design *design, const imf_tile *tile, int bins) {
+    const imf_backprojection *constants = &design->backprojection;
+    const bool wide = design->request.isa == IMF_ISA_AVX512;
+    const double spread = (wide ? 3.0 : 1.8) * bins / (tile->middle[0] + tile->middle[1]) / 2 * 1.2;
+    return constants->model <= IMF_MODEL_FINE_PLANE && !constants->fine_sine &&
+           (wide ? spread < 31 : design->request.isa == IMF_ISA_AVX2 && spread < 7);
+}
+
 static double pair_ns(const imf_design *design, const imf_tile *tile, const imf_pair *pair) {
     const imf_backprojection *constants = &design->backprojection;
     const bool on_gpu = design->request.backproject_device == IMF_GPU;
     const costs *cost = &COSTS[design->request.backproject_device];
     const double lookup = cost->lookup[constants->lookup];
+    const double weighting =
+        cost->weighting[pair->kind == IMF_PAIR_EXACT && pair->weighting != IMF_WEIGHTS_EVEN
+                            ? IMF_WEIGHTS_EXACT
+                            : pair->weighting];
     if (pair->kind == IMF_PAIR_EXACT) /* slower among fast pairs, so that ties go to all-exact */
-        return cost->pair + points_of(tile) * (cost->point[IMF_MODEL_EXACT] + lookup) *
+        return cost->pair + points_of(tile) * (cost->point[IMF_MODEL_EXACT] + lookup + weighting) *
                                 (constants->model == IMF_MODEL_EXACT ? 1 : 1.1);
     if (pair->kind != IMF_PAIR_FAST)
         return cost->pair;
@@ -73,37 +125,39 @@ static double pair_ns(const imf_design *design, const imf_tile *tile, const imf_
         points = design->tiling.plane ? IMF_PLANE_WIDTH * IMF_PLANE_GPU_ROWS : IMF_TILE_POINTS;
         each += bank_conflict_ns(design, tile, pair->count);
     } else if (design->tiling.plane) {
-        const int columns = IMF_ROUND_UP(tile->size[0], 8);
-        points = columns * (tile->size[1] + 3); /* each column of vectors has its set-up */
+        points = 2.0 * tile->middle[0] * (2 * tile->middle[1] + 3); /* a column has its set-up */
+        if (is_staged(design, tile, pair->count))
+            each = STAGED_NS[constants->lookup] + cost->point[constants->model] -
+                   cost->point[IMF_MODEL_PLANE];
     }
-    return cost->pair + points * each + pair->count * cost->bin[constants->lookup];
+    return cost->pair + points * (each + weighting) + pair->count * cost->bin[constants->lookup];
 }
 
-double imf_survey(const imf_design *design, const imf_tile_sample *sample, double *exact_share) {
+imf_prediction imf_survey(const imf_design *design, const imf_tile_sample *sample) {
     const imf_backprojection *constants = &design->backprojection;
     const imf_pulse_block all = imf_block_of(design->echoes, 0, design->echoes->pulse_count, NULL);
-    const int pairs = IMF_SAMPLED_TILES * PULSES_A_TILE / sample->count * sample->count;
     double ns = 0;
     int exact = 0, working = 0;
-    for (int n = 0; n < pairs; n++) {
+    for (int n = 0; n < sample->pairs; n++) {
         const imf_tile *tile = &sample->tiles[n % sample->count];
-        imf_look look = imf_look_of(constants, &all, scattered(n, (1 + sqrt(5)) / 2, all.count));
+        const imf_chart *chart = &sample->charts[n % sample->count];
+        imf_look look = imf_look_of(constants, &all, sample->pulses[n]);
         look.pulse.weight = 1; /* or a sample of invalid pulses would make all designs look alike */
         imf_pair pair = {IMF_PAIR_UNSEEN};
-        imf_pair_find(constants, constants->model, tile, &look, &pair);
+        imf_pair_find(constants, constants->model, tile, chart, &look, &pair);
         if (pair.kind == IMF_PAIR_UNSEEN) { /* and so would one that misses a narrow beam */
-            look.beam = (imf_beam){.low = -2, .high = 2};
-            imf_pair_find(constants, constants->model, tile, &look, &pair);
+            look.limited = false;
+            imf_pair_find(constants, constants->model, tile, chart, &look, &pair);
         }
-        if (pair.kind == IMF_PAIR_EXACT && all.beams &&
-            imf_pair_find_unclipped(constants, tile, look, &pair))
-            ns += points_of(tile) * COSTS[design->request.backproject_device].clip;
         ns += pair_ns(design, tile, &pair);
         exact += pair.kind == IMF_PAIR_EXACT;
         working += pair.kind >= IMF_PAIR_FAST;
     }
-    *exact_share = exact / (double)IMF_MAX(working, 1);
-    const double compression = design->compresses * (double)constants->bins *
-                               COSTS[design->request.compress_device].compressed_bin;
-    return ns / pairs * (double)constants->tile_count + compression;
+    const double unseen_ns = COSTS[design->request.backproject_device].unseen_pair;
+    const double mean_ns =
+        sample->seen_share * ns / sample->pairs + (1 - sample->seen_share) * unseen_ns;
+    return (imf_prediction){mean_ns * (double)constants->tile_count,
+                            design->compresses * (double)constants->bins *
+                                COSTS[design->request.compress_device].compressed_bin,
+                            exact / (double)IMF_MAX(working, 1)};
 }

@@ -80,40 +80,71 @@ imf_tiling imf_tiling_for_points(const imf_grid *grid, int points) {
     return best;
 }
 
+/* These three work in the grid's own coordinates. */
 static void bound_plane(const imf_tiling *tiling, const imf_grid *grid, imf_tile *tile) {
     const int rows = tiling->full_rows ? tiling->size[1] : tile->size[1];
-    const int middle[3] = {tile->size[0] / 2, rows / 2, 0};
+    tile->middle[0] = (short)(IMF_ROUND_UP(tile->size[0], IMF_PLANE_PATCH_SIDE) / 2);
+    tile->middle[1] = (short)(IMF_ROUND_UP(rows, IMF_PLANE_PATCH_SIDE) / 2);
     for (int axis = 0; axis < 3; axis++) {
         const imf_axis along = axis_of(grid, axis);
-        tile->centre[axis] = imf_axis_at(along, (size_t)(tile->first[axis] + middle[axis]));
-        tile->half[axis] = (float)(fabs(along.step) * middle[axis]);
+        const int middle = axis < 2 ? tile->middle[axis] : 0;
+        tile->centre[axis] = imf_axis_at(along, (size_t)(tile->first[axis] + middle));
+        tile->half[axis] = (float)(fabs(along.step) * middle);
     }
 }
 
-/* On a regular grid the corners are enough. */
-static void bound_points(const imf_backprojection *constants, imf_tile *tile) {
-    const bool regular = !constants->grid.heights && !constants->grid.voxels;
-    int step[3];
-    double low[3], high[3];
-    for (int axis = 0; axis < 3; axis++) {
-        step[axis] = regular || axis == 2 ? IMF_MAX(tile->size[axis] - 1, 1) : 1;
-        low[axis] = INFINITY;
-        high[axis] = -INFINITY;
+static void bound_box(const imf_grid *grid, imf_tile *tile) {
+    double low = grid->heights ? INFINITY : 0, high = -low;
+    for (int row = 0; grid->heights && row < tile->size[1]; row++) {
+        const double *heights =
+            grid->heights + imf_cell_pixel(grid, tile, imf_tile_cell(tile, 0, row, 0));
+#pragma omp simd reduction(min : low) reduction(max : high)
+        for (int column = 0; column < tile->size[0]; column++) {
+            low = IMF_MIN(low, heights[column]);
+            high = IMF_MAX(high, heights[column]);
+        }
     }
-    for (int layer = 0; layer < tile->size[2]; layer += step[2]) {
-        for (int row = 0; row < tile->size[1]; row += step[1]) {
-            for (int column = 0; column < tile->size[0]; column += step[0]) {
-                const imf_point point = imf_tile_point(constants, tile, column, row, layer);
-                for (int axis = 0; axis < 3; axis++) {
-                    low[axis] = IMF_MIN(low[axis], point.at[axis]);
-                    high[axis] = IMF_MAX(high[axis], point.at[axis]);
-                }
-            }
+    for (int axis = 0; axis < 3; axis++) {
+        const imf_axis along = axis_of(grid, axis);
+        const double half = along.step * (tile->size[axis] - 1) / 2;
+        tile->centre[axis] = imf_axis_at(along, (size_t)tile->first[axis]) + half +
+                             (axis == 2 ? (low + high) / 2 : 0);
+        tile->half[axis] = (float)(fabs(half) + (axis == 2 ? (high - low) / 2 : 0));
+    }
+    tile->middle[0] = (short)(tile->size[0] / 2);
+    tile->middle[1] = (short)(tile->size[1] / 2);
+}
+
+static void bound_list(const imf_backprojection *constants, imf_tile *tile) {
+    double low[3] = {INFINITY, INFINITY, INFINITY}, high[3] = {-INFINITY, -INFINITY, -INFINITY};
+    for (int column = 0; column < tile->size[0]; column++) {
+        double at[3];
+        imf_cell_point(constants, tile, imf_tile_cell(tile, column, 0, 0), at);
+        for (int axis = 0; axis < 3; axis++) {
+            low[axis] = IMF_MIN(low[axis], at[axis]);
+            high[axis] = IMF_MAX(high[axis], at[axis]);
         }
     }
     for (int axis = 0; axis < 3; axis++) {
         tile->centre[axis] = (low[axis] + high[axis]) / 2;
         tile->half[axis] = (float)((high[axis] - low[axis]) / 2);
+    }
+}
+
+/* Takes the bounds to the pulses' frame. */
+static void warp_bounds(const imf_scene_warp *warp, imf_tile *tile) {
+    const double x = tile->centre[0], y = tile->centre[1], z = tile->centre[2];
+    const double dx = tile->half[0], dy = tile->half[1], dz = tile->half[2];
+    for (int axis = 0; axis < 3; axis++) {
+        const imf_quadratic surface = imf_polynomial_near(&warp->surface[axis], x, y);
+        const imf_quadratic up = imf_polynomial_near(&warp->up[axis], x, y);
+        const double second_order = fabs(surface.xx) * dx * dx + fabs(surface.xy) * dx * dy +
+                                    fabs(surface.yy) * dy * dy +
+                                    (fabs(up.x) * dx + fabs(up.y) * dy) * dz;
+        tile->centre[axis] = surface.value + z * up.value;
+        tile->half[axis] =
+            (float)(fabs(surface.x + z * up.x) * dx + fabs(surface.y + z * up.y) * dy +
+                    fabs(up.value) * dz + 2 * second_order);
     }
 }
 
@@ -129,8 +160,13 @@ imf_tile imf_tiling_tile(const imf_tiling *tiling, const imf_backprojection *con
     }
     if (tiling->plane)
         bound_plane(tiling, &constants->grid, &tile);
+    else if (constants->grid.voxels)
+        bound_list(constants, &tile);
     else
-        bound_points(constants, &tile);
-    tile.radius = hypotf(hypotf(tile.half[0], tile.half[1]), tile.half[2]);
+        bound_box(&constants->grid, &tile);
+    if (constants->grid.warp)
+        warp_bounds(constants->grid.warp, &tile);
+    const double half[3] = {tile.half[0], tile.half[1], tile.half[2]};
+    tile.radius = (float)sqrt(half[0] * half[0] + half[1] * half[1] + half[2] * half[2]);
     return tile;
 }

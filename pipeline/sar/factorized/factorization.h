@@ -16,12 +16,16 @@ typedef struct {
 typedef struct {
     imf_node_run run;
     imf_node_profile shape;
-    double error;   /* of the merge into it, along the track */
-    size_t batch;   /* tiles whose profiles are held at once */
-    int refinement; /* of the leaves on the CPU, see imf_merge_and_project_cpu; else 0 */
+    imf_guide *node_guides;  /* for the nodes of the level before; NULL on the first */
+    imf_guide *pulse_guides; /* for the collection's pulses; NULL if none enter here */
+    imf_interval *reaches;   /* as in imf_merged */
+    int most_nodes;          /* that a tile has */
+    double error;            /* of the merge into it, along the track */
+    size_t batch;            /* tiles whose profiles are held at once */
 } imf_level;
 
-/* The levels of a plan, from the leaves up like the tree's layers. Pulses enter at the last. */
+/* The levels of a plan, from the leaves up like the tree's layers. Pulses enter at the last, and
+ * with spans at each. */
 typedef struct {
     int count;
     imf_level levels[IMF_MOST_LEVELS];
@@ -34,9 +38,10 @@ typedef struct {
 
 typedef struct imf_factorization {
     const char *refusal; /* NULL, or why the image is to be formed directly */
-    imf_design design;   /* for compression and for the leaves */
+    imf_design design;   /* for compression, and for the leaves, which are its tiles */
     imf_tile_tree tree;
     imf_level_stack stack;
+    bool bistatic_nodes;
     double accuracy_db, direct_ns;
 } imf_factorization;
 
@@ -51,8 +56,7 @@ void imf_factorization_free(imf_factorization *factors);
 void imf_factorization_describe(const imf_factorization *factors, imf_text *text);
 
 static inline size_t imf_level_tile_bytes(const imf_level *level) {
-    return (size_t)level->run.count * (size_t)level->shape.length *
-           (size_t)(1 + level->refinement) * sizeof(imf_complex);
+    return (size_t)level->most_nodes * (size_t)level->shape.length * sizeof(imf_complex);
 }
 
 #endif

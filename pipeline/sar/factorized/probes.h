@@ -3,36 +3,52 @@
 #define IMF_PIPELINE_SAR_FACTORIZED_PROBES_H
 
 #include "pipeline/sar/factorized/track.h"
+#include "pipeline/sar/factorized/tree.h"
 
 enum { IMF_PROBES = 7 };
 
 typedef struct {
     const imf_backprojection *constants;
     const imf_track *track;
-    imf_tile whole;
+    const imf_tile_tree *tree;
     double band_edge; /* of the profiles, in cycles a bin */
     /* The middle, the corners, where the look turns fastest, and where range and Doppler are
-     * closest to parallel. */
+     * closest to parallel. With spans, each moves to the nearest leaf that merges pulses. */
     double points[IMF_PROBES][3];
+    double arcs[IMF_PROBES][2]; /* between which the pulses that each merges lie */
 } imf_probes;
 
 imf_probes imf_probes_of(const imf_backprojection *constants, const imf_track *track,
-                         const imf_tile *whole, double band_edge);
+                         const imf_tile_tree *tree, double band_edge);
 
 /* The most cycles a metre of track by which a point's phase moves against that of its tile's
- * centre, for tiles no larger than `box`. */
+ * centre, for tiles no larger than `box`. A taper's first harmonic counts too. */
 double imf_fastest_phase(const imf_probes *probes, const imf_tile *box);
 
 /* The area that the samples and pulses tell apart, over the grid's. */
 double imf_unambiguous_ratio(const imf_probes *probes);
 
-/* A bound on how much a node's range differs between a tile's centre and its points, in metres. */
-double imf_range_reach(const imf_probes *probes, const imf_tile *box, const imf_node_run *run);
+/* A bound on how much a node's range differs between a tile's centre and its points, in metres.
+ * `reaches` as in imf_merged. */
+double imf_range_reach(const imf_probes *probes, int depth, const imf_node_run *run,
+                       const imf_interval *reaches);
+/* The same for one node in the middle of the grid and of its aperture. */
+double imf_usual_range_reach(const imf_probes *probes, int depth);
 
-/* The relative error of a merge along the track, at the worst corner of a tile, as the root mean
- * square over a sample of pulses and the two ends of the band. */
-double imf_merge_error(const imf_probes *probes, const imf_tile *box, const imf_merge_taps *taps,
-                       const imf_pulse_run *sources, const imf_node_run *run,
-                       const imf_node_profile *shape, int threads);
+/* A merge of sources into nodes. */
+typedef struct {
+    const imf_merge_taps *taps;
+    const imf_pulse_run *sources;
+    const imf_guide *guides;
+    const imf_node_run *run;
+    const imf_node_profile *shape;
+} imf_merge_trial;
+
+/* Its relative error along the track, at the worst corner of a tile, as the root mean square over a
+ * sample of pulses and the two ends of the band. */
+double imf_merge_error(const imf_probes *probes, const imf_tile *box, const imf_merge_trial *trial,
+                       int threads);
+/* The error of the float32 model with which the GPU tapers a leaf's nodes. */
+double imf_leaf_taper_error(const imf_probes *probes);
 
 #endif

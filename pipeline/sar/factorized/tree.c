@@ -107,6 +107,7 @@ imf_status imf_tile_tree_create(imf_tile_tree *tree, const imf_backprojection *c
 void imf_tile_tree_free(imf_tile_tree *tree) {
     for (int depth = 0; depth < IMF_MOST_LEVELS; depth++) {
         free(tree->layers[depth].tiles);
+        free(tree->layers[depth].spans);
         free(tree->layers[depth].parent_of);
         free(tree->layers[depth].first_child);
     }

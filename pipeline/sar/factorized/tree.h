@@ -11,6 +11,7 @@ typedef struct {
     size_t side; /* pixels */
     size_t count;
     imf_tile *tiles;
+    imf_span *spans; /* NULL without beams */
     int *parent_of;
     int *first_child; /* count + 1 of them */
     imf_tile largest; /* its half sides and radius bound every tile's */

@@ -29,6 +29,7 @@ imf_design_request imf_design_request_of(const imf_run *run, const imf_placement
         .compress_device = imf_placement_named(placement, "compress"),
         .backproject_device = imf_placement_named(placement, "backproject"),
         .threads = run->threads,
+        .isa = run->isa,
     };
     imf_sample_steps *steps = &request.sample_steps;
     for (int i = 1; placement->job->stages[i]; i++) {

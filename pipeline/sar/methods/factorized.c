@@ -1,4 +1,5 @@
 /* Factorized backprojection: pulses are merged level by level, for ever smaller tiles. */
+#include "kernels/sar/merge/link.h"
 #include "pipeline/sar/factorized/factorization.h"
 #include "pipeline/sar/methods/method.h"
 
@@ -35,26 +36,51 @@ static void describe(const imf_pass *pass, imf_text *text) {
     imf_factorization_describe(pass->detail, text);
 }
 
+static imf_status place_nodes(imf_queue *queue, const imf_level *level, size_t pulses,
+                              imf_merged *target, imf_error *error) {
+    const size_t nodes = (size_t)level->run.count;
+    IMF_TRY(imf_queue_alloc(queue, &target->profiles,
+                            level->batch * imf_level_tile_bytes(level) +
+                                IMF_PROFILE_PADDING * sizeof(imf_complex),
+                            error));
+    if (target->spans)
+        IMF_TRY(imf_queue_alloc(queue, &target->weights,
+                                level->batch * (size_t)level->most_nodes * sizeof(float), error));
+    IMF_TRY(imf_queue_place(queue, &target->reaches, pulses * sizeof(imf_interval), error));
+    IMF_TRY(imf_queue_place(queue, &target->beams, nodes * sizeof(imf_beam), error));
+    return imf_queue_place(queue, &target->nodes, nodes * sizeof(imf_pulse), error);
+}
+
+/* The projector has placed the leaves. */
 static imf_status place_level(factorizer *self, int depth, imf_error *error) {
-    const imf_level_stack *stack = &self->factors->stack;
-    const imf_level *level = &stack->levels[depth];
+    const imf_level *level = &self->factors->stack.levels[depth];
     const imf_layer *layer = &self->factors->tree.layers[depth];
-    const size_t sources = depth + 1 < stack->count ? (size_t)level[1].run.count
-                                                    : self->factors->design.echoes->pulse_count;
+    const size_t pulses = self->factors->design.echoes->pulse_count;
     imf_queue *queue = self->projector->queue;
     imf_merge *merge = &self->merges[depth];
     imf_merged *target = &merge->target;
-    merge->guides = level->run.guides;
+    merge->pulse_guides = level->pulse_guides;
+    merge->node_guides = level->node_guides;
     merge->parent_of = layer->parent_of;
-    *target =
-        (imf_merged){layer->tiles, layer->count, level->run.nodes, level->run.count, level->shape};
-    IMF_TRY(imf_queue_alloc(queue, &target->profiles, level->batch * imf_level_tile_bytes(level),
-                            error));
-    IMF_TRY(imf_queue_place(queue, &merge->guides, sources * sizeof(imf_guide), error));
+    *target = (imf_merged){depth ? layer->tiles : merge->constants.tiles,
+                           depth ? layer->spans : merge->constants.spans,
+                           layer->count,
+                           level->run.nodes,
+                           depth ? NULL : level->run.beams,
+                           level->reaches,
+                           level->most_nodes,
+                           self->factors->bistatic_nodes,
+                           level->shape};
+    IMF_TRY(imf_queue_place(queue, &merge->pulse_guides, pulses * sizeof(imf_guide), error));
+    if (level->node_guides)
+        IMF_TRY(imf_queue_place(queue, &merge->node_guides,
+                                (size_t)level[1].run.count * sizeof(imf_guide), error));
     IMF_TRY(imf_queue_place(queue, &merge->parent_of, layer->count * sizeof(int), error));
-    IMF_TRY(imf_queue_place(queue, &target->tiles, layer->count * sizeof(imf_tile), error));
-    return imf_queue_place(queue, &target->nodes, (size_t)level->run.count * sizeof(imf_pulse),
-                           error);
+    if (depth > 0) {
+        IMF_TRY(imf_queue_place(queue, &target->tiles, layer->count * sizeof(imf_tile), error));
+        IMF_TRY(imf_queue_place(queue, &target->spans, layer->count * sizeof(imf_span), error));
+    }
+    return place_nodes(queue, level, pulses, target, error);
 }
 
 static imf_status begin(imf_pass_state *state, imf_error *error) {
@@ -75,22 +101,26 @@ static imf_status begin(imf_pass_state *state, imf_error *error) {
 /* Narrows each level to the nodes that the block's pulses reach. */
 static void narrow_to_block(const factorizer *self, const imf_pulse_block *block, size_t first,
                             imf_merge *merges) {
-    imf_pulse_block sources = *block;
-    sources.count = IMF_MAX(sources.count, 1); /* a rehearsal has no pulses */
-    for (int depth = self->factors->stack.count - 1; depth >= 0; depth--) {
-        const imf_guide *guides = self->factors->stack.levels[depth].run.guides + first;
+    /* A rehearsal has no pulses. */
+    const imf_interval pulses = {(int)first, (int)(first + IMF_MAX(block->count, 1))};
+    for (int depth = 0; depth < self->factors->stack.count; depth++) {
+        const imf_interval nodes =
+            imf_nodes_reached(self->factors->stack.levels[depth].reaches, pulses);
         imf_merge *merge = &merges[depth];
         *merge = self->merges[depth];
-        merge->pulses = sources;
-        merge->guides += first;
-        merge->first_node = guides[0].node;
-        merge->target.nodes += merge->first_node;
-        merge->target.node_count =
-            guides[sources.count - 1].node + IMF_NODE_TAPS - merge->first_node;
-        first = (size_t)merge->first_node;
-        sources = (imf_pulse_block){.pulses = merge->target.nodes,
-                                    .count = (size_t)merge->target.node_count};
+        merge->pulses = *block;
+        merge->pulses.first = first;
+        merge->target.most_nodes = IMF_MIN(merge->target.most_nodes, nodes.end - nodes.first);
     }
+}
+
+/* Backprojects the pulses that see only a part of each leaf. */
+static imf_status add_edges(const factorizer *self, const imf_merge *merge, imf_error *error) {
+    imf_projector edges = *self->projector;
+    edges.constants.tiles = merge->target.tiles;
+    edges.constants.spans = merge->target.spans;
+    edges.constants.tile_count = merge->target.tile_count;
+    return imf_projector_add(&edges, &merge->pulses, error);
 }
 
 static imf_status run_merge(const factorizer *self, const imf_merge *merge, bool leaves,
@@ -99,17 +129,18 @@ static imf_status run_merge(const factorizer *self, const imf_merge *merge, bool
     const imf_queue *queue = projector->queue;
     if (queue->device == IMF_GPU) {
         IMF_TRY(imf_merge_gpu(merge, &queue->stream, error));
-        return leaves ? imf_project_leaves_gpu(&projector->constants, &merge->target,
-                                               &projector->sums, &queue->stream, error)
-                      : IMF_OK;
-    }
-    if (leaves)
+        if (leaves)
+            IMF_TRY(imf_project_leaves_gpu(merge, &projector->sums, &queue->stream, error));
+    } else if (leaves) {
         imf_merge_and_project_cpu(
-            merge, self->factors->stack.levels[0].refinement, &projector->sums, queue->isa,
+            merge, &projector->sums, queue->isa,
             (int)IMF_MIN((size_t)queue->threads, self->factors->stack.levels[0].batch));
-    else
+    } else {
         imf_merge_cpu(merge, queue->isa, queue->threads);
-    return imf_run_poll(queue->task->run, error);
+    }
+    if (leaves && merge->target.spans)
+        IMF_TRY(add_edges(self, merge, error));
+    return queue->device == IMF_GPU ? IMF_OK : imf_run_poll(queue->task->run, error);
 }
 
 /* Cuts the tiles that are left into batches of equal size. */
@@ -137,9 +168,9 @@ static imf_status merge_block(const factorizer *self, const imf_pulse_block *blo
         }
         const size_t tile = next[depth];
         imf_merge batch = merges[depth];
-        batch.target.tiles += tile;
         batch.parent_of += tile;
-        batch.target.tile_count = batch_size(self, depth, end[depth] - tile);
+        batch.target =
+            imf_merged_from(&batch.target, tile, batch_size(self, depth, end[depth] - tile));
         next[depth] += batch.target.tile_count;
         IMF_TRY(run_merge(self, &batch, depth == 0, error));
         if (depth == 0)

@@ -31,6 +31,9 @@ static imf_status move_tables_to_gpu(imf_backprojection *constants, imf_queue *q
         imf_queue_place(queue, &constants->tiles, constants->tile_count * sizeof(imf_tile), error));
     IMF_TRY(imf_queue_place(queue, &grid->heights, grid->x.count * grid->y.count * sizeof(double),
                             error));
+    IMF_TRY(
+        imf_queue_place(queue, &constants->spans, constants->tile_count * sizeof(imf_span), error));
+    IMF_TRY(imf_queue_place(queue, &grid->warp, sizeof(imf_scene_warp), error));
     IMF_TRY(imf_queue_place(queue, &grid->voxels, grid->x.count * 3 * sizeof(double), error));
     return imf_queue_place(queue, &constants->order, grid->x.count * sizeof(uint32_t), error);
 }

@@ -38,6 +38,10 @@ typedef struct {
     void *source;
     /* NULL, or all the samples on the GPU, in place of `read`. The first stage then runs there. */
     const imf_complex *gpu_samples;
+
+    /* Only with beams: */
+    const imf_dwell *dwell; /* NULL, or what replaces their angles */
+    imf_taper taper;
 } imf_echoes;
 
 /* How many frequencies a pulse's f0 and df, and the window, run over. */

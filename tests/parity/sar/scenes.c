@@ -17,6 +17,11 @@ static size_t random_count(random_source *random, int most) {
     return one_in(random, 8) ? 1 : (size_t)random_integer(random, 2, most);
 }
 
+int scene_count(int usual) {
+    const char *asked = getenv("IMFORM_SCENES");
+    return asked ? (int)strtol(asked, NULL, 10) : usual;
+}
+
 scene_recipe random_recipe(random_source *random) {
     scene_recipe recipe = {.grid = (grid_kind)random_integer(random, 0, GRID_KIND_COUNT - 1)};
     const bool volume = recipe.grid == GRID_VOLUME;
@@ -34,24 +39,16 @@ scene_recipe random_recipe(random_source *random) {
     recipe.bistatic = one_in(random, 4);
     recipe.profiles = one_in(random, 4);
     recipe.window = one_in(random, 2);
-    recipe.beams = one_in(random, 5);
+    recipe.beams = one_in(random, 3);
     recipe.couplings = one_in(random, 6);
     recipe.chirped = one_in(random, 6);
     recipe.frequencies_vary = one_in(random, 4);
     recipe.far_reference = !one_in(random, 4);
+    recipe.dwells = one_in(random, 2);
+    recipe.taper = (taper_kind)random_integer(random, 0, TAPER_KIND_COUNT - 1);
+    recipe.beam_extents = one_in(random, 3) ? 0 : random_decades(random, 1, 300);
+    recipe.warp_radius = one_in(random, 4) ? recipe.pixel * random_decades(random, 1e3, 1e7) : 0;
     return recipe;
-}
-
-static void point_of(const imf_grid *grid, size_t index, double at[3]) {
-    const size_t x = index % grid->x.count, y = index / grid->x.count % grid->y.count;
-    const size_t z = index / grid->x.count / grid->y.count;
-    at[0] = grid->x.first + (double)x * grid->x.step;
-    at[1] = grid->y.first + (double)y * grid->y.step;
-    at[2] = grid->z.first + (double)z * grid->z.step;
-    if (grid->heights)
-        at[2] += grid->heights[y * grid->x.count + x];
-    if (grid->voxels)
-        memcpy(at, grid->voxels + 3 * index, 3 * sizeof *at);
 }
 
 static void make_grid(scene *made, const scene_recipe *recipe, random_source *random) {
@@ -72,6 +69,10 @@ static void make_grid(scene *made, const scene_recipe *recipe, random_source *ra
     for (size_t i = 0; i < count && recipe->grid == GRID_HEIGHTS; i++)
         made->points[i] = recipe->pixel *
                           (6 * sin((double)(i % axes[0].count) / 9) + random_between(random, 0, 1));
+    if (recipe->warp_radius != 0) {
+        *made->warp = warp_for(recipe->warp_radius);
+        made->grid.warp = made->warp;
+    }
     if (recipe->grid == GRID_HEIGHTS)
         made->grid.heights = made->points;
     if (recipe->grid == GRID_LIST)
@@ -88,14 +89,31 @@ static void place_antenna(double at[3], double range, double azimuth, double ele
     at[2] = range * sin(elevation);
 }
 
+static double extent_of(const scene_recipe *recipe) {
+    return recipe->pixel * (double)IMF_MAX(recipe->counts[0], recipe->counts[1]);
+}
+
+/* The centre moves by about a second across the grid. The wider the dwell, the less it curves. */
+static imf_dwell dwell_for(const scene_recipe *recipe) {
+    const double extent = extent_of(recipe), width = 1 + recipe->beam_extents,
+                 scale = extent * width;
+    return (imf_dwell){{{{100, 0.6 / extent},
+                         {-0.8 / extent, 0.05 / (extent * scale)},
+                         {0},
+                         {0.02 / (extent * scale * scale)}}},
+                       {{{width, 0.1 / extent, 0.03 / (extent * scale)}, {0.05 / extent}}}};
+}
+
 /* A fan beam about the track's direction, whose edges cross the grid. */
 static void aim_beam(imf_beam *beam, imf_coupling *coupling, const scene_recipe *recipe,
                      double azimuth, random_source *random) {
-    const double extent = recipe->pixel * (double)IMF_MAX(recipe->counts[0], recipe->counts[1]);
-    const double width = fmin(extent / recipe->distance, 1);
+    const double width = fmin(extent_of(recipe) / recipe->distance, 1);
+    const double more = fmin(width * recipe->beam_extents, 0.5);
+    const double before = one_in(random, 4) ? one_in(random, 2) : random_between(random, 0, 1);
     place_antenna(beam->axis, 1, azimuth + IMF_PI / 2, 0);
-    beam->low = -width * random_between(random, 0.05, 1.5);
-    beam->high = width * random_between(random, 0.05, 1.5);
+    beam->low = -width * random_between(random, 0.05, 1.5) - more * before;
+    beam->high = width * random_between(random, 0.05, 1.5) + more * (1 - before);
+    beam->time = 100 + (before - 0.5) * recipe->beam_extents + random_between(random, -1, 1);
     place_antenna(coupling->slope, 3 * recipe->resolution, azimuth + IMF_PI / 2, 0);
     coupling->offset = 0.3 * recipe->resolution;
 }
@@ -130,23 +148,19 @@ static void make_pulses(scene *made, const scene_recipe *recipe, random_source *
 
 typedef struct {
     double range, envelope;
-    bool seen;
 } echo;
 
 static echo echo_of(const imf_echoes *echoes, size_t p, const double at[3]) {
     const imf_pulse *pulse = &echoes->pulses[p];
     const double range = (distance(pulse->tx, at) + distance(pulse->rx, at)) / 2 - pulse->ref;
-    double middle[3], cosine = 0, shift = 0;
+    double middle[3], shift = 0;
     for (int axis = 0; axis < 3; axis++)
         middle[axis] = (pulse->tx[axis] + pulse->rx[axis]) / 2;
-    for (int axis = 0; axis < 3 && (echoes->beams || echoes->couplings); axis++) {
+    for (int axis = 0; axis < 3 && echoes->couplings; axis++) {
         const double unit = (at[axis] - middle[axis]) / distance(at, middle);
-        cosine += echoes->beams ? unit * echoes->beams[p].axis[axis] : 0;
-        shift -= echoes->couplings ? unit * echoes->couplings[p].slope[axis] : 0;
+        shift -= unit * echoes->couplings[p].slope[axis];
     }
-    return (echo){range, range + shift - (echoes->couplings ? echoes->couplings[p].offset : 0),
-                  !echoes->beams ||
-                      (cosine >= echoes->beams[p].low && cosine <= echoes->beams[p].high)};
+    return (echo){range, range + shift - (echoes->couplings ? echoes->couplings[p].offset : 0)};
 }
 
 /* The phase, in radians, of a target's sample k. The coupling turns the band about its centre. */
@@ -226,9 +240,9 @@ static void find_truth(scene *made) {
         double complex sum = 0;
         point_of(&made->grid, i, at);
         for (size_t p = 0; p < echoes->pulse_count; p++) {
-            const echo from = echo_of(echoes, p, at);
-            weights += from.seen * echoes->pulses[p].weight * along;
-            sum += from.seen * echoes->pulses[p].weight * pulse_sum(made, p, from);
+            const double weight = aperture_weight(echoes, p, at) * echoes->pulses[p].weight;
+            weights += weight * along;
+            sum += weight * pulse_sum(made, p, echo_of(echoes, p, at));
         }
         made->truth[2 * i] = weights != 0 ? creal(sum) / weights : 0;
         made->truth[2 * i + 1] = weights != 0 ? cimag(sum) / weights : 0;
@@ -251,6 +265,8 @@ scene scene_create(const scene_recipe *recipe, random_source *random) {
                   .pulses = allocate(recipe->pulses, sizeof(imf_pulse)),
                   .couplings = allocate(recipe->pulses, sizeof(imf_coupling)),
                   .beams = allocate(recipe->pulses, sizeof(imf_beam)),
+                  .dwell = allocate(1, sizeof(imf_dwell)),
+                  .warp = allocate(1, sizeof(imf_scene_warp)),
                   .window = allocate(recipe->samples, sizeof(double))};
     for (size_t k = 0; k < recipe->samples; k++)
         made.window[k] =
@@ -274,7 +290,10 @@ scene scene_create(const scene_recipe *recipe, random_source *random) {
         .max_range = one_in(random, 2) ? INFINITY : 0.77 * step * (double)recipe->samples,
         .read = read_samples,
         .source = made.samples,
+        .dwell = recipe->beams && recipe->dwells ? made.dwell : NULL,
+        .taper = taper_for(recipe->beams ? recipe->taper : TAPER_NONE),
     };
+    *made.dwell = dwell_for(recipe);
     make_grid(&made, recipe, random);
     make_pulses(&made, recipe, random);
     make_samples(&made, recipe, random);
@@ -287,6 +306,8 @@ void scene_free(scene *made) {
     free(made->pulses);
     free(made->couplings);
     free(made->beams);
+    free(made->dwell);
+    free(made->warp);
     free(made->window);
     free(made->points);
     free(made->truth);

@@ -4,7 +4,7 @@
 
 #include <complex.h>
 
-#include "pipeline/sar/sources/echoes.h"
+#include "tests/parity/sar/apertures.h"
 #include "tests/support/testing.h"
 
 static inline double complex widened(imf_complex value) {
@@ -20,6 +20,10 @@ typedef struct {
     double aperture;                             /* radians of azimuth */
     double noise;                                /* beside targets of amplitude 1 */
     bool bistatic, profiles, window, beams, couplings, chirped, frequencies_vary, far_reference;
+    bool dwells; /* these three count only with beams */
+    taper_kind taper;
+    double beam_extents; /* by how many extents of the grid they are wider than about one */
+    double warp_radius;  /* 0 for no warp */
 } scene_recipe;
 
 typedef struct {
@@ -29,10 +33,15 @@ typedef struct {
     imf_pulse *pulses;
     imf_coupling *couplings;
     imf_beam *beams;
+    imf_dwell *dwell;
+    imf_scene_warp *warp;
     double *window, *points;
     double *truth;     /* [point][re, im] */
     double incoherent; /* the image energy that noise of the samples' power would give */
 } scene;
+
+/* IMFORM_SCENES asks for a longer search. */
+int scene_count(int usual);
 
 /* Near or far, squinted, bistatic, coarse or fine, down to one pulse, sample or point. */
 scene_recipe random_recipe(random_source *random);

@@ -9,6 +9,7 @@
 #include "pipeline/sar/factorized/factorization.h"
 #include "pipeline/sar/form/executor.h"
 #include "tests/parity/harness.h"
+#include "tests/parity/sar/scenes.h"
 
 enum { CHECKED = 160 };
 
@@ -21,6 +22,11 @@ typedef struct {
     double hopping; /* of each pulse's frequencies, relative */
     bool straight, bistatic, gaps, chirped, coupled, conjugated;
     int fewest_levels;
+    double seen; /* 0, or the share of the track in a pixel's own aperture */
+    double squint;
+    bool dwells;
+    taper_kind taper;
+    double warp_radius;
 } flight;
 
 typedef struct {
@@ -28,6 +34,9 @@ typedef struct {
     imf_grid grid;
     imf_pulse *pulses;
     imf_coupling *couplings;
+    imf_beam *beams;
+    imf_dwell dwell;
+    imf_scene_warp warp;
     imf_complex *samples;
     double *heights;
     size_t checked[CHECKED];
@@ -62,13 +71,17 @@ static imf_pulse fly(const flight *how, size_t index, random_source *random) {
 
 static double complex defining_sum(const recording *made, size_t pixel) {
     const imf_echoes *echoes = &made->echoes;
-    const size_t row = pixel / made->grid.x.count, centre = echoes->sample_count / 2;
-    const double at[3] = {imf_axis_at(made->grid.x, pixel % made->grid.x.count),
-                          imf_axis_at(made->grid.y, row), made->heights[pixel]};
+    const size_t centre = echoes->sample_count / 2;
+    double at[3];
+    point_of(&made->grid, pixel, at);
     double complex sum = 0;
     double weights = 0;
     for (size_t p = 0; p < echoes->pulse_count; p++) {
         const imf_pulse *pulse = &made->pulses[p];
+        const double weight =
+            pulse->weight != 0 ? pulse->weight * aperture_weight(echoes, p, at) : 0;
+        if (weight == 0)
+            continue;
         const double out = norm_of(pulse->tx, at);
         const double range = (out + norm_of(pulse->rx, at)) / 2 - pulse->ref;
         const double shift = made->couplings[p].slope[1] * (pulse->tx[1] - at[1]) / (out + 1e-9);
@@ -81,10 +94,10 @@ static double complex defining_sum(const recording *made, size_t pixel) {
         double complex echo = 0;
         for (size_t k = echoes->sample_count; k-- > 0;)
             echo = echo * turn + (samples[k].re + I * samples[k].im);
-        sum += pulse->weight * echo * cexp(-echoes->sign * 2 * I * IMF_PI * first);
-        weights += pulse->weight * (double)echoes->sample_count;
+        sum += weight * echo * cexp(-echoes->sign * 2 * I * IMF_PI * first);
+        weights += weight * (double)echoes->sample_count;
     }
-    return sum / weights;
+    return weights != 0 ? sum / weights : 0;
 }
 
 static imf_status read_recording(void *source, size_t first, size_t count, imf_complex *samples,
@@ -94,6 +107,25 @@ static imf_status read_recording(void *source, size_t first, size_t count, imf_c
     memcpy(samples, made->samples + first * made->echoes.sample_count,
            count * made->echoes.sample_count * sizeof *samples);
     return IMF_OK;
+}
+
+/* A fan beam square to the first heading, but for the squint. The time is the way flown. */
+static void aim(recording *made, const flight *how) {
+    const double axis[2] = {-sin(how->heading), cos(how->heading)};
+    const double length = how->aperture * how->distance, half = how->seen * how->aperture / 2.44;
+    for (size_t p = 0; p < how->pulses; p++) {
+        const double along = ((double)p + 0.5) / (double)how->pulses - 0.5;
+        made->beams[p] = (imf_beam){{axis[0], axis[1], 0},
+                                    how->squint - half,
+                                    how->squint + half,
+                                    length * (along + 0.1 * along * along)};
+    }
+    made->dwell = (imf_dwell){{{{0, axis[1]}, {axis[0], 0.05 / how->distance}}},
+                              {{{how->seen * length, how->seen * how->aperture * axis[0]},
+                                {-how->seen * how->aperture * axis[1]}}}};
+    made->echoes.beams = made->beams;
+    made->echoes.dwell = how->dwells ? &made->dwell : NULL;
+    made->echoes.taper = taper_for(how->taper);
 }
 
 /* White noise, with no window. Half of the checked pixels are corners of leaves, the worst place.
@@ -106,6 +138,7 @@ static recording *record(const flight *how, random_source *random) {
                                  {0, 1, 1}},
                         .pulses = allocate(how->pulses, sizeof(imf_pulse)),
                         .couplings = allocate(how->pulses, sizeof(imf_coupling)),
+                        .beams = allocate(how->pulses, sizeof(imf_beam)),
                         .samples = allocate(how->pulses * how->samples, sizeof(imf_complex)),
                         .heights = allocate(pixels, sizeof(double))};
     for (size_t p = 0; p < how->pulses; p++) {
@@ -129,6 +162,12 @@ static recording *record(const flight *how, random_source *random) {
                                 .max_range = INFINITY,
                                 .read = read_recording,
                                 .source = made};
+    if (how->seen != 0)
+        aim(made, how);
+    if (how->warp_radius != 0) {
+        made->warp = warp_for(how->warp_radius);
+        made->grid.warp = &made->warp;
+    }
     for (size_t i = 0; i < CHECKED; i++) {
         const size_t mask = i % 2 ? ~(size_t)0 : ~(size_t)(IMF_LEAF_SIDE - 1);
         const size_t x = (size_t)random_integer(random, 0, (int)how->columns - 1) & mask;
@@ -142,6 +181,7 @@ static recording *record(const flight *how, random_source *random) {
 static void discard(recording *made) {
     free(made->pulses);
     free(made->couplings);
+    free(made->beams);
     free(made->samples);
     free(made->heights);
     free(made);
@@ -161,7 +201,8 @@ static outcome factorize(const parity_variant *variant, const imf_echoes *echoes
     job.run.threads = threads;
     const imf_pass_request request = {&job.task,
                                       {accuracy_db, .compress_device = variant->device,
-                                       .backproject_device = variant->device, .threads = threads},
+                                       .backproject_device = variant->device, .threads = threads,
+                                       .isa = variant->isa},
                                       memory,
                                       memory,
                                       .even_if_slower = true};
@@ -192,7 +233,7 @@ static double error_db_of(const recording *made, const imf_complex *image) {
     }
     for (size_t i = 0; i < imf_grid_points(&made->grid); i++)
         REQUIRE(isfinite(image[i].re + image[i].im), "pixel %zu is not finite", i);
-    return 10 * log10(wrong / energy);
+    return wrong == 0 ? -INFINITY : 10 * log10(wrong / energy);
 }
 
 static const size_t AMPLE = (size_t)1 << 30;
@@ -209,6 +250,15 @@ static const flight FLIGHTS[] = {
     {"bistatic", 130, 90, 401, 48, 4e3, X_BAND, 0.4, 0.08, .bistatic = true},
     {"circle", 140, 130, 1009, 32, 300, 0.1, 4e8, 3e8, 0, 2 * IMF_PI},
     {"near", 130, 130, 701, 48, 30, 0.1, 6e9, 8e8, 1, 0.2, .straight = true, .chirped = true},
+    {"curved ground", 150, 140, 401, 32, 2e4, X_BAND, 1, 0.04, .hills = 2, .warp_radius = 1e4},
+    {"beam", 60, 420, 901, 32, 2e3, X_BAND, 0, 0.08, .straight = true, .fewest_levels = 2,
+     .seen = 0.5},
+    {"tapered beam", 300, 140, 901, 32, 3e3, X_BAND, 1.4, 0.07, .gaps = true, .wobble = 0.1,
+     .straight = true, .seen = 0.6, .squint = 0.01, .taper = TAPER_TAYLOR},
+    {"dwell", 150, 270, 801, 32, 3e3, X_BAND, 0.3, 0.06, .straight = true, .seen = 0.6,
+     .dwells = true, .taper = TAPER_TAYLOR, .warp_radius = 1e5},
+    {"past the ends", 40, 900, 701, 32, 2e3, X_BAND, 0, 0.06, .straight = true, .hills = 1,
+     .seen = 0.7, .dwells = true, .taper = TAPER_HANN},
     {"one row", 300, 1, 211, 16, 7e3, X_BAND, 1.5, 0.03},
 };
 
@@ -253,6 +303,27 @@ PARITY_CASE(factorized_profiles_may_have_any_length, "backproject") {
         free(found.image);
         discard(made);
     }
+}
+
+/* A block may hold any part of a tile's pulses, or none. */
+PARITY_CASE(factorized_blocks_may_cut_through_apertures, "backproject") {
+    const flight how = {"strip",      40,
+                        600,          1201,
+                        32,           2e3,
+                        X_BAND,       0,
+                        0.1,          .straight = true,
+                        .seen = 0.45, .taper = TAPER_TAYLOR};
+    random_source random = {2};
+    recording *made = record(&how, &random);
+    const outcome one = factorize(variant, &made->echoes, &made->grid, 40, 1 << 20, 1);
+    const outcome five = factorize(variant, &made->echoes, &made->grid, 40, 1 << 20, 5);
+    REQUIRE(one.image && five.image && one.blocks > 2 && one.levels > 1, "%zu blocks, %d levels",
+            one.blocks, one.levels);
+    assert_true(error_db_of(made, one.image) <= -40);
+    assert_memory_equal(one.image, five.image, imf_grid_points(&made->grid) * sizeof(imf_complex));
+    free(one.image);
+    free(five.image);
+    discard(made);
 }
 
 PARITY_CASE(factorized_blocks_keep_to_the_memory_and_threads_change_no_bit, "backproject") {
@@ -302,11 +373,15 @@ static flight random_flight(random_source *random) {
     how.conjugated = sometimes(random);
     how.chirped = sometimes(random);
     how.coupled = sometimes(random) && !how.bistatic;
+    how.seen = random_integer(random, 0, 1) * decades(random, 0.1, 2);
+    how.dwells = random_integer(random, 0, 1);
+    how.taper = (taper_kind)random_integer(random, 0, TAPER_KIND_COUNT - 1);
+    how.warp_radius = sometimes(random) * how.pixel * decades(random, 1e4, 1e7);
     return how;
 }
 
 PARITY_CASE(a_factorized_plan_is_right_or_refused, "backproject") {
-    const int trials = 60;
+    const int trials = scene_count(80);
     int formed = 0;
     for (int trial = 0; trial < trials; trial++) {
         random_source random = {(uint64_t)trial + 100};

@@ -124,20 +124,15 @@ static double check_scene(const parity_variant *variant, const scene *made,
     imf_error error;
     request.compress_device = request.backproject_device = variant->device;
     request.threads = 1;
+    request.isa = variant->isa;
     REQUIRE_OK(imf_design_create(&design, &request, &made->echoes, &made->grid, &error));
     const double error_db = backprojection_error_db(variant, made, &design);
     REQUIRE(error_db <= -request.accuracy_db, "seed %d, model %d, look-up %d: %.1f dB, not -%g",
             seed, design.backprojection.model, design.backprojection.lookup, error_db,
             request.accuracy_db);
-    const double exact_share = design.exact_share;
+    const double exact_share = design.survey.exact_share;
     imf_design_free(&design);
     return exact_share;
-}
-
-/* IMFORM_SCENES asks for a longer search. */
-static int scene_count(int usual) {
-    const char *asked = getenv("IMFORM_SCENES");
-    return asked ? (int)strtol(asked, NULL, 10) : usual;
 }
 
 PARITY_CASE(accuracy_holds_for_random_geometries, "compress|backproject") {
@@ -157,6 +152,9 @@ static bool can_force(const scene_recipe *recipe, const parity_variant *variant,
     if (imf_is_plane_model((imf_range_model)model) ? recipe->grid > GRID_VOLUME
                                                    : recipe->bistatic && model < IMF_MODEL_LEGS)
         return false;
+    if (model == IMF_MODEL_SPLIT_PLANE && variant->device == IMF_GPU &&
+        (recipe->beams || lookup == IMF_LOOKUP_PACKED))
+        return false;
     if (recipe->profiles)
         return lookup == IMF_LOOKUP_LINEAR;
     return lookup != IMF_LOOKUP_PACKED || variant->device == IMF_GPU;
@@ -171,8 +169,11 @@ PARITY_CASE(every_model_and_lookup_keeps_its_bound, "backproject") {
         scene made = scene_create(&recipe, &random);
         for (int way = 0; way < IMF_MODEL_EXACT * IMF_LOOKUP_COUNT; way++) {
             const int model = way / IMF_LOOKUP_COUNT, lookup = way % IMF_LOOKUP_COUNT;
-            const double accuracy = random_between(
-                &random, 30, lookup == IMF_LOOKUP_CUBIC || recipe.profiles ? 100 : 60);
+            const double accuracy =
+                random_between(&random, 30,
+                               lookup == IMF_LOOKUP_CUBIC || recipe.profiles
+                                   ? (model == IMF_MODEL_SPLIT_PLANE ? 120 : 100)
+                                   : 60);
             const imf_design_request request = {accuracy, ~(1u << model), ~(1u << lookup)};
             if (can_force(&recipe, variant, model, lookup))
                 taken[model][lookup] += check_scene(variant, &made, request, seed) < 0.5;
@@ -180,14 +181,18 @@ PARITY_CASE(every_model_and_lookup_keeps_its_bound, "backproject") {
         scene_free(&made);
     }
     for (int model = 0; model < IMF_MODEL_EXACT; model++)
-        for (int lookup = 0; lookup < IMF_LOOKUP_PACKED + (variant->device == IMF_GPU); lookup++)
+        for (int lookup = 0; lookup < IMF_LOOKUP_PACKED + (variant->device == IMF_GPU &&
+                                                           model != IMF_MODEL_SPLIT_PLANE);
+             lookup++)
             REQUIRE(taken[model][lookup] >= 3, "model %d, look-up %d was hardly run", model,
                     lookup);
 }
 
 /* Several tiles and runs of pulses, in which pairs inside, outside and on an edge alternate. */
 PARITY_CASE(edges_of_a_beam_keep_every_model, "backproject") {
-    for (grid_kind grid = GRID_FLAT; grid < GRID_KIND_COUNT; grid++) {
+    for (int kind = 0; kind < 3 * GRID_KIND_COUNT; kind++) {
+        const grid_kind grid = (grid_kind)(kind % GRID_KIND_COUNT);
+        const bool tapered = kind >= GRID_KIND_COUNT;
         const scene_recipe recipe = {grid,
                                      {131, 9, grid == GRID_VOLUME ? 2 : 1},
                                      300,
@@ -200,7 +205,11 @@ PARITY_CASE(edges_of_a_beam_keep_every_model, "backproject") {
                                      .noise = 1,
                                      .window = true,
                                      .beams = true,
-                                     .far_reference = true};
+                                     .far_reference = true,
+                                     .dwells = kind >= 2 * GRID_KIND_COUNT,
+                                     .taper = tapered ? TAPER_TAYLOR : TAPER_NONE,
+                                     .beam_extents = tapered ? 20 : 0,
+                                     .warp_radius = kind % 3 ? 0 : 1e4};
         random_source random = {11};
         scene made = scene_create(&recipe, &random);
         for (int way = 0; way < IMF_MODEL_EXACT * IMF_LOOKUP_COUNT; way++) {
@@ -208,8 +217,31 @@ PARITY_CASE(edges_of_a_beam_keep_every_model, "backproject") {
             const imf_design_request request = {55, ~(1u << model), ~(1u << lookup)};
             if (can_force(&recipe, variant, model, lookup))
                 REQUIRE(check_scene(variant, &made, request, 11) == 0,
-                        "grid %d: model %d, look-up %d left pairs to float64", grid, model, lookup);
+                        "kind %d: model %d, look-up %d left pairs to float64", kind, model, lookup);
         }
+        scene_free(&made);
+    }
+}
+
+/* More pulses than the GPU takes at once, in the far field that the model is for. */
+PARITY_CASE(the_split_model_reaches_120_db_without_float64, "backproject") {
+    for (int profiles = 0; profiles < 2; profiles++) {
+        const scene_recipe recipe = {GRID_FLAT,
+                                     {70, 9, 1},
+                                     300,
+                                     profiles ? 4096 : 16,
+                                     .distance = 5e4,
+                                     .pixel = 0.1,
+                                     .resolution = 0.25,
+                                     .carrier = 1e10,
+                                     .aperture = 0.05,
+                                     .noise = 1,
+                                     .profiles = profiles,
+                                     .far_reference = true};
+        random_source random = {5};
+        scene made = scene_create(&recipe, &random);
+        assert_true(check_scene(variant, &made,
+                                (imf_design_request){120, ~(1u << IMF_MODEL_SPLIT_PLANE)}, 5) == 0);
         scene_free(&made);
     }
 }
