@@ -12,6 +12,7 @@ const command command_info = {
                "resolution, aperture, extent and grid; a directory is one collection. The options\n"
                "are those with which `imform raw` and `imform sar` read.\n\n"
                "  imform info photo.nef pass.cphd\n"
+               "  imform info photo.nef --json\n"
                "  imform info rail.npy --positions rail.csv --freq 5e9:4e6\n",
     .has_options = true,
     .job = IMFORM_JOB_INFO,

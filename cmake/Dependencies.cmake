@@ -42,6 +42,7 @@ macro(imform_find_loaded name library header package)
   endif()
 endmacro()
 
+imform_find(EXIF libexif>=0.6.22 libexif-dev)
 imform_find(EXPAT expat libexpat1-dev)
 imform_find(ISAL libisal libisal-dev)
 imform_find(JANSSON jansson libjansson-dev)
@@ -57,6 +58,7 @@ imform_find_loaded(GEOTIFF geotiff geo_simpletags.h libgeotiff-dev geotiff libge
 imform_find_loaded(HDF5 hdf5 hdf5.h libhdf5-dev hdf5/serial)
 imform_find_loaded(MATIO matio matio.h libmatio-dev)
 # These bring in the C++ runtime, and most files do not need them.
+imform_find_loaded(EXEMPI exempi exempi/xmp.h libexempi-dev exempi-2.0)
 imform_find_loaded(JXL jxl jxl/decode.h libjxl-dev)
 
 if(missing)

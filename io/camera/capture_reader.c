@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "io/camera/tiff_reader.h"
+#include "io/camera/metadata_search.h"
 
 static void read_positive(const imf_tiff_ifd *directory, int tag, double *field) {
     const double value = imf_tiff_number(directory, tag, 0);
@@ -61,37 +61,25 @@ static void read_location(const imf_tiff_ifd *gps, imf_capture *capture) {
         capture->altitude_m *= -1;
 }
 
-/* Where the file's TIFF structure starts. */
-static uint64_t find_exif(const imf_file *file) {
-    uint8_t head[4096] = {0};
-    imf_error ignored;
-    if (imf_file_read(file, 0, head, IMF_MIN(file->size, sizeof head), &ignored) != IMF_OK)
-        return 0;
-    if (memcmp(head, "FUJIFILM", 8) == 0) { /* in the preview, after the JPEG's first markers */
-        imf_bytes preview = imf_bytes_over(head + 84, 4, true);
-        return imf_bytes_uint(&preview, 4) + 12;
-    }
-    const uint8_t *box =
-        memcmp(head + 4, "ftypcrx", 7) == 0 ? memmem(head, sizeof head, "CMT1", 4) : NULL;
-    return box ? (uint64_t)(box - head) + 4 : 0;
+static void read_names(const imf_tiff_ifd *first, imf_capture *capture) {
+    imf_tiff_text(first, IMF_TAG_UNIQUE_MODEL, capture->model, sizeof capture->model);
+    imf_tiff_text(first, IMF_TAG_MAKE, capture->make, sizeof capture->make);
+    imf_tiff_text(first, IMF_TAG_MODEL, capture->model, sizeof capture->model);
+    imf_tiff_text(first, IMF_TAG_ARTIST, capture->artist, sizeof capture->artist);
+    imf_tiff_text(first, IMF_TAG_COPYRIGHT, capture->copyright, sizeof capture->copyright);
+    if (!capture->time[0])
+        imf_tiff_text(first, IMF_TAG_TIME, capture->time, sizeof capture->time);
+}
+
+static void read_directory(void *owner, imf_directory_kind kind, const imf_tiff_ifd *directory) {
+    if (kind == IMF_DIRECTORY_MAIN)
+        read_names(directory, owner);
+    if (kind == IMF_DIRECTORY_GPS)
+        read_location(directory, owner);
+    else
+        read_exposure(directory, owner);
 }
 
 void imf_capture_read(const imf_file *file, imf_capture *capture) {
-    imf_tiff tiff;
-    if (!imf_tiff_begin(&tiff, file, find_exif(file)))
-        return;
-    imf_tiff_ifd first, inner;
-    imf_tiff_read_ifd(&tiff, tiff.first, &first);
-    imf_tiff_text(&first, IMF_TAG_UNIQUE_MODEL, capture->model, sizeof capture->model);
-    imf_tiff_text(&first, IMF_TAG_MAKE, capture->make, sizeof capture->make);
-    imf_tiff_text(&first, IMF_TAG_MODEL, capture->model, sizeof capture->model);
-    imf_tiff_text(&first, IMF_TAG_ARTIST, capture->artist, sizeof capture->artist);
-    imf_tiff_text(&first, IMF_TAG_COPYRIGHT, capture->copyright, sizeof capture->copyright);
-    if (!capture->time[0])
-        imf_tiff_text(&first, IMF_TAG_TIME, capture->time, sizeof capture->time);
-    read_exposure(&first, capture);
-    imf_tiff_read_ifd(&tiff, imf_tiff_offset(imf_tiff_number(&first, IMF_TAG_EXIF, 0)), &inner);
-    read_exposure(&inner, capture);
-    imf_tiff_read_ifd(&tiff, imf_tiff_offset(imf_tiff_number(&first, IMF_TAG_GPS, 0)), &inner);
-    read_location(&inner, capture);
+    (void)imf_metadata_visit(file, &(imf_metadata_visitor){read_directory, .owner = capture});
 }

@@ -5,8 +5,8 @@
 #include "base/raw_frame.h"
 #include "io/file_reader.h"
 
-/* Sets the fields that a TIFF-based, RAF or CR3 file records, and leaves the others alone. Damaged
- * EXIF is passed over, since the picture does not depend on it. */
+/* Sets the fields that a TIFF-based, RAF, CR3 or MRW file records, and leaves the others alone.
+ * Damaged EXIF is passed over, since the picture does not depend on it. */
 void imf_capture_read(const imf_file *file, imf_capture *capture);
 
 #endif

@@ -63,6 +63,7 @@ void imf_tiff_read_ifd(imf_tiff *tiff, uint64_t offset, imf_tiff_ifd *directory)
         imf_tiff_entry entry;
         entry.tag = (uint16_t)imf_bytes_uint(&bytes, 2);
         entry.type = (uint16_t)imf_bytes_uint(&bytes, 2);
+        entry.type = entry.type == IMF_TIFF_UTF8 ? IMF_TIFF_TEXT : entry.type;
         const uint64_t values = imf_bytes_uint(&bytes, word);
         entry.count = (uint32_t)IMF_MIN(values, UINT32_MAX);
         entry.position = start + head + bytes.position;

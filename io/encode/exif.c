@@ -30,11 +30,18 @@ enum {
     TAG_COLOUR_SPACE = 40961,
     TAG_PIXEL_WIDTH = 40962,
     TAG_PIXEL_HEIGHT = 40963,
+    TAG_SERIAL_NUMBER = 42033,
     TAG_LENS = 42036
 };
 
 /* An angle's or a height's tag follows that of its sign. */
-enum { GPS_VERSION = 0, GPS_NORTH_OR_SOUTH = 1, GPS_EAST_OR_WEST = 3, GPS_BELOW_SEA = 5 };
+enum {
+    GPS_METHOD = 27,
+    GPS_VERSION = 0,
+    GPS_NORTH_OR_SOUTH = 1,
+    GPS_EAST_OR_WEST = 3,
+    GPS_BELOW_SEA = 5
+};
 
 /* The simplest fraction within a millionth, so that 0.004 reads 1/250. `value` is in [0, 1e6]. */
 static imf_tiff_tag rational_tag(uint16_t id, double value) {
@@ -72,7 +79,7 @@ static void add_angle(imf_tiff_directory *gps, uint16_t sign_id, const char *sig
 }
 
 static void add_location_method(imf_tiff_directory *gps, const char *method) {
-    enum { GPS_METHOD = 27, PREFIX = 8 }; /* the prefix names the character set */
+    enum { PREFIX = 8 }; /* the prefix names the character set */
     imf_tiff_tag tag = {GPS_METHOD, IMF_TAG_UNDEFINED, PREFIX + strlen(method)};
     snprintf((char *)&tag.own, PREFIX, "ASCII");
     snprintf((char *)&tag.own + PREFIX, sizeof tag.own - PREFIX, "%s", method);
@@ -80,23 +87,52 @@ static void add_location_method(imf_tiff_directory *gps, const char *method) {
         imf_directory_add(gps, tag);
 }
 
-static void add_location(imf_tiff_directory *gps, const imf_capture *capture, bool tiff) {
+static void add_location(imf_tiff_directory *gps, const imf_capture *capture) {
     if (!capture->has_location || !(fabs(capture->latitude_deg) <= 90) ||
         !(fabs(capture->longitude_deg) <= 180))
         return;
-    imf_directory_add(gps, (imf_tiff_tag){GPS_VERSION, IMF_TAG_BYTE, 4, "\2\3\0\0"});
     add_angle(gps, GPS_NORTH_OR_SOUTH, capture->latitude_deg < 0 ? "S" : "N",
               capture->latitude_deg);
     add_angle(gps, GPS_EAST_OR_WEST, capture->longitude_deg < 0 ? "W" : "E",
               capture->longitude_deg);
-    /* Validators demand one in a TIFF. */
-    add_location_method(gps,
-                        tiff && !capture->location_method[0] ? "GPS" : capture->location_method);
+    add_location_method(gps, capture->location_method);
     if (capture->has_altitude && fabs(capture->altitude_m) <= 1e6) {
         imf_directory_add(gps, (imf_tiff_tag){GPS_BELOW_SEA, IMF_TAG_BYTE, 1,
                                               .own.long8 = capture->altitude_m < 0});
         imf_directory_add(gps, rational_tag(GPS_BELOW_SEA + 1, fabs(capture->altitude_m)));
     }
+}
+
+/* The tags that validators demand of any place, one more of them in a TIFF. */
+static void complete_location(imf_tiff_directory *gps, bool tiff) {
+    if (gps->count == 0)
+        return;
+    if (!imf_directory_find(gps, GPS_VERSION))
+        imf_directory_add(gps, (imf_tiff_tag){GPS_VERSION, IMF_TAG_BYTE, 4, "\2\3\0\0"});
+    if (tiff && !imf_directory_find(gps, GPS_METHOD))
+        add_location_method(gps, "GPS");
+}
+
+/* The file's own tags replace what the capture gave, unless they are zero: LibRaw finds a manual
+ * lens's aperture, or an ISO, in a maker's notes. */
+static void add_carried(imf_tiff_directory *directory, const imf_tiff_directory *carried) {
+    for (size_t i = 0; i < carried->count; i++) {
+        const imf_tiff_tag *tag = &carried->tags[i];
+        const bool zero = (tag->type == IMF_TAG_SHORT && *(const uint16_t *)tag->values == 0) ||
+                          (tag->type == IMF_TAG_RATIONAL && *(const uint32_t *)tag->values == 0);
+        if (!zero || !imf_directory_find(directory, tag->id))
+            imf_directory_add(directory, *tag);
+    }
+}
+
+static void add_metadata(imf_tiff_tree *tree, const imf_picture_metadata *metadata, bool tiff) {
+    add_carried(&tree->main, &metadata->tags.main);
+    add_carried(&tree->exif, &metadata->tags.exif);
+    if (metadata->tags.gps.count > 0)
+        tree->gps = metadata->tags.gps;
+    if (tiff && metadata->xmp)
+        imf_directory_add(&tree->main, (imf_tiff_tag){IMF_TAG_XMP, IMF_TAG_BYTE,
+                                                      strlen(metadata->xmp), metadata->xmp});
 }
 
 static void add_sensitivity(imf_tiff_directory *exif, double iso) {
@@ -150,7 +186,10 @@ void imf_exif_add(imf_tiff_tree *tree, const imf_picture_format *format,
     if (!encoding->capture)
         return;
     add_capture(tree, encoding->capture);
-    add_location(&tree->gps, encoding->capture, encoding->format == IMF_FORMAT_TIFF);
+    add_location(&tree->gps, encoding->capture);
+    if (encoding->metadata)
+        add_metadata(tree, encoding->metadata, encoding->format == IMF_FORMAT_TIFF);
+    complete_location(&tree->gps, encoding->format == IMF_FORMAT_TIFF);
 }
 
 imf_status imf_exif_build(const imf_picture_format *format, const imf_encoding *encoding,

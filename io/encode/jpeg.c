@@ -24,7 +24,7 @@ typedef struct {
 static imf_status append_segment(imf_picture_file *file, int marker, const char *label,
                                  size_t label_size, const void *data, size_t size,
                                  imf_error *error) {
-    uint8_t head[32] = {0xFF, (uint8_t)marker};
+    uint8_t head[40] = {0xFF, (uint8_t)marker};
     size = IMF_MIN(size, MOST_SEGMENT_BYTES - label_size);
     memcpy(imf_put_big_endian(head + 2, (uint32_t)(2 + label_size + size), 2), label, label_size);
     IMF_TRY(imf_picture_file_append(file, head, 4 + label_size, error));
@@ -48,6 +48,10 @@ static imf_status begin(imf_picture_file *file, imf_error *error) {
     const char *texts[] = {file->encoding.description, file->encoding.fingerprint};
     IMF_TRY(imf_picture_file_append(file, (uint8_t[]){0xFF, MARKER_START}, 2, error));
     IMF_TRY(append_identity(file, error));
+    const char *xmp = imf_encoding_xmp(&file->encoding);
+    if (xmp)
+        IMF_TRY(append_segment(file, JPEG_APP0 + 1, IMF_JPEG_XMP_LABEL, sizeof IMF_JPEG_XMP_LABEL,
+                               xmp, strlen(xmp), error));
     if (file->profile.size > 0) /* part 1 of 1 */
         IMF_TRY(append_segment(file, JPEG_APP0 + 2, "ICC_PROFILE\0\1\1", 14, file->profile.bytes,
                                file->profile.size, error));

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/raw_frame.h"
 #include "io/colour_space.h"
-#include "io/encode/tiff_directory.h"
+#include "io/encode/picture_metadata.h"
 
 typedef enum { IMF_FORMAT_PNG, IMF_FORMAT_TIFF, IMF_FORMAT_JPEG } imf_file_format;
 typedef enum { IMF_COMPRESS_NONE, IMF_COMPRESS_FAST, IMF_COMPRESS_SMALL } imf_compression;
@@ -21,10 +21,11 @@ typedef struct {
     int threads;
     int strip_rows; /* 0, or the height of strips that the caller compresses */
     bool replace;
-    const imf_capture *capture; /* NULL for no EXIF */
-    const char *description;    /* UTF-8 text to record in the file, or NULL */
-    const char *fingerprint;    /* a short ASCII text that tells what it was made from, or NULL */
-    const imf_tiff_tag *tags;   /* more for a TIFF's directory, such as GeoTIFF's */
+    const imf_capture *capture;           /* NULL for no EXIF */
+    const imf_picture_metadata *metadata; /* NULL, or more of the capture, and XMP */
+    const char *description;              /* UTF-8 text to record in the file, or NULL */
+    const char *fingerprint;  /* a short ASCII text that tells what it was made from, or NULL */
+    const imf_tiff_tag *tags; /* more for a TIFF's directory, such as GeoTIFF's */
     size_t tag_count;
     double *disk_ms; /* if not NULL, gains the time spent in the file system */
 } imf_encoding;

@@ -41,11 +41,11 @@ static size_t put_profile(uint8_t *chunk, const imf_icc_profile *profile) {
     return frame_chunk(chunk, "iCCP", (size_t)(next - chunk) - CHUNK_HEAD);
 }
 
-static size_t put_description(uint8_t *chunk, const char *text) {
-    static const char start[] = "Description\0\0\0\0"; /* not compressed, in no named language */
-    const uint8_t *end =
-        mempcpy(mempcpy(chunk + CHUNK_HEAD, start, sizeof start), text, strlen(text));
-    return frame_chunk(chunk, "iTXt", (size_t)(end - chunk) - CHUNK_HEAD);
+static size_t put_text(uint8_t *chunk, const char *keyword, const char *text) {
+    static const char form[5] = {0}; /* ends the keyword; not compressed, in no named language */
+    uint8_t *next = mempcpy(chunk + CHUNK_HEAD, keyword, strlen(keyword));
+    next = mempcpy(mempcpy(next, form, sizeof form), text, strlen(text));
+    return frame_chunk(chunk, "iTXt", (size_t)(next - chunk) - CHUNK_HEAD);
 }
 
 /* The chunk is private, and so picture viewers pass over it. */
@@ -56,9 +56,9 @@ static size_t put_fingerprint(uint8_t *chunk, const char *text) {
 static imf_status append_head(imf_picture_file *file, const uint8_t *exif, size_t exif_size,
                               imf_error *error) {
     static const uint8_t signature[] = {0x89, 'P', 'N', 'G', '\r', '\n', 0x1A, '\n'};
-    const char *description = file->encoding.description;
-    uint8_t *head =
-        malloc(512 + file->profile.size + exif_size + (description ? strlen(description) : 0));
+    const char *description = file->encoding.description, *xmp = imf_encoding_xmp(&file->encoding);
+    uint8_t *head = malloc(512 + file->profile.size + exif_size +
+                           (description ? strlen(description) : 0) + (xmp ? strlen(xmp) : 0));
     if (!head)
         return IMF_FAIL_MEMORY(error);
     uint8_t *next = mempcpy(head, signature, sizeof signature);
@@ -69,7 +69,9 @@ static imf_status append_head(imf_picture_file *file, const uint8_t *exif, size_
     if (exif)
         next += put_chunk(next, "eXIf", exif, exif_size);
     if (description)
-        next += put_description(next, description);
+        next += put_text(next, "Description", description);
+    if (xmp)
+        next += put_text(next, "XML:com.adobe.xmp", xmp);
     const imf_status status = imf_picture_file_append(file, head, (size_t)(next - head), error);
     free(head);
     return status;

@@ -7,6 +7,21 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the encoders assume l
 
 enum { TAG_EXIF_DIRECTORY = 34665, TAG_GPS_DIRECTORY = 34853 };
 
+const imf_tiff_tag *imf_directory_find(const imf_tiff_directory *directory, uint16_t id) {
+    for (size_t i = 0; i < directory->count; i++)
+        if (directory->tags[i].id == id)
+            return &directory->tags[i];
+    return NULL;
+}
+
+void imf_directory_remove(imf_tiff_directory *directory, uint16_t id) {
+    const imf_tiff_tag *tag = imf_directory_find(directory, id);
+    if (!tag)
+        return;
+    const size_t place = (size_t)(tag - directory->tags);
+    memmove(&directory->tags[place], tag + 1, (--directory->count - place) * sizeof *tag);
+}
+
 void imf_directory_add(imf_tiff_directory *directory, imf_tiff_tag tag) {
     size_t place = 0;
     while (place < directory->count && directory->tags[place].id < tag.id)
@@ -37,10 +52,8 @@ void imf_directory_add_text(imf_tiff_directory *directory, uint16_t id, const ch
 }
 
 static size_t value_bytes(const imf_tiff_tag *tag) {
-    static const uint8_t sizes[] = {
-        [IMF_TAG_BYTE] = 1,   [IMF_TAG_ASCII] = 1,    [IMF_TAG_SHORT] = 2,
-        [IMF_TAG_LONG] = 4,   [IMF_TAG_RATIONAL] = 8, [IMF_TAG_UNDEFINED] = 1,
-        [IMF_TAG_DOUBLE] = 8, [IMF_TAG_LONG8] = 8,    [IMF_TAG_SIGNED_RATIONAL] = 8};
+    /* By the numbers of the types, which for tags that are copied may be any of TIFF's. */
+    static const uint8_t sizes[] = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4, 8, 4, 8, [IMF_TAG_LONG8] = 8};
     return tag->count * sizes[tag->type];
 }
 
@@ -101,7 +114,7 @@ imf_status imf_tiff_tree_build(imf_tiff_tree *tree, uint64_t offset, bool big, u
     const size_t exif = directory_bytes(&tree->main, word);
     const size_t gps = exif + directory_bytes(&tree->exif, word);
     link_directories(tree, offset + exif, offset + gps, big);
-    if (tree->main.overflowed)
+    if (tree->main.overflowed || tree->exif.overflowed)
         return IMF_FAIL(error, IMF_ERROR_USAGE, "would have more than %d TIFF tags",
                         IMF_DIRECTORY_MOST_TAGS);
     *size = gps + directory_bytes(&tree->gps, word);

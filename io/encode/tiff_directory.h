@@ -29,7 +29,7 @@ typedef struct {
     } own;
 } imf_tiff_tag;
 
-enum { IMF_DIRECTORY_MOST_TAGS = 48, IMF_TIFF_HEADER_BYTES = 8, IMF_BIGTIFF_HEADER_BYTES = 16 };
+enum { IMF_DIRECTORY_MOST_TAGS = 112, IMF_TIFF_HEADER_BYTES = 8, IMF_BIGTIFF_HEADER_BYTES = 16 };
 
 /* Starts zeroed. Tags may be added in any order. */
 typedef struct {
@@ -44,6 +44,9 @@ typedef struct {
     imf_tiff_directory main, exif, gps;
 } imf_tiff_tree;
 
+/* NULL if the directory has no such tag. */
+const imf_tiff_tag *imf_directory_find(const imf_tiff_directory *directory, uint16_t id);
+void imf_directory_remove(imf_tiff_directory *directory, uint16_t id);
 /* Replaces a tag of the same id. What `tag.values` points to must last. */
 void imf_directory_add(imf_tiff_directory *directory, imf_tiff_tag tag);
 void imf_directory_add_short(imf_tiff_directory *directory, uint16_t id, unsigned value);

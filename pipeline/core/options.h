@@ -40,6 +40,10 @@ imf_status imf_options_fill_in(imform_options *options, const imform_options *fr
                                imf_error *error);
 /* Whether an option names this existing file as one to read. */
 bool imf_options_read_file(const imform_options *options, const char *path);
+/* An object of the options that are set, as a preset holds them; NULL if memory runs out. */
+struct json_t *imf_options_given_json(const imform_options *options);
+/* The same of the others that have a default. */
+struct json_t *imf_options_defaults_json(const imform_options *options);
 /* Keeps a failure's message for imform_options_error, and returns the public status. */
 imform_status imf_options_outcome(imform_options *options, imf_status status,
                                   const imf_error *error);

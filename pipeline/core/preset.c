@@ -138,21 +138,37 @@ static json_t *option_json(const imf_option *option) {
     return imf_json_texts((const char *const *)option->texts, option->count);
 }
 
-static json_t *preset_json(const imform_options *options) {
+json_t *imf_options_given_json(const imform_options *options) {
     json_t *values = json_object();
     for (size_t i = 0; i < options->count; i++) {
         const imf_option *option = &options->entries[i];
         if (option->count > 0 && !option->param->not_in_presets)
             imf_json_set(&values, option->param->name, option_json(option));
     }
-    return json_pack("{s:i, s:s, s:o}", "version", PRESET_VERSION, "job", options->job->name,
-                     "options", values);
+    return values;
 }
 
+json_t *imf_options_defaults_json(const imform_options *options) {
+    json_t *values = json_object();
+    for (size_t i = 0; i < options->count; i++) {
+        const imf_param *param = options->entries[i].param;
+        if (options->entries[i].count == 0 && param->fallback && !param->not_in_presets)
+            imf_json_set(&values, param->name, json_string(param->fallback));
+    }
+    return values;
+}
+
+static json_t *preset_json(const imform_options *options) {
+    return json_pack("{s:i, s:s, s:o}", "version", PRESET_VERSION, "job", options->job->name,
+                     "options", imf_options_given_json(options));
+}
+
+/* A report has options too. */
 static bool is_saved_preset(const char *path) {
     imf_error unused;
     json_t *root = NULL;
-    const bool is = read_json(path, &root, &unused) == IMF_OK && json_object_get(root, "options");
+    const bool is = read_json(path, &root, &unused) == IMF_OK && json_object_get(root, "options") &&
+                    !json_object_get(root, "files");
     json_decref(root);
     return is;
 }

@@ -67,6 +67,7 @@ typedef struct {
     size_t file_count;
     imf_strings notes;    /* about the whole run, such as why `auto` chose as it did */
     imf_strings warnings; /* those of the notes that the caller has heard */
+    json_t *options;      /* NULL, or an object with the fields "options" and "defaults" */
     json_t *ranks;        /* NULL, or an array that describes the processes of a team */
     bool incomplete;      /* memory ran out while recording */
 } imf_report;

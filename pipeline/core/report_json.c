@@ -70,6 +70,8 @@ static json_t *summary_json(const imf_report *report) {
 static void write_head(const imf_report *report, imf_text *text) {
     json_t *head = json_pack("{s:i, s:o, s:o}", "version", REPORT_VERSION, "wall_ms",
                              milliseconds(report->wall_ms), "notes", strings_json(&report->notes));
+    if (report->options && json_object_update(head, report->options) != 0)
+        text->failed = true;
     if (report->summary.present)
         imf_json_set(&head, "summary", summary_json(report));
     if (report->ranks)

@@ -55,6 +55,13 @@ static imf_status check_and_place(imf_run *run) {
                                &run->error);
 }
 
+static void record_options(const imf_run *run) {
+    imf_report *report = &run->context->report;
+    report->options = json_pack("{s:o, s:o}", "options", imf_options_given_json(run->options),
+                                "defaults", imf_options_defaults_json(run->options));
+    report->incomplete |= !report->options;
+}
+
 imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *job,
                          const imform_options *options, imform_paths inputs) {
     reset(run, context, options, inputs);
@@ -63,12 +70,14 @@ imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *j
                         "the options were not created for the job \"%s\"", job->name);
     read_limits(run);
     imf_warn_of_idle_options(run);
+    record_options(run);
     return check_and_place(run);
 }
 
 imf_status imf_run_begin_again(imf_run *run, imform_paths inputs) {
     const imf_run before = *run;
     reset(run, before.context, before.options, inputs);
+    record_options(run);
     run->threads = before.threads;
     run->isa = before.isa;
     run->fuse = before.fuse;

@@ -69,10 +69,15 @@ static imf_status check_request(const imform_plan *plan, imf_error *error) {
 }
 
 static imf_status begin_frame(imform_plan *plan, const imf_job *job) {
-    static const char *const mosaic = "<mosaic>", *const samples = "<samples>";
-    const imform_paths inputs = plan->input.array
-                                    ? (imform_paths){job == &imf_job_sar ? &samples : &mosaic, 1}
-                                    : plan->input.files;
+    static const char *const mosaic = "<mosaic>", *const bytes = "<bytes>",
+                             *const samples = "<samples>";
+    const imform_array *array = plan->input.array;
+    const bool is_file = array && array->rank == 1 && array->type == IMFORM_UINT8;
+    const imform_paths inputs = array ? (imform_paths){job == &imf_job_sar ? &samples
+                                                       : is_file           ? &bytes
+                                                                           : &mosaic,
+                                                       1}
+                                      : plan->input.files;
     imf_run *run = &plan->run;
     const bool same_options = plan->begun && plan->revision == plan->options->revision;
     plan->begun = false;

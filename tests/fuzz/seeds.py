@@ -89,6 +89,25 @@ def makers_files(folder, _):
     )
 
 
+@seeds_of("metadata")
+def containers(folder, _):
+    def box(name, body):
+        return struct.pack(">I", 4 + len(name) + len(body)) + name + body
+
+    xmp = (
+        b'<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"><rdf:Description '
+        b'xmlns:a="urn:a" a:City="1"><a:b><rdf:Bag><rdf:li>2</rdf:li></rdf:Bag></a:b>'
+        b"</rdf:Description></rdf:RDF>"
+    )
+    file = {"exif": {"iso": 100, "location": (48, -3, 20)}, "tags": {700: (dng.BYTE, xmp)}}
+    tiff = dng.write_dng(folder / "tiff.dng", RAMP[:2, :2], order=">", **file).read_bytes()
+    jpeg = b"\xff\xd8\xff\xe1" + struct.pack(">H", len(tiff) + 8) + b"Exif\0\0" + tiff
+    canon = box(b"uuid" + bytes.fromhex("85c0b687820f11e0") + bytes(8), box(b"CMT1", tiff))
+    raf = b"FUJIFILM".ljust(84) + struct.pack(">I", 88) + jpeg
+    mrw = b"\0MRM\0\0\0\0\0TTW\0\0\0\0" + tiff
+    write_all(folder, [raf, mrw, box(b"ftyp", b"crx ") + box(b"moov", canon)])
+
+
 @seeds_of("ljpeg")
 def lossless_jpegs(folder, _):
     kinds = [(RAMP[:8].reshape(8, -1, 1 << p % 3), 12 + p % 5, p, p % 2 * 4) for p in range(1, 8)]

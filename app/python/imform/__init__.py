@@ -16,6 +16,7 @@ from imform._errors import (
 from imform._functions import backproject, develop
 from imform._library import version
 from imform._plans import Backprojector, Developer, Grid
+from imform._raw import RawImage, read_raw
 
 __all__ = [
     "Backprojector",
@@ -27,8 +28,10 @@ __all__ = [
     "ImformWarning",
     "InputError",
     "OutOfMemoryError",
+    "RawImage",
     "UsageError",
     "backproject",
     "develop",
+    "read_raw",
     "version",
 ]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from imform._dlpack import Exporter
 from imform._plans import Backprojector, Developer, Grid, OnHost, Path, Paths
 from imform._session import Progress
+from imform._views import contents_of
 
 
 @overload
@@ -30,6 +31,8 @@ def develop(
 ) -> Any:
     """Develops a raw file, or a mosaic [y, x], into a picture [y, x, 3].
 
+    A file is given by its path, its bytes, or an object with a `read` method.
+
     The picture is uint8, or with `depth=16` or `32` uint16 or float32. That of a GPU array is an
     array of the same kind on the same GPU.
 
@@ -39,7 +42,7 @@ def develop(
         progress: Is called, on another thread, with the fraction done. It may raise to stop.
         options: Those of `imform raw`. A mosaic needs `cfa`, and mostly `black` and `white`.
     """
-    return Developer()._form(path_or_array, out, output, progress, options)
+    return Developer()._form(contents_of(path_or_array), out, output, progress, options)
 
 
 @overload

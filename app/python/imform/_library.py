@@ -20,7 +20,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-JOB_RAW, JOB_SAR = 0, 1
+JOB_RAW, JOB_SAR, JOB_INFO = 0, 1, 3
 ON_HOST, ON_GPU = 0, 1
 MESSAGE_WARNING = 0
 TEXT_ERROR, TEXT_RESULT, TEXT_TIMINGS, TEXT_REPORT = range(4)
@@ -83,6 +83,8 @@ _FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "context_on_progress": (None, c_void_p, ProgressCallback, py_object),
     "context_cancel": (None, c_void_p),
     "context_text": (c_char_p, c_void_p, c_int),
+    "array_free": (None, POINTER(Array)),
+    "read_raw": (c_int, c_void_p, c_void_p, Data, POINTER(Array)),
     "plan_create": (c_void_p, c_void_p, c_void_p),
     "plan_destroy": (None, c_void_p),
     "plan_on_allocate": (None, c_void_p, AllocateCallback, py_object),

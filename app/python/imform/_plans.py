@@ -4,7 +4,7 @@ import json
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, BinaryIO, NamedTuple, TypeVar, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from imform._views import View
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Paths = Path | Sequence[Path]
-OnHost = Path | Sequence[Any] | NDArray[Any]
+OnHost = Path | Sequence[Any] | NDArray[Any] | BinaryIO
 _Plan = TypeVar("_Plan", bound="Plan")
 
 
@@ -140,7 +140,7 @@ class Developer(Plan):
         output: Path | None = None,
         progress: Progress | None = None,
     ) -> Any:
-        return self._form(path_or_array, out, output, progress)
+        return self._form(_views.contents_of(path_or_array), out, output, progress)
 
 
 class Backprojector(Plan):

@@ -1,5 +1,6 @@
 """Describes arrays to the library. One is copied only if the library cannot read its type."""
 
+import os
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ from imform import _dlpack
 from imform._errors import InputError, UsageError
 from imform._frameworks import HOST, Framework, framework_of
 from imform._library import MAX_RANK, ON_GPU, TYPES, Array
+
+_LONGEST_PATH = 4096
 
 
 class View:
@@ -68,6 +71,19 @@ def of_mosaic(value: Any) -> View:
         view = View(framework.convert(array, "int16"), framework)
     view.description.type = TYPES.index("uint16")
     return view
+
+
+def contents_of(source: Any) -> Any:
+    """A whole file's bytes, or a file object's, as an array; anything else as it is.
+
+    `bytes` may also be a path, but that is short and never holds a zero, as every raw file does.
+    """
+    if hasattr(source, "read") and not isinstance(source, (os.PathLike, np.ndarray)):
+        return np.frombuffer(source.read(), np.uint8)
+    is_contents = isinstance(source, bytearray) or (
+        isinstance(source, bytes) and (not 0 < len(source) <= _LONGEST_PATH or b"\0" in source)
+    )
+    return np.frombuffer(source, np.uint8) if is_contents else source
 
 
 def of_output(out: Any) -> View:

@@ -219,11 +219,18 @@ typedef struct imform_plan imform_plan;
 IMFORM_API imform_plan *imform_plan_create(imform_context *context, const imform_options *options);
 IMFORM_API void imform_plan_destroy(imform_plan *plan);
 
-/* Either files or an array: a mosaic [y, x], or samples [pulse, sample] or [y, x, sample]. */
+/* Either files or an array: a mosaic [y, x], or samples [pulse, sample] or [y, x, sample]. For
+ * the camera, an array [n] of uint8 holds the bytes of a whole file. */
 typedef struct {
     imform_paths files;
     const imform_array *array;
 } imform_input;
+
+/* Decodes one camera file, with the options of IMFORM_JOB_INFO. `samples` gets the active area, as
+ * [y, x] or [y, x, 3] of uint16 or float32, which imform_array_free releases. IMFORM_TEXT_RESULT is
+ * then the file's entry of `imform info --json`. */
+IMFORM_API imform_status imform_read_raw(imform_context *context, const imform_options *options,
+                                         imform_input input, imform_array *samples);
 
 /* Files, an array, or both. An array with data must have the result's type and shape. One without
  * gets them, and memory where its `residence` and `gpu` say, which imform_array_free releases. */

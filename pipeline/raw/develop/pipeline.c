@@ -1,5 +1,6 @@
 #include "pipeline/raw/develop/pipeline.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "pipeline/core/thumbnail.h"
@@ -199,9 +200,11 @@ static double sum_of(const double *spent_ms) {
     return sum;
 }
 
-imf_status imf_raw_pipeline_run(imf_raw_pipeline *pipeline, imf_frame_job *job, imf_error *error) {
+static imf_status run_into_sinks(imf_raw_pipeline *pipeline, imf_frame_job *job,
+                                 const imf_picture_metadata *metadata, imf_error *error) {
     imf_capture capture;
     imf_sinks sinks = {target_of(pipeline, job, &capture)};
+    sinks.target.encoding.metadata = metadata;
     sinks.target.encoding.disk_ms = &job->spent_ms[IMF_BOUND_DISK];
     if (job->gpu_encoder) {
         IMF_TRY(open_queue(pipeline, job, error));
@@ -216,6 +219,17 @@ imf_status imf_raw_pipeline_run(imf_raw_pipeline *pipeline, imf_frame_job *job, 
     /* Whatever time nothing else has claimed was the sinks'. */
     job->spent_ms[IMF_BOUND_ENCODING] +=
         imf_now_ms() - start_ms - (sum_of(job->spent_ms) - spent_before_ms);
+    return status;
+}
+
+imf_status imf_raw_pipeline_run(imf_raw_pipeline *pipeline, imf_frame_job *job, imf_error *error) {
+    const double start_ms = imf_now_ms();
+    imf_picture_metadata metadata;
+    IMF_TRY(imf_output_metadata(job->output, job->task, &job->frame, &pipeline->format, &metadata,
+                                error));
+    job->spent_ms[IMF_BOUND_ENCODING] += imf_now_ms() - start_ms;
+    const imf_status status = run_into_sinks(pipeline, job, &metadata, error);
+    free(metadata.xmp);
     return status;
 }
 

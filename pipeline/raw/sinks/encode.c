@@ -1,5 +1,6 @@
 #include "pipeline/raw/sinks/encode.h"
 
+#include "io/metadata/metadata.h"
 #include "io/path.h"
 #include "pipeline/raw/sinks/fingerprint.h"
 
@@ -13,7 +14,8 @@ static const imf_param params[] = {
     {"quality", IMF_PARAM_INTEGER, "N", "90", .low = 1, .high = 100,
      .help = "JPEG's quality. Above 90, colour is kept at full resolution too."},
     {"metadata", IMF_PARAM_CHOICE, "all|no-location|none", "all",
-     .help = "How much of the capture's EXIF to copy. The colour profile is always written."},
+     .help = "How much of the EXIF and XMP of the file and its sidecar to copy. The colour "
+             "profile is always written."},
     {0},
 };
 
@@ -80,14 +82,15 @@ imf_status imf_output_kind_read(imf_run *run, const char *file, imf_output_kind 
     const imf_raw_sink *sink;
     IMF_TRY(choose_sink(options, file, &sink, error));
     const imf_sink_format *format = &sink->format;
-    *kind = (imf_output_kind){.sink = sink,
-                              .encoding = {.format = format->codec,
-                                           .compression = format->compression,
-                                           .quality = (int)imf_option_integer(options, "quality"),
-                                           .threads = 1,
-                                           .replace = imf_option_flag(options, "overwrite")},
-                              .type = chosen_or(options, "depth", format->usual),
-                              .metadata = (imf_metadata)imf_option_integer(options, "metadata")};
+    *kind =
+        (imf_output_kind){.sink = sink,
+                          .encoding = {.format = format->codec,
+                                       .compression = format->compression,
+                                       .quality = (int)imf_option_integer(options, "quality"),
+                                       .threads = 1,
+                                       .replace = imf_option_flag(options, "overwrite")},
+                          .type = chosen_or(options, "depth", format->usual),
+                          .metadata = (imf_metadata_level)imf_option_integer(options, "metadata")};
     if (kind->type > format->deepest)
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "--depth %s: %s holds at most %zu bits; write a TIFF, or lower the depth",
@@ -108,6 +111,33 @@ imf_encoding imf_output_encoding(const imf_output_kind *kind, imf_capture *captu
         capture->has_location = false;
     encoding.capture = kind->metadata == IMF_METADATA_NONE ? NULL : capture;
     return encoding;
+}
+
+imf_status imf_output_metadata(const imf_output_kind *kind, imf_task *task,
+                               const imf_raw_frame *frame, const imf_picture_format *format,
+                               imf_picture_metadata *chosen, imf_error *error) {
+    *chosen = (imf_picture_metadata){0};
+    if (!kind->sink || kind->metadata == IMF_METADATA_NONE || !frame->metadata)
+        return IMF_OK;
+    const imform_options *options = task->run->options;
+    const imf_raw_info *info = &frame->info;
+    const imf_framing framing =
+        strcmp(imf_option_text(options, "framing"), "file") == 0 ? info->framing : (imf_framing){0};
+    const bool stretched = framing.scale_x > 0 && (framing.scale_x != 1 || framing.scale_y != 1);
+    const bool cropped =
+        imf_option_given(options, "crop") ||
+        (framing.right > 0 && (framing.right - framing.left) * (framing.bottom - framing.top) < 1);
+    const bool same_size = format->width + format->height == info->crop.width + info->crop.height;
+    const bool scaled = imf_option_given(options, "resize") ||
+                        strcmp(imf_option_text(options, "demosaic"), "half") == 0;
+    const imf_metadata_choice choice = {
+        .location = kind->metadata == IMF_METADATA_ALL,
+        .same_scale = !stretched && (!scaled || (same_size && !cropped)),
+        .same_frame = !cropped && format->orientation == info->orientation,
+        .most_xmp_bytes = kind->encoding.format == IMF_FORMAT_JPEG ? IMF_JPEG_XMP_MOST_BYTES
+                                                                   : IMF_XMP_MOST_BYTES};
+    const imf_warnings warnings = imf_task_warnings(task);
+    return imf_metadata_choose(frame->metadata, choice, &warnings, chosen, error);
 }
 
 void imf_output_describe(const imf_output_kind *kind, imf_text *text) {

@@ -1,6 +1,8 @@
 /* Chooses an input's source by its contents, and applies the options to what it finds. */
 #include <stdlib.h>
 
+#include "io/metadata/metadata.h"
+#include "pipeline/core/view.h"
 #include "pipeline/raw/sources/decoder.h"
 
 /* The first that claims an input gets it. */
@@ -50,19 +52,34 @@ static void warn_of_unused_options(const imf_decoder *d) {
                                "colours do not follow; give one level");
 }
 
-static imf_status open_source(imf_decoder *d, imf_error *error) {
-    if (!d->array) {
+/* Leaves d->array only if it holds a mosaic or a bare dump, and not the bytes of a whole file. */
+static imf_status open_file(imf_decoder *d, imf_error *error) {
+    const imform_array *array = d->array;
+    if (array && (array->rank > 1 || array->type != IMFORM_UINT8 ||
+                  imf_option_given(d->run->options, "size")))
+        return IMF_OK;
+    if (array)
+        d->file = imf_view_file(array);
+    else
         IMF_TRY(imf_file_open(&d->file, d->path, error));
-        if (d->file.size == 0)
-            return IMF_FAIL(error, IMF_ERROR_INPUT, "is empty; copy it again from its source");
-        d->signature = imf_signature_of(&d->file);
-    }
+    d->array = NULL;
+    if (d->file.size == 0)
+        return IMF_FAIL(error, IMF_ERROR_INPUT, "is empty; copy it again from its source");
+    d->signature = imf_signature_of(&d->file);
+    return IMF_OK;
+}
+
+static imf_status open_source(imf_decoder *d, imf_error *error) {
+    const char *path = d->array ? NULL : d->path;
+    IMF_TRY(open_file(d, error));
     const imf_raw_source *const *source = sources;
     while ((*source)->claims && !(*source)->claims(d))
         source++;
     IMF_TRY(imf_decoder_open_as(d, *source, error));
     warn_of_unused_options(d);
-    return IMF_OK;
+    const bool from_camera =
+        d->source == &imf_raw_source_dng || d->source == &imf_raw_source_libraw;
+    return from_camera ? imf_metadata_read(&d->metadata, &d->file, path, error) : IMF_OK;
 }
 
 /* A change to the file comes before any fault that it may have caused. */
@@ -147,6 +164,7 @@ imf_status imf_decoder_read_on(imf_decoder *d, imf_queue *queue, imf_decode_scra
     IMF_TRY(imf_apply_overrides(d->run->options, &d->info, error));
     frame->info = d->info;
     frame->opcodes = d->opcodes;
+    frame->metadata = d->metadata;
     if (d->info.type == IMF_F32)
         imf_repair_floats(frame, IMF_MAX(queue->threads, 1), &d->warnings);
     imf_check_samples(d, frame, rows);
@@ -171,6 +189,7 @@ void imf_decoder_close(imf_decoder *d) {
     free(d->state);
     imf_text_free(&d->format);
     imf_file_close(&d->file);
+    imf_metadata_free(d->metadata);
     imf_dng_close(&d->dng);
     free(d);
 }

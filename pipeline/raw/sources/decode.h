@@ -15,8 +15,8 @@ typedef struct imf_decoder imf_decoder;
  * the warnings must last until then. */
 imf_status imf_decoder_open(imf_decoder **decoder, const imf_run *run, const char *path,
                             const imf_warnings *warnings, imf_raw_info *info, imf_error *error);
-/* The same for a mosaic [y, x], or with --size for a bare dump's bytes. It must be packed, on the
- * host, and last until it is read. */
+/* The same for a mosaic [y, x], a file's bytes [n], or with --size for a bare dump's bytes. It must
+ * be packed, on the host, and last until it is read. */
 imf_status imf_decoder_open_array(imf_decoder **decoder, const imf_run *run,
                                   const imform_array *array, const imf_warnings *warnings,
                                   imf_raw_info *info, imf_error *error);
@@ -63,8 +63,5 @@ imf_status imf_mosaic_info(const imform_options *options, const imform_array *mo
 /* Warns if the highest of a mosaic's samples does not suit the white level. */
 void imf_check_highest(const imf_raw_frame *frame, double highest, bool on_host, bool white_given,
                        const imf_warnings *warnings);
-
-/* For `imform info`: what the file holds, and how it would be read. */
-imf_status imf_raw_describe(imf_task *task, const char *path, imf_text *text, imf_error *error);
 
 #endif

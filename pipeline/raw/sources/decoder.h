@@ -43,7 +43,8 @@ struct imf_decoder {
     uint64_t zero_bytes; /* in long runs among the stored samples, if the source counts them */
     bool white_guessed;  /* the input does not record its white level */
     const imf_raw_opcodes *opcodes;
-    imf_dng dng; /* also open, for its metadata, when LibRaw unpacks a DNG */
+    struct imf_metadata *metadata; /* NULL unless it is a camera's file */
+    imf_dng dng;                   /* also open, for its metadata, when LibRaw unpacks a DNG */
 
     imf_coded_frame *coded; /* if the source sets it, either device unpacks it in place of `read` */
     imf_file loaded;        /* once its bytes are in memory, its streams' offsets lead there */

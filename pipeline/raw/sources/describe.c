@@ -1,9 +1,10 @@
 /* The camera half of `imform info`. */
+#include "pipeline/raw/sources/describe.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/memory.h"
-#include "pipeline/raw/sources/decoder.h"
+#include "pipeline/raw/sources/decode.h"
 #include "pipeline/raw/sources/white_balance.h"
 
 static void label(imf_text *text, const char *name) {
@@ -53,6 +54,39 @@ static void describe_sensor(const imf_raw_info *info, imf_text *text) {
                  turns[info->orientation - 1]);
 }
 
+static void describe_framing(const imf_framing *framing, imf_text *text) {
+    if (framing->scale_x > 0 && (framing->scale_x != 1 || framing->scale_y != 1)) {
+        label(text, "stretch");
+        add_number(text, "", framing->scale_x, " times the width, ");
+        add_number(text, "", framing->scale_y, " times the height\n");
+    }
+    const double width = framing->right - framing->left, height = framing->bottom - framing->top;
+    if (width > 0 && width * height < 1) {
+        label(text, "user crop");
+        add_number(text, "", 100 * width, "% of the width, ");
+        add_number(text, "", 100 * height, "% of the height\n");
+    }
+}
+
+static void describe_corrections(const imf_raw_frame *frame, imf_text *text) {
+    const imf_raw_opcodes *opcodes = frame->opcodes;
+    if (frame->info.green_split > 0) {
+        label(text, "green split");
+        imf_text_add(text, "%d\n", frame->info.green_split);
+    }
+    for (int i = 0; opcodes && i < opcodes->count; i++) {
+        const imf_opcode *opcode = &opcodes->all[i];
+        label(text, "opcode");
+        imf_text_add(text, "%s in list %d, %s\n", imf_opcode_name(opcode->id), opcode->list,
+                     opcode->applied ? "applied" : "not applied");
+    }
+    if (opcodes && opcodes->gain_table.gains) {
+        label(text, "gain table");
+        imf_text_add(text, "%d x %d places, %d levels\n", opcodes->gain_table.columns,
+                     opcodes->gain_table.rows, opcodes->gain_table.points);
+    }
+}
+
 static void describe_colour(const imf_raw_info *info, imf_text *text) {
     const imf_camera_colour *colour = &info->colour;
     imf_balance balance;
@@ -62,6 +96,8 @@ static void describe_colour(const imf_raw_info *info, imf_text *text) {
             add_number(text, c ? "," : "", balance.gains[c], "");
         if (colour->illuminant_count > 0)
             imf_text_add(text, " (about %.0f K)", round(imf_kelvin_of(balance.white) / 50) * 50);
+        if (colour->preset[0])
+            imf_text_add(text, ", the camera's %s setting", colour->preset);
     } else {
         imf_text_add(text, "not recorded");
     }
@@ -123,36 +159,36 @@ static void describe_capture(const imf_capture *capture, imf_text *text) {
     }
 }
 
-static void describe(const imf_decoder *d, imf_text *text) {
-    label(text, "format");
-    d->source->describe(d, text);
-    imf_text_add(text, "\n");
-    describe_sensor(&d->info, text);
-    if (d->info.colours > 1)
-        describe_colour(&d->info, text);
-    for (int i = 0; d->opcodes && i < d->opcodes->count; i++) {
-        const imf_opcode *opcode = &d->opcodes->all[i];
-        label(text, "opcode");
-        imf_text_add(text, "%s in list %d, %s\n", imf_opcode_name(opcode->id), opcode->list,
-                     opcode->applied ? "applied" : "not applied");
-    }
-    describe_capture(&d->info.capture, text);
+static void describe(const imf_raw_frame *frame, const char *format, imf_text *text) {
+    add_line(text, "format", format);
+    describe_sensor(&frame->info, text);
+    describe_framing(&frame->info.framing, text);
+    if (frame->info.colours > 1)
+        describe_colour(&frame->info, text);
+    describe_corrections(frame, text);
+    describe_capture(&frame->info.capture, text);
 }
 
 /* The samples are decoded too: only then are LibRaw's levels final, and damage found. */
-imf_status imf_raw_describe(imf_task *task, const char *path, imf_text *text, imf_error *error) {
+imf_status imf_raw_describe(imf_task *task, const imform_array *bytes,
+                            imf_raw_description *description, imf_error *error) {
     const imf_warnings warnings = imf_task_warnings(task);
     imf_decoder *decoder;
     imf_raw_frame frame = {0};
-    IMF_TRY(imf_decoder_open(&decoder, task->run, path, &warnings, &frame.info, error));
+    IMF_TRY(bytes
+                ? imf_decoder_open_array(&decoder, task->run, bytes, &warnings, &frame.info, error)
+                : imf_decoder_open(&decoder, task->run, task->report->input, &warnings, &frame.info,
+                                   error));
     frame.samples = imf_raw_samples_at(&frame.info, NULL);
     frame.samples.data = imf_host_alloc(frame.samples.height, frame.samples.stride);
+    description->samples = frame.samples;
     const imf_status status = frame.samples.data
                                   ? imf_decoder_read(decoder, task->run->threads, &frame, error)
                                   : IMF_FAIL_MEMORY(error);
-    if (status == IMF_OK)
-        describe(decoder, text);
-    free(frame.samples.data);
+    if (status == IMF_OK) {
+        describe(&frame, imf_decoder_format(decoder), &description->lines);
+        description->facts = imf_raw_facts(&frame, imf_decoder_format(decoder));
+    }
     imf_decoder_close(decoder);
     return status;
 }
