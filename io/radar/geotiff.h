@@ -34,6 +34,7 @@ typedef struct {
     size_t width, height, layers;
     imf_map map; /* none, degrees or Mercator */
     const char *description;
+    bool zero_is_no_data;
 } imf_raster;
 
 /* Writes a page for each layer, top row first; BigTIFF from 4 GB on. A large single layer is tiled,

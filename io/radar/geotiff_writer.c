@@ -221,6 +221,7 @@ static void describe_pixels(imf_tiff_directory *page, const imf_geotiff_writer *
     imf_directory_add_short(page, TIFFTAG_SAMPLESPERPIXEL, 1);
     imf_directory_add_short(page, TIFFTAG_COMPRESSION, COMPRESSION_NONE);
     imf_directory_add_short(page, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+    imf_directory_add_text(page, IMF_TAG_NO_DATA, raster->zero_is_no_data ? "0" : NULL);
     if (at.level != self->resolutions)
         imf_directory_add_long(page, TIFFTAG_SUBFILETYPE, FILETYPE_REDUCEDIMAGE);
     else if (at.layer == 0)

@@ -66,7 +66,7 @@ imf_status imf_radar_describe(imf_task *task, const char *name, imf_text *text, 
     if (listed)
         return IMF_OK;
     imf_radar_setup setup;
-    const imf_status status = imf_radar_setup_open(&setup, task, input, error);
+    const imf_status status = imf_radar_setup_open(&setup, task, input, false, error);
     if (status == IMF_OK)
         imf_radar_setup_describe(&setup, task->run->options, text);
     imf_radar_setup_close(&setup);

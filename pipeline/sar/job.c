@@ -26,13 +26,16 @@ const imf_job imf_job_sar = {
 imf_status imf_radar_job_open(imf_radar_job *job, imf_error *error) {
     imf_run *run = job->task.run;
     const double start_ms = imf_now_ms();
-    for (size_t i = 0; i < job->outputs.count;
-         i++) /* They fail now, and not after hours of work. */
-        IMF_TRY(imf_about(job->outputs.items[i], imf_writer_check(job->outputs.items[i], error),
-                          error));
+    bool tight_plane = false;
+    for (size_t i = 0; i < job->outputs.count; i++) {
+        const char *path = job->outputs.items[i];
+        IMF_TRY(
+            imf_about(path, imf_writer_check(path, error), error)); /* not after hours of work */
+        tight_plane |= imf_radar_sink_of(path)->needs_tight_plane;
+    }
     if (imf_placement_uses(&run->placement, IMF_GPU))
         imf_run_start_gpu(run);
-    IMF_TRY(imf_radar_setup_open(&job->setup, &job->task, run->inputs, error));
+    IMF_TRY(imf_radar_setup_open(&job->setup, &job->task, run->inputs, tight_plane, error));
     imf_task_record_cpu(&job->task, (imf_work){"read", 0, "sample"}, start_ms);
     imf_task_detail(&job->task, "grid", imf_grid_record(&job->setup, run->options, NULL));
     job->holds_image =

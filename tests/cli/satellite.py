@@ -131,9 +131,9 @@ def dwell_of(xml, x, y):
         yield sum(float(factor) * x ** int(m) * y ** int(n) for m, n, factor in terms)
 
 
-def write_strip(path, xml, targets, samples, step=29296.875):
+def write_strip(path, xml, targets, samples, step=29296.875, lit=1.0):
     """A strip under a producer's header, with its timing but `samples` samples of sign -1. Unit
-    targets at each (x, y) are lit during their dwells, and the reference point follows the beam."""
+    targets at each (x, y) are lit for `lit` times their dwells."""
     count, carrier = int(number(xml, "NumVectors")), number(xml, "FxC")
     xml = re.sub(r"<NumSamples>\d+(</NumSamples>\s*<Signal)", rf"<NumSamples>{samples}\1", xml)
     origin, axes = vector(xml, "IARP"), np.stack([vector(xml, "uIAX"), vector(xml, "uIAY")])
@@ -158,7 +158,7 @@ def write_strip(path, xml, targets, samples, step=29296.875):
     signal = np.zeros((count, samples), np.complex64)
     for x, y in targets:
         centre, duration = dwell_of(xml, x, y)
-        seen = np.abs(times + flight - centre) <= duration / 2
+        seen = np.abs(times + flight - centre) <= lit * duration / 2
         delays = (path_to(origin + [x, y] @ axes) - path_to(values["SRPPos"]))[seen] / C
         signal[seen] += 4096 * np.exp(-2j * np.pi * delays[:, None] * frequencies)
     blocks = {"XML": xml.encode(), "PVP": vectors.tobytes()}

@@ -268,7 +268,7 @@ def test_the_window_covers_the_band_rather_than_the_padding(sar, write):
     sar(write({"VV": (pvp, samples)}), *GRID).assert_targets()
 
 
-def test_a_surface_at_a_height_above_the_ellipsoid(imform, sar, write, tmp_path, device):
+def test_a_surface_at_a_height_above_the_ellipsoid(sar, write, tmp_path, device):
     turn = np.array([[0.6 / 6.355e6, 0.8 / 5.3e6], [0.8 / 6.355e6, -0.6 / 5.3e6]])[::-1]
     targets = [((3000 + x, 2000 + y, 0), value) for (x, y, _), value in TARGETS]
 
@@ -278,9 +278,10 @@ def test_a_surface_at_a_height_above_the_ellipsoid(imform, sar, write, tmp_path,
     pvp = parameters(reference=(place(targets[0][0]) - ORIGIN) @ FRAME.T)
     surface = {"SceneCoordinates/ReferenceSurface": {"HAE": {"uIAXLL": turn[0], "uIAYLL": turn[1]}}}
     name = write({"VV": (pvp, signal(pvp, targets, place))}, surface)
-    formed = sar(name, "--x", "2984:3016:0.5", "--y", "1984:2016:0.5", "--device", device)
+    grid = ["--x", "2984:3016:0.5", "--y", "1984:2016:0.5", "--device", device]
+    formed = sar(name, *grid)
     formed.assert_targets(targets)
-    assert "curved" in imform("sar", name, "--method", "factorized", "--explain").stdout
+    sar(name, *grid, "--method", "factorized").assert_targets(targets)
 
 
 def squinted(chirp_rate):

@@ -140,6 +140,9 @@ static imf_status hand_over_band(const cutting *self, row_range rows, int turn, 
             const imf_detection d = detection_of(self, rows, kind, values, on_host[kind].data);
             detect_on_cpu(maker->task, &d);
         }
+        if (kind != IMF_COMPLEX_VALUES)
+            imf_fade_strip_ends(&maker->strip, maker->products, kind, band.first_row, band.rows,
+                                on_host[kind].data, maker->task->run->threads);
         IMF_TRY(maker->take(maker->owner, &band, error));
     }
     return imf_run_poll(maker->task->run, error);

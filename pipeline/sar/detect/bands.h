@@ -3,7 +3,7 @@
 #ifndef IMF_PIPELINE_SAR_DETECT_BANDS_H
 #define IMF_PIPELINE_SAR_DETECT_BANDS_H
 
-#include "pipeline/sar/detect/detect.h"
+#include "pipeline/sar/detect/fading.h"
 
 /* Rows of one product. They are valid until the call returns, and follow those before. */
 typedef struct {
@@ -21,6 +21,7 @@ typedef struct {
     imf_device detect_device;
     imf_band_fn *take;
     void *owner;
+    imf_strip strip;
 
     imf_queue gpu;
     imf_buffer on_gpu[IMF_PRODUCT_COUNT], on_host[2][IMF_PRODUCT_COUNT];

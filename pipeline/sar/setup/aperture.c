@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "pipeline/sar/design/apertures.h"
+
 static int compare_doubles(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
@@ -137,16 +139,10 @@ void imf_aperture_measure(imf_aperture *a, const imf_collection *collection) {
 }
 
 bool imf_pulse_sees(const imf_collection *c, size_t pulse, imf_vector point) {
-    if (!c->beams)
-        return true;
-    const imf_beam *beam = &c->beams[pulse];
-    const double cosine = imf_dot(imf_unit(imf_minus(point, imf_pulse_position(&c->pulses[pulse]))),
-                                  imf_vector_of(beam->axis));
-    return cosine >= beam->low && cosine <= beam->high;
+    return fabs(imf_place_in_aperture(&c->echoes, pulse, point.at)) <= 1;
 }
 
-/* The gradient of the range d. */
-static imf_vector look_at(const imf_pulse *pulse, imf_vector point) {
+imf_vector imf_look_at(const imf_pulse *pulse, imf_vector point) {
     return imf_midway(imf_unit(imf_minus(point, imf_vector_of(pulse->tx))),
                       imf_unit(imf_minus(point, imf_vector_of(pulse->rx))));
 }
@@ -156,7 +152,7 @@ double imf_cell_size(const imf_aperture *a, imf_vector point, imf_vector directi
     for (size_t i = 0; i < a->probe_count; i++) {
         if (!imf_pulse_sees(a->collection, a->probes[i], point))
             continue;
-        const double share = imf_dot(look_at(imf_probe(a, i), point), direction);
+        const double share = imf_dot(imf_look_at(imf_probe(a, i), point), direction);
         low = fmin(low, fmin(share * a->band[0], share * a->band[1]));
         high = fmax(high, fmax(share * a->band[0], share * a->band[1]));
     }
@@ -164,10 +160,10 @@ double imf_cell_size(const imf_aperture *a, imf_vector point, imf_vector directi
 }
 
 double imf_aperture_angle(const imf_aperture *a, imf_vector point) {
-    const imf_vector first = imf_unit(look_at(imf_probe(a, 0), point));
+    const imf_vector first = imf_unit(imf_look_at(imf_probe(a, 0), point));
     double chord = 0;
     for (size_t i = 1; i < a->probe_count; i++)
-        chord = fmax(chord, imf_distance(first, imf_unit(look_at(imf_probe(a, i), point))));
+        chord = fmax(chord, imf_distance(first, imf_unit(imf_look_at(imf_probe(a, i), point))));
     return 2 * asin(fmin(chord / 2, 1));
 }
 

@@ -31,7 +31,9 @@ static inline const imf_pulse *imf_probe(const imf_aperture *aperture, size_t pr
     return &aperture->collection->pulses[aperture->probes[probe]];
 }
 
-/* Whether the point lies in the pulse's beam. */
+/* The gradient of a point's range d. */
+imf_vector imf_look_at(const imf_pulse *pulse, imf_vector point);
+/* Whether the pulse is in the point's aperture. */
 bool imf_pulse_sees(const imf_collection *collection, size_t pulse, imf_vector point);
 /* The resolution cell at a point along a unit direction: one over the width of the spatial
  * frequencies there. INFINITY if nothing is resolved. */

@@ -52,11 +52,12 @@ imf_vector imf_heading_at(const imf_radar_setup *setup, size_t pulse) {
     return imf_length(way) > 0 ? imf_unit(way) : setup->aperture.along;
 }
 
-imf_status imf_set_beams(imf_radar_setup *setup, const imform_options *options, imf_error *error) {
+imf_status imf_set_beams(imf_radar_setup *setup, imf_task *task, imf_box box, imf_error *error) {
+    const imform_options *options = task->run->options;
     imf_collection *c = &setup->collection;
     const imf_aperture *a = &setup->aperture;
     if (!setup->beam.limited)
-        return IMF_OK;
+        return c->file_dwell ? imf_set_dwell(setup, task, box, error) : IMF_OK;
     c->echoes.beams = c->beams = calloc(c->echoes.pulse_count, sizeof *c->beams);
     if (!c->beams)
         return IMF_FAIL_MEMORY(error);

@@ -80,7 +80,7 @@ static void check_ranges(const imf_radar_setup *setup, const survey *s,
  * Gives 0 for any other grid. */
 static double cycles_across_beam(const imf_radar_setup *setup, const survey *s) {
     const imf_aperture *a = &setup->aperture;
-    if (!setup->collection.beams || a->shape == IMF_APERTURE_SHEET)
+    if (!setup->beam.limited || a->shape == IMF_APERTURE_SHEET)
         return 0;
     const size_t pulse = a->probes[a->probe_count / 2];
     const imf_beam *beam = &setup->collection.beams[pulse];
@@ -127,7 +127,7 @@ static void check_ghosts(const imf_radar_setup *setup, const survey *s,
             warnings,
             "with pulses %.3g m apart, the grid is %.3g times too wide along the track, so the "
             "picture is aliased: targets have ghosts; narrow the grid, or %s --beam",
-            a->spacing, cycles, setup->collection.beams ? "narrow" : "give the antenna's");
+            a->spacing, cycles, setup->beam.limited ? "narrow" : "give the antenna's");
     else if (cycles_across_beam(setup, s) > 1)
         imf_warn(warnings,
                  "with pulses %.3g m apart, the beam is %.3g times too wide, so the picture is "
@@ -178,6 +178,12 @@ void imf_check_grid(const imf_radar_setup *setup, imf_task *task) {
     measure_ranges(&setup->aperture, &s);
     if (s.near <= s.far)
         check_ranges(setup, &s, &warnings);
+    else
+        imf_warn(&warnings,
+                 "the %s passes over little or none of the grid, so the picture is blank "
+                 "there; check --x and --y%s",
+                 setup->beam.limited ? "beam" : "file's dwell",
+                 setup->beam.limited ? ", --beam and --squint" : "");
     check_ghosts(setup, &s, &warnings);
     check_steps(setup, &warnings);
     check_model(setup, &s, task->run->options, &warnings);

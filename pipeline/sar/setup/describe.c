@@ -49,6 +49,13 @@ static void describe_geometry(const imf_radar_setup *setup, imf_text *text) {
                      setup->beam.squint / IMF_DEGREE,
                      setup->beam.measured ? ", as the echoes show" : "");
     }
+    if (c->echoes.dwell) {
+        label(text, "dwell");
+        imf_text_add(
+            text, "%.4g s at the grid's centre, of the %.4g s recorded\n",
+            imf_polynomial_at(&c->echoes.dwell->duration, setup->centre.at[0], setup->centre.at[1]),
+            c->times[c->echoes.pulse_count - 1] - c->times[0]);
+    }
     label(text, "resolution");
     if (c->echoes.range_step == 0)
         imf_text_add(text, "%.3g m in range; ", IMF_LIGHT_SPEED / 2 / (a->band[1] - a->band[0]));

@@ -230,6 +230,12 @@ static imf_axis make_axis(imf_axis_request axis, double step) {
     return imf_axis_between(axis.low, axis.high, axis.given == 3 ? axis.step : step);
 }
 
+/* The step of two digits that gives a resolution cell about 1.5 pixels. */
+static double tight_step(double cell) {
+    const double scale = pow(10, 1 - floor(log10(cell / 1.5)));
+    return floor(cell / 1.5 * scale) / scale;
+}
+
 void imf_choose_steps(imf_radar_setup *setup, const imform_options *options,
                       const imf_axis_request axes[3]) {
     double cells[3], lengths[3];
@@ -253,6 +259,8 @@ void imf_choose_steps(imf_radar_setup *setup, const imform_options *options,
     steps[1] = steps[2] = steps[0];
     if (solid)
         steps[2] = capped_step(fmin(cells[2] / 1.5, lengths[2] / 16), lengths[2], most);
+    for (int axis = 0; setup->tight_plane && axis < 2; axis++)
+        steps[axis] = isfinite(cells[axis]) ? tight_step(cells[axis]) : steps[axis];
     imf_axis *made[3] = {&setup->layout.x, &setup->layout.y, &setup->layout.z};
     for (int axis = 0; axis < 3; axis++)
         *made[axis] = make_axis(axes[axis], imf_option_given(options, "pixel")

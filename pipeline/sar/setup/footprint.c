@@ -1,13 +1,6 @@
 /* The automatic grid of a strip: the ground that the beam sweeps, wherever it points. */
 #include "pipeline/sar/setup/steps.h"
 
-static void include(imf_box *box, imf_vector point) {
-    for (int axis = 0; axis < 2; axis++) {
-        box->low.at[axis] = fmin(box->low.at[axis], point.at[axis]);
-        box->high.at[axis] = fmax(box->high.at[axis], point.at[axis]);
-    }
-}
-
 static imf_vector ground_at(const imf_radar_setup *setup, size_t probe, imf_look_side side,
                             double sine, double range, double z) {
     const size_t pulse = setup->aperture.probes[probe];
@@ -32,18 +25,19 @@ imf_box imf_footprint(const imf_radar_setup *setup, imf_look_side side, const do
     const double near =
         fmin(fmax(ranges[0], hypot(1.05 * height / cosine, 0.05 * far)), 0.999 * far);
     const size_t last = a->probe_count - 1;
-    imf_box box = {{{INFINITY, INFINITY, z}}, {{-INFINITY, -INFINITY, z}}};
+    imf_box box = IMF_EMPTY_BOX;
     for (int end = 0; end < 2; end++) {
         const double range = end ? far : near;
         for (size_t part = 0; part <= 4; part++)
-            include(&box, ground_at(setup, last * part / 4, side, sine, range, z));
+            imf_box_include(&box, ground_at(setup, last * part / 4, side, sine, range, z));
         const imf_vector middle = ground_at(setup, last / 2, side, sine, range, z);
         const imf_vector heading = imf_heading_at(setup, a->probes[last / 2]);
         for (int edge = 0; edge < 2; edge++) {
             const double steep = IMF_CLAMP(sines[edge], fmin(sine, -0.9), fmax(sine, 0.9));
             const double tangent = steep / sqrt(1 - steep * steep);
-            include(&box, imf_moved(middle, heading, range * (cosine * tangent - sine)));
+            imf_box_include(&box, imf_moved(middle, heading, range * (cosine * tangent - sine)));
         }
     }
+    box.low.at[2] = box.high.at[2] = z;
     return box;
 }

@@ -68,11 +68,14 @@ static imf_status lay_out_voxels(imf_radar_setup *setup, imf_task *task, imf_err
         status = IMF_FAIL(error, IMF_ERROR_INPUT, "holds latitudes; give voxels as x, y, z");
     setup->voxels = (double *)points.at;
     setup->layout = list_of(setup->voxels, points.count);
-    for (size_t i = 0; status == IMF_OK && i < points.count; i++)
+    imf_box box = IMF_EMPTY_BOX;
+    for (size_t i = 0; status == IMF_OK && i < points.count; i++) {
         setup->centre = imf_moved(setup->centre, points.at[i], 1 / (double)points.count);
+        imf_box_include(&box, points.at[i]);
+    }
     free(points.times);
     IMF_TRY(imf_about(name, status, error));
-    return imf_set_beams(setup, options, error);
+    return imf_set_beams(setup, task, box, error);
 }
 
 static imf_status check_memory(const imf_grid *g, double bytes, imf_error *error) {
@@ -127,7 +130,9 @@ static imf_status lay_out_grid(imf_radar_setup *setup, imf_task *task, imf_error
                             "no grid follows from this geometry; give --x, --y and --z");
         setup->centre.at[axis] = (axes[axis].low + axes[axis].high) / 2;
     }
-    IMF_TRY(imf_set_beams(setup, run->options, error));
+    const imf_box box = {{{axes[0].low, axes[1].low, axes[2].low}},
+                         {{axes[0].high, axes[1].high, axes[2].high}}};
+    IMF_TRY(imf_set_beams(setup, task, box, error));
     imf_choose_steps(setup, run->options, axes);
     IMF_TRY(check_size(setup, run->options, error));
     IMF_TRY(imf_set_heights(setup, task, error));
@@ -155,12 +160,21 @@ static imf_status place_points(imf_radar_setup *setup, int threads, imf_error *e
     return IMF_OK;
 }
 
+/* The pulses' frame stays as it is. */
+static void flatten(imf_site *site, imf_task *task) {
+    *site = imf_site_plane(site->origin, site->frame[0], site->frame[1]);
+    imf_run_note(task->run, "for SICD, all the outputs lie on the plane that touches the scene's "
+                            "surface at its origin; make a GeoTIFF in a run of its own");
+}
+
 imf_status imf_radar_setup_open(imf_radar_setup *setup, imf_task *task, imform_paths inputs,
-                                imf_error *error) {
+                                bool tight_plane, imf_error *error) {
     IMF_RANGE("read");
     const imf_run *run = task->run;
-    *setup = (imf_radar_setup){0};
+    *setup = (imf_radar_setup){.tight_plane = tight_plane};
     IMF_TRY(imf_collection_open(&setup->collection, task, inputs, error));
+    if (tight_plane && imf_site_is_warped(&setup->collection.site))
+        flatten(&setup->collection.site, task);
     imf_aperture_measure(&setup->aperture, &setup->collection);
     IMF_TRY(imf_choose_beam(setup, task, error));
     IMF_TRY(imf_option_given(run->options, "voxels") ? lay_out_voxels(setup, task, error)

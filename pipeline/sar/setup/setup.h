@@ -19,6 +19,8 @@ typedef struct {
     imf_collection collection;
     imf_aperture aperture;
     imf_fan beam;
+    imf_dwell dwell; /* what echoes.dwell points to */
+    bool tight_plane;
     /* The image as the user sees it: its axes, and its heights or voxels. */
     imf_grid layout;
     bool volume;         /* z is a range */
@@ -33,9 +35,10 @@ typedef struct {
 } imf_radar_setup;
 
 /* Reads samples only to find a squint, and warns of a grid that will not give a true picture.
- * imf_radar_setup_close must follow, even after a failure. */
+ * imf_radar_setup_close must follow, even after a failure. With `tight_plane` the image is a rigid
+ * plane, and its automatic steps are 1.5 pixels to a resolution cell along each axis. */
 imf_status imf_radar_setup_open(imf_radar_setup *setup, imf_task *task, imform_paths inputs,
-                                imf_error *error);
+                                bool tight_plane, imf_error *error);
 /* Refuses an image that is to be held whole, and that this machine has no room for. */
 imf_status imf_check_image_fits(const imf_radar_setup *setup, imf_error *error);
 /* Accepts a zeroed scene. */

@@ -14,11 +14,22 @@ typedef struct {
     imf_vector low, high;
 } imf_box;
 
+#define IMF_EMPTY_BOX                                                                              \
+    ((imf_box){{{INFINITY, INFINITY, INFINITY}}, {{-INFINITY, -INFINITY, -INFINITY}}})
+
+static inline void imf_box_include(imf_box *box, imf_vector point) {
+    for (int axis = 0; axis < 3; axis++) {
+        box->low.at[axis] = fmin(box->low.at[axis], point.at[axis]);
+        box->high.at[axis] = fmax(box->high.at[axis], point.at[axis]);
+    }
+}
+
 imf_status imf_choose_beam(imf_radar_setup *setup, imf_task *task, imf_error *error);
 /* Fills in the ends that the user left out. */
 void imf_choose_extents(const imf_radar_setup *setup, const imform_options *options,
                         imf_axis_request axes[3]);
-imf_status imf_set_beams(imf_radar_setup *setup, const imform_options *options, imf_error *error);
+/* `box` holds the image's points, in its own coordinates. */
+imf_status imf_set_beams(imf_radar_setup *setup, imf_task *task, imf_box box, imf_error *error);
 /* Sets the layout's axes, with the steps that the user left out. */
 void imf_choose_steps(imf_radar_setup *setup, const imform_options *options,
                       const imf_axis_request axes[3]);
@@ -26,6 +37,8 @@ imf_status imf_set_heights(imf_radar_setup *setup, imf_task *task, imf_error *er
 void imf_check_grid(const imf_radar_setup *setup, imf_task *task);
 imf_status imf_set_windows(imf_radar_setup *setup, const imform_options *options, imf_error *error);
 
+/* Leaves the beams NULL if the file's dwell holds every pulse throughout the box. */
+imf_status imf_set_dwell(imf_radar_setup *setup, imf_task *task, imf_box box, imf_error *error);
 /* In radians, from the echoes. */
 imf_status imf_find_squint(const imf_radar_setup *setup, imf_task *task, double *squint,
                            imf_error *error);

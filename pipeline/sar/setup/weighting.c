@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "pipeline/core/words.h"
+#include "pipeline/sar/design/apertures.h"
 #include "pipeline/sar/setup/steps.h"
 
 typedef enum { WINDOW_NONE, WINDOW_TAYLOR, WINDOW_HANN, WINDOW_HAMMING, WINDOW_KAISER } window_kind;
@@ -25,7 +26,8 @@ static const imf_param params[] = {
     {"kaiser-beta", IMF_PARAM_REAL, "BETA", "5", 0, 40, .help = "The shape of --window kaiser."},
     {"taper-pulses", IMF_PARAM_CHOICE, "auto|yes|no", "auto",
      .help = "Whether the window also runs across the pulses. auto tapers a planar scan along both "
-             "axes and a track that fills less than 45 degrees, but nothing under --beam."},
+             "axes, a track that fills less than 45 degrees and each pixel's dwell, but nothing "
+             "under --beam. There, yes tapers each pixel's own aperture."},
     {"beam", IMF_PARAM_REAL, "DEGREES", .low = 1e-3, .high = 180,
      .help = "The beam's full width along the track, or around a planar scan's normal. Each pixel "
              "sums only the pulses that saw it."},
@@ -123,16 +125,42 @@ static void taper_track(imf_radar_setup *setup, const window *w) {
     }
 }
 
+static double window_over_aperture(double place, const void *w) {
+    const double count = 0x1p20;
+    return window_at(w, (place + 1) / 2 * (count - 1), count);
+}
+
+/* If not, pixels see much the same pulses, and it is the track that ends their apertures. */
+static bool is_longer_than_apertures(const imf_radar_setup *setup) {
+    const imf_aperture *a = &setup->aperture;
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < a->probe_count; i++) {
+        const double place =
+            imf_place_in_aperture(&setup->collection.echoes, a->probes[i], setup->centre.at);
+        low = fmin(low, place);
+        high = fmax(high, place);
+    }
+    return a->shape != IMF_APERTURE_SHEET && setup->collection.beams && !(high - low <= 2);
+}
+
+static void taper_apertures(imf_radar_setup *setup, const window *w) {
+    const int harmonics = w->kind == WINDOW_TAYLOR   ? TAYLOR_NBAR - 1
+                          : w->kind == WINDOW_KAISER ? 4 + (int)(w->beta / 3.5)
+                                                     : 1;
+    setup->collection.echoes.taper = imf_taper_of(window_over_aperture, w, harmonics);
+}
+
 static bool wants_taper(const imf_radar_setup *setup, const imform_options *options) {
     const imf_aperture *a = &setup->aperture;
     const int64_t choice = imf_option_integer(options, "taper-pulses");
     if (choice != TAPER_AUTO)
         return choice == TAPER_YES;
     if (setup->collection.beams)
-        return false;
+        return !imf_option_given(options, "beam");
     if (a->shape == IMF_APERTURE_SHEET)
         return a->scan_rows > 0;
-    const bool stripmap = setup->collection.reference_travel > a->length / 2;
+    const bool stripmap =
+        !setup->collection.file_dwell && setup->collection.reference_travel > a->length / 2;
     return !stripmap && imf_aperture_angle(a, setup->centre) < WIDE_APERTURE;
 }
 
@@ -153,6 +181,8 @@ imf_status imf_set_windows(imf_radar_setup *setup, const imform_options *options
     setup->pulses_tapered = wants_taper(setup, options);
     if (setup->pulses_tapered && setup->aperture.scan_rows > 0)
         IMF_TRY(taper_scan(setup, &w, error));
+    else if (setup->pulses_tapered && is_longer_than_apertures(setup))
+        taper_apertures(setup, &w);
     else if (setup->pulses_tapered)
         taper_track(setup, &w);
     for (size_t p = 0; p < c->echoes.pulse_count; p++)

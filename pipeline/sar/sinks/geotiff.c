@@ -52,6 +52,7 @@ static imf_status begin(const imf_radar_output *output, imf_error *error) {
                                  error));
     imf_raster raster = {output->kind == IMF_COMPLEX_VALUES, axes[0].count, axes[1].count,
                          axes[2].count, .description = imf_text_string(&self->record)};
+    raster.zero_is_no_data = output->setup->collection.beams != NULL; /* no pulse saw it */
     if (output->setup->collection.site.located)
         raster.map = map_of(output->setup, axes);
     return imf_geotiff_open(&self->writer, output->path, imf_output_replaces(output), &raster,

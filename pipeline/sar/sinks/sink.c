@@ -3,7 +3,7 @@
 #include "io/path.h"
 
 static const imf_radar_sink *const sinks[] = {&imf_radar_sink_png, &imf_radar_sink_geotiff,
-                                              &imf_radar_sink_npy};
+                                              &imf_radar_sink_npy, &imf_radar_sink_sicd};
 
 const imf_radar_sink *imf_radar_sink_of(const char *path) {
     for (size_t i = 0; i < IMF_COUNT(sinks); i++)

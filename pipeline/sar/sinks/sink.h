@@ -31,10 +31,11 @@ typedef struct imf_radar_sink {
      * otherwise discards it. Returns the outcome. */
     imf_status (*finish)(const imf_radar_output *output, imf_status status, imf_error *error);
     size_t state_bytes;
+    bool needs_tight_plane; /* see imf_radar_setup_open */
 } imf_radar_sink;
 
 extern const imf_radar_sink imf_radar_sink_npy, imf_radar_sink_geotiff, imf_radar_sink_png,
-    imf_radar_sink_array, imf_radar_sink_thumbnail;
+    imf_radar_sink_sicd, imf_radar_sink_array, imf_radar_sink_thumbnail;
 
 /* The sink that a file's name asks for, or NULL. */
 const imf_radar_sink *imf_radar_sink_of(const char *path);

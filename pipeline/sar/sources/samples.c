@@ -375,7 +375,12 @@ static void report_empty_pulses(const imf_collection *c, imf_task *task) {
     }
     imf_task_detail(task, "empty_pulses", json_integer((json_int_t)count));
     const imf_warnings warnings = imf_task_warnings(task);
-    if (count > 0)
+    /* A copy that was cut off begins well. A simulated strip is empty until it meets a target. */
+    if (count > 0 && c->beams && first == c->skipped_pulses)
+        imf_run_note(task->run,
+                     "%s: %zu of %zu pulses, the first among them, are empty (all zeros)",
+                     c->parts[0].path, count, c->echoes.pulse_count);
+    else if (count > 0)
         imf_warn(&warnings,
                  "%zu of %zu pulses are empty (all zeros; the first is %zu, the last %zu), so "
                  "targets read too low; copy the recording again, or leave them out with --pulses "

@@ -125,6 +125,11 @@ imf_status imf_radar_sinks_take(imf_radar_job *job, const imf_formed_piece *piec
     bands->detect_device = imf_placement_of(&job->placement, &imf_stage_detect.stage);
     bands->take = add_band;
     bands->owner = job;
+    const imf_aperture *aperture = &job->setup.aperture;
+    if (job->setup.collection.beams && aperture->shape == IMF_APERTURE_LINE)
+        bands->strip =
+            (imf_strip){&job->setup.collection.echoes, &job->setup.grid, aperture->probes[0],
+                        aperture->probes[aperture->probe_count - 1]};
     if (imf_view_on_gpu(job->array))
         IMF_TRY(copy_to_gpu_array(job, piece, error));
     return job->sink_count > 0 ? imf_bands_make(bands, piece, error) : IMF_OK;
