@@ -14,14 +14,14 @@ _imform_commands() {
 _imform_options() {
   case "$1" in
   'raw') echo '--help -o --output --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
-  'sar') echo '--help -o --output --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'sar') echo '--help -o --output --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --traces --band --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --scale --range-gain --depth-down --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'compare') echo '--help --recursive --metrics --max-abs --min-psnr --max-error-db --json --diff --device --threads --isa --overwrite --report --quiet' ;;
-  'info') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --json --threads --isa' ;;
+  'info') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --traces --band --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --json --threads --isa' ;;
   'devices') echo '--help' ;;
   'simulate raw') echo '--help -o --output --size --cfa --noise --seed --storage --threads --isa --overwrite' ;;
   'simulate sar') echo '--help -o --output --scene --target --range --frequency --resolution --pulses --samples --threads --isa --overwrite' ;;
   'bench raw') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
-  'bench sar') echo '--help --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'bench sar') echo '--help --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --traces --band --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --scale --range-gain --depth-down --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'bench') echo '--help --case --list --repeats --quick --json --device --threads --isa' ;;
   *) return 1 ;;
   esac
@@ -95,6 +95,8 @@ _imform_values() {
   'sar --fmcw') echo '' ;;
   'sar --chirp') echo '' ;;
   'sar --replica') echo 'PATH' ;;
+  'sar --traces') echo '' ;;
+  'sar --band') echo '' ;;
   'sar --first-range') echo '' ;;
   'sar --range-step') echo '' ;;
   'sar --carrier') echo '' ;;
@@ -123,6 +125,8 @@ _imform_values() {
   'sar --dynamic-range') echo '' ;;
   'sar --white-db') echo '' ;;
   'sar --color-map') echo 'gray viridis inferno jet' ;;
+  'sar --scale') echo 'db linear' ;;
+  'sar --range-gain') echo '' ;;
   'sar --x') echo '' ;;
   'sar --y') echo '' ;;
   'sar --z') echo '' ;;
@@ -183,6 +187,8 @@ _imform_values() {
   'info --fmcw') echo '' ;;
   'info --chirp') echo '' ;;
   'info --replica') echo 'PATH' ;;
+  'info --traces') echo '' ;;
+  'info --band') echo '' ;;
   'info --first-range') echo '' ;;
   'info --range-step') echo '' ;;
   'info --carrier') echo '' ;;
@@ -296,6 +302,8 @@ _imform_values() {
   'bench sar --fmcw') echo '' ;;
   'bench sar --chirp') echo '' ;;
   'bench sar --replica') echo 'PATH' ;;
+  'bench sar --traces') echo '' ;;
+  'bench sar --band') echo '' ;;
   'bench sar --first-range') echo '' ;;
   'bench sar --range-step') echo '' ;;
   'bench sar --carrier') echo '' ;;
@@ -324,6 +332,8 @@ _imform_values() {
   'bench sar --dynamic-range') echo '' ;;
   'bench sar --white-db') echo '' ;;
   'bench sar --color-map') echo 'gray viridis inferno jet' ;;
+  'bench sar --scale') echo 'db linear' ;;
+  'bench sar --range-gain') echo '' ;;
   'bench sar --x') echo '' ;;
   'bench sar --y') echo '' ;;
   'bench sar --z') echo '' ;;

@@ -233,7 +233,8 @@ imf_status imf_mat_list(const imf_file *file, const char *path, imf_file *spill,
     if (!imf_mat_recognise(file))
         IMF_TRY(check_version_4(file, error));
     if (version_of(file, &p.big_endian) != VERSION_5)
-        return path ? imf_mat_list_with_matio(path, spill, mat, error) : fail_damaged(error);
+        return path ? imf_mat_list_with_matio(path, imf_mat_recognise(file), spill, mat, error)
+                    : fail_damaged(error);
     for (element next, rest = {0, HEADER_SIZE, file->size - HEADER_SIZE}; rest.size > 0;) {
         IMF_TRY(take_element(&p, &rest, &next, error));
         IMF_TRY(next.type == TYPE_COMPRESSED ? parse_compressed(&p, next, spill, error)

@@ -30,7 +30,7 @@ const imf_mat_variable *imf_mat_find(const imf_mat *mat, const char *name);
 
 /* For the two readers: */
 imf_status imf_mat_add(imf_mat *mat, const imf_mat_variable *variable, imf_error *error);
-imf_status imf_mat_list_with_matio(const char *path, imf_file *spill, imf_mat *mat,
+imf_status imf_mat_list_with_matio(const char *path, bool is_hdf5, imf_file *spill, imf_mat *mat,
                                    imf_error *error);
 
 #endif

@@ -25,6 +25,7 @@ typedef struct {
     mat_t *file;
     imf_file *spill;
     imf_mat *mat;
+    bool is_hdf5;
 } session;
 
 // NOLINTNEXTLINE(readability-non-const-parameter): matio's type for the callback
@@ -75,6 +76,8 @@ static imf_status add_numeric(const session *s, matvar_t *source, imf_mat_variab
     if (half > (size_t)1 << 44)
         return fail_unreadable(error);
     array->is_complex = source->isComplex;
+    if (array->is_complex && s->is_hdf5)
+        return imf_mat_add(s->mat, variable, error);
     array->offset = s->spill->size;
     array->imaginary_offset = array->is_complex ? array->offset + half : 0;
     const size_t slice_bytes = half / length;
@@ -150,11 +153,42 @@ static imf_status list_variables(session *s, const char *path, imf_error *error)
     return status;
 }
 
-imf_status imf_mat_list_with_matio(const char *path, imf_file *spill, imf_mat *mat,
+/* matio reads zeros unless the parts are named as MATLAB names them, and h5py calls them r and i.
+ * HDF5 counts the axes the other way round. */
+static imf_status read_pairs(imf_hdf5 *file, imf_mat_variable *variable, imf_file *spill,
+                             imf_error *error) {
+    imf_mat_variable stored = {0};
+    memcpy(stored.name, variable->name, sizeof stored.name);
+    for (char *dot = strchr(stored.name, '.'); dot; dot = strchr(dot, '.'))
+        *dot = '/';
+    if (!imf_hdf5_find(file, stored.name, &stored.array) || !stored.array.is_complex ||
+        imf_array_count(&stored.array) != imf_array_count(&variable->array))
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "its variable %s holds records other than a real and an imaginary part; "
+                        "save it as a plain array",
+                        variable->name);
+    IMF_TRY(imf_hdf5_unpack(file, &stored, spill, error));
+    stored.array.fortran_order = true;
+    stored.array.rank = variable->array.rank;
+    memcpy(stored.array.shape, variable->array.shape, sizeof stored.array.shape);
+    variable->array = stored.array;
+    variable->spilled = stored.spilled;
+    return IMF_OK;
+}
+
+imf_status imf_mat_list_with_matio(const char *path, bool is_hdf5, imf_file *spill, imf_mat *mat,
                                    imf_error *error) {
-    session s = {.spill = spill, .mat = mat};
+    session s = {.spill = spill, .mat = mat, .is_hdf5 = is_hdf5};
     pthread_mutex_lock(&imf_hdf5_lock);
-    const imf_status status = list_variables(&s, path, error);
+    imf_status status = list_variables(&s, path, error);
     pthread_mutex_unlock(&imf_hdf5_lock);
+    imf_hdf5 *file = NULL;
+    for (size_t i = 0; is_hdf5 && status == IMF_OK && i < mat->count; i++) {
+        if (mat->items[i].array.is_complex && !file)
+            status = imf_hdf5_open(&file, path, error);
+        if (mat->items[i].array.is_complex && status == IMF_OK)
+            status = read_pairs(file, &mat->items[i], spill, error);
+    }
+    imf_hdf5_close(file);
     return status;
 }

@@ -71,11 +71,12 @@ void imf_warn_of_options_idle_for(imf_run *run, imform_paths outputs) {
     if (all_end_in(outputs, "npy|png"))
         warn_if_given(run, "complex", "without a .tif output");
     if (all_end_in(outputs, "npy|tif|tiff"))
-        warn_if_given(run, "axes", "without a .png output");
+        warn_if_given(run, "axes|depth-down", "without a .png output");
     if (!all_end_in(imf_option_list(run->options, "report"), "json"))
         return; /* the page's thumbnail is a picture too */
     if (all_end_in(outputs, "npy|tif|tiff"))
-        warn_if_given(run, "color-map|dynamic-range|white-db", "without a .png output");
+        warn_if_given(run, "color-map|dynamic-range|white-db|scale|range-gain",
+                      "without a .png output");
     if (all_end_in(outputs, "npy"))
         warn_if_given(run, "looks", "on a .npy output, which keeps every pixel");
 }

@@ -45,6 +45,12 @@ static bool is_prepared(const imform_plan *plan) {
            imf_view_is_fortran(&samples) == imf_view_is_fortran(before);
 }
 
+static imf_status stage_samples(imform_plan *plan, imf_error *error) {
+    imform_array *samples = &plan->radar->samples;
+    return plan->input.array && !samples->data ? imf_frame_stage_input(plan, samples, error)
+                                               : IMF_OK;
+}
+
 static imf_status prepare(imform_plan *plan, imf_error *error) {
     imf_radar_frames_drop(plan);
     radar_frames *self = plan->radar = calloc(1, sizeof *self);
@@ -61,8 +67,13 @@ static imf_status prepare(imform_plan *plan, imf_error *error) {
         plan->run.input_array = &self->samples;
     }
     job->repeats = plan->input.array && only_forms(plan);
+    const bool measures_band =
+        imf_option_given(plan->options, "traces") && !imf_option_given(plan->options, "band");
+    if (measures_band)
+        IMF_TRY(stage_samples(plan, error));
     IMF_TRY(imf_radar_job_open(job, error));
-    job->repeats &= !job->setup.beam.measured; /* other samples may show another squint */
+    job->repeats &=
+        !job->setup.beam.measured && !measures_band; /* other samples may differ in those */
     return IMF_OK;
 }
 
@@ -74,12 +85,6 @@ static void resume(imform_plan *plan) {
     self->samples = samples_of(plan->input.array);
     imf_collection_forget_samples(&job->setup.collection);
     imf_task_detail(&job->task, "grid", imf_grid_record(&job->setup, plan->options, NULL));
-}
-
-static imf_status stage_samples(imform_plan *plan, imf_error *error) {
-    imform_array *samples = &plan->radar->samples;
-    return plan->input.array && !samples->data ? imf_frame_stage_input(plan, samples, error)
-                                               : IMF_OK;
 }
 
 /* Gives NULL unless the GPU can take the samples just as they lie there. */

@@ -5,7 +5,7 @@
 #include "pipeline/sar/sources/sources.h"
 
 static bool options_describe_samples(const imform_options *options) {
-    static const char *const names[] = {"freq",      "fmcw",   "range-step",
+    static const char *const names[] = {"freq",      "fmcw",   "range-step", "traces",
                                         "positions", "scan-x", "scan-y"};
     bool any = false;
     for (size_t i = 0; i < IMF_COUNT(names); i++)
@@ -34,9 +34,10 @@ static imf_status list_arrays(const imform_options *options, const imf_named_fil
         imf_text_add(text, "\n");
         return IMF_OK;
     }
-    imf_text_add(text,
-                 "  To read radar samples, add --freq, --fmcw or --range-step, and --positions "
-                 "or --scan-x.\n");
+    imf_text_add(
+        text,
+        "  To read radar samples, add --freq, --fmcw, --traces or --range-step, and --positions "
+        "or --scan-x.\n");
     return IMF_OK;
 }
 

@@ -186,6 +186,11 @@ def test_mat_version_7_3(imform, sar, tmp_path, recording):
     assert declared + b"\0" in plain
     (tmp_path / "h5py.mat").write_bytes(plain.replace(declared + b"\0", declared + b"\1"))
     sar("h5py.mat", *recording[1:]).assert_targets()
+    # It also calls the parts r and i.
+    assert b"real\0" in plain
+    renamed = plain.replace(b"real\0", b"r\0\0\0\0").replace(b"imag\0", b"i\0\0\0\0")
+    (tmp_path / "parts.mat").write_bytes(renamed)
+    sar("parts.mat", *recording[1:]).assert_targets()
     (tmp_path / "cut.mat").write_bytes((tmp_path / "new.mat").read_bytes()[:3000])
     done = imform("sar", "cut.mat", *recording[1:], "-o", "x.npy", "--quiet", status=1)
     assert len(done.stderr.splitlines()) == 1 and "damaged" in done.stderr and not done.stdout

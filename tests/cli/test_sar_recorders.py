@@ -158,6 +158,8 @@ def test_a_capture_of_twelve_channels(sar, tmp_path, device):
     pairs.swapaxes(1, 2).astype("<i2").tofile(tmp_path / "adc_data.bin")
     bare = ["adc_data.bin", "--sample-type", "i16le", "--sample-order", "iiqq", "--samples", 64]
     capture.check(sar(*bare, "--scan-x", 0.004, *capture.options, "--device", device), 1000)
+    undeclared = sar(*bare, "--scan-x", 0.004, *capture.options[:4], *capture.options[8:])
+    assert "if they are channels, give --antennas" in undeclared.warnings
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
@@ -196,3 +198,43 @@ def test_channels_that_do_not_fit_are_refused(imform, tmp_path):
         assert "[position, channel, sample]" in imform("sar", name, *options, status=1).stderr
     done = imform("sar", "samples.npy", *options, "--calibration", "turned.npy", status=1)
     assert "or [channel, sample]" in done.stderr
+
+
+def test_a_close_scene_is_not_darkened_by_the_taper(sar, tmp_path):
+    """Each antenna sees 30 degrees around it, so a target is lit only by the scan before it."""
+    x, y = np.meshgrid(*[np.arange(-20, 21) * 0.004] * 2)
+    radar = Radar(np.stack([x, y, 0 * x], -1), 24e9, 2e8, 16)
+    places = [(0, 0, 0.04), (0.04, 0, 0.04), (0.052, 0.052, 0.04)]
+    lit = [np.hypot(x - place[0], y - place[1])[..., None] < 0.023 for place in places]
+    np.save(
+        tmp_path / "scan.npy",
+        sum(radar.echo(p) * seen for p, seen in zip(places, lit, strict=True)),
+    )
+    scan = ["scan.npy", "--scan-x", 0.004, "--scan-y", 0.004, "--freq", radar.freq, "--z", 0.04]
+    scan += ["--x", "-0.06:0.06:0.002", "--y", "-0.06:0.06:0.002"]
+    for taper, low, high in [("auto", 0.9, 1.1), ("yes", 0, 0.3)]:
+        formed = sar(*scan, "--taper-pulses", taper)
+        assert low < abs(formed.at(places[2]) / formed.at(places[0])) < high
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+@pytest.mark.parametrize("shape", ["rail", "fine rail", "scan", "drone"])
+def test_the_wrong_sign_is_found_by_a_trial(sar, tmp_path, shape, sign):
+    x, y = np.meshgrid(*[np.arange(-12, 12) * 0.002] * 2)
+    rail, flight = line((-1, 0, 0), (1, 0, 0), 128), line((-8, -30, 20), (8, -30, 20), 256)
+    radar, place, grid = {
+        "rail": (Radar(rail, 5e9, 1e7, 64), (0.5, 4, 0), "--x -2:2:0.02 --y 2:7:0.05"),
+        "fine rail": (Radar(rail, 5e9, 1e7, 64), (0.5, 4, 0), "--x -2:2:0.01 --y 2:7:0.01"),
+        "scan": (Radar(np.stack([x, y, 0 * x], -1), 77e9, 6e7, 32), (0, 0, 0.1), "--z 0.08:0.12"),
+        "drone": (
+            Radar(flight, 5.6e9, 4e6, 64, ref=np.linalg.norm(flight, axis=1)),
+            (2, 14, 0),
+            "--x -4:4:0.05 --y -16:16:0.2",
+        ),
+    }[shape]
+    radar = replace(radar, sign=sign)
+    noise = np.random.default_rng(1).normal(size=(*radar.tx.shape[:-1], radar.samples, 2)) @ [1, 1j]
+    arguments = [*save(tmp_path, radar, radar.echo(place) + noise), *grid.split()]
+    assert "sign" not in sar(*arguments, "--sign", sign).warnings
+    assert f"try --sign {sign:+d}" in sar(*arguments, "--sign", -sign).warnings
+    assert "sign" not in sar(*save(tmp_path, radar, noise), *grid.split()).warnings

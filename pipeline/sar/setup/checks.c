@@ -48,6 +48,13 @@ static void measure_ranges(const imf_aperture *a, survey *s) {
     }
 }
 
+/* Traces are often shorter than the track, so that no pulse reaches all of the grid. */
+static bool is_unrecorded(const imf_collection *c, const survey *s) {
+    if (c->traces.rate != 0)
+        return s->far < c->swath[0] || s->near > c->swath[1];
+    return s->near < c->swath[0] || s->far > c->swath[1];
+}
+
 static void check_ranges(const imf_radar_setup *setup, const survey *s,
                          const imf_warnings *warnings) {
     const imf_collection *c = &setup->collection;
@@ -67,8 +74,7 @@ static void check_ranges(const imf_radar_setup *setup, const survey *s,
             "to %.6g m, so the picture is aliased: it repeats in range; narrow --x and --y%s",
             s->near, s->far, window[0], window[1],
             c->source->described_by_options ? ", or check --ref-range and the frequency step" : "");
-    else if ((s->near < c->swath[0] || s->far > c->swath[1]) &&
-             !(setup->automatic[0] && setup->automatic[1]))
+    else if (is_unrecorded(c, s) && !(setup->automatic[0] && setup->automatic[1]))
         imf_warn(
             warnings,
             "the grid lies at ranges from %.6g to %.6g m, outside the recorded ranges of %.6g to "

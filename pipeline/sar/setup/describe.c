@@ -8,9 +8,9 @@ static void describe_signal(const imf_radar_setup *setup, imf_text *text) {
     const imf_collection *c = &setup->collection;
     const imf_aperture *a = &setup->aperture;
     label(text, "samples");
-    imf_text_add(text, "%zu pulses of %zu %s, sign %+d\n", c->echoes.pulse_count,
-                 c->echoes.sample_count, c->real_samples ? "real samples" : "samples",
-                 c->echoes.sign);
+    imf_text_add(
+        text, "%zu pulses of %zu %s, sign %+d\n", c->echoes.pulse_count, c->echoes.sample_count,
+        c->real_samples || c->traces.rate != 0 ? "real samples" : "samples", c->echoes.sign);
     if (c->channels > 1) {
         label(text, "antennas");
         imf_text_add(text, "%zu channels at each position\n", c->channels);
@@ -27,7 +27,10 @@ static void describe_signal(const imf_radar_setup *setup, imf_text *text) {
     else
         imf_text_add(text, "%.6g to %.6g GHz (%.6g MHz)", low / 1e9, high / 1e9,
                      (high - low) / 1e6);
-    imf_text_add(text, "%s", c->echoes.chirp_slope != 0 ? ", FMCW" : "");
+    imf_text_add(text, "%s",
+                 c->echoes.chirp_slope != 0 ? ", FMCW"
+                 : c->traces.measured       ? ", as the traces show"
+                                            : "");
     if (c->slowness != 1)
         imf_text_add(text, ", at %.6g m/s", IMF_LIGHT_SPEED / c->slowness);
     imf_text_add(text, "\n");
@@ -65,7 +68,7 @@ static void describe_geometry(const imf_radar_setup *setup, imf_text *text) {
                      imf_cell_size(a, setup->centre, imf_axis_direction(axis)), "xyz"[axis]);
     imf_text_add(text, "\n");
     label(text, "extent");
-    if (isfinite(a->unambiguous))
+    if (isfinite(a->unambiguous) && c->traces.rate == 0)
         imf_text_add(text, "%.5g m of unambiguous range%s", a->unambiguous,
                      isfinite(c->swath[1]) ? "; " : "\n");
     if (isfinite(c->swath[1]))

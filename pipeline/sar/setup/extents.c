@@ -133,6 +133,8 @@ static imf_box beside_track(const imf_aperture *a, const imform_options *options
         width = fmin(width, sideways);
     }
     width = fmax(width, a->length / 2);
+    if (a->collection->traces.rate != 0) /* they do not repeat in range */
+        sideways = 0;
     const double far =
         fmax(sqrt(fmax(reach * reach - sideways * sideways, 0)), (nearest + reach) / 2);
     const double near = fmax(nearest, fmin(fmax(0.3 * height, 0.05 * far), far / 2));

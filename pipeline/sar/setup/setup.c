@@ -3,6 +3,7 @@
 #include "pipeline/core/words.h"
 #include "pipeline/sar/setup/steps.h"
 #include "pipeline/sar/sources/points.h"
+#include "pipeline/sar/sources/traces.h"
 #include "pipeline/sar/sources/waveform.h"
 
 static imf_status check_axis(const char *text, imf_error *error) {
@@ -180,6 +181,10 @@ imf_status imf_radar_setup_open(imf_radar_setup *setup, imf_task *task, imform_p
     IMF_TRY(imf_option_given(run->options, "voxels") ? lay_out_voxels(setup, task, error)
                                                      : lay_out_grid(setup, task, error));
     IMF_TRY(place_points(setup, run->threads, error));
+    if (setup->collection.traces.rate != 0) {
+        IMF_TRY(imf_pad_traces(&setup->collection, &setup->grid, error));
+        imf_aperture_measure(&setup->aperture, &setup->collection);
+    }
     imf_check_grid(setup, task);
     IMF_TRY(imf_set_windows(setup, run->options, error));
     imf_scale_matched_filter(&setup->collection);

@@ -25,8 +25,8 @@ static const imf_param params[] = {
              "sidelobes. Taylor's is 35 dB with nbar 5."},
     {"kaiser-beta", IMF_PARAM_REAL, "BETA", "5", 0, 40, .help = "The shape of --window kaiser."},
     {"taper-pulses", IMF_PARAM_CHOICE, "auto|yes|no", "auto",
-     .help = "Whether the window also runs across the pulses. auto tapers a planar scan along both "
-             "axes, a track that fills less than 45 degrees and each pixel's dwell, but nothing "
+     .help = "Whether the window also runs across the pulses. auto tapers a planar scan or a track "
+             "that fills less than 45 degrees, and each pixel's dwell, but nothing "
              "under --beam. There, yes tapers each pixel's own aperture."},
     {"beam", IMF_PARAM_REAL, "DEGREES", .low = 1e-3, .high = 180,
      .help = "The beam's full width along the track, or around a planar scan's normal. Each pixel "
@@ -118,9 +118,13 @@ static void taper_track(imf_radar_setup *setup, const window *w) {
         setback = fmax(setback, high - place);
     }
     const bool by_position = a->shape == IMF_APERTURE_LINE && setback > 0.02 * (high - low);
+    double path = 0; /* such weights add up to the count of pulses */
     for (size_t p = 0; p < c->echoes.pulse_count; p++) {
         const double place = imf_dot(imf_pulse_position(&c->pulses[p]), a->along);
-        const double index = by_position ? (place - low) / (high - low) * (count - 1) : (double)p;
+        const double step = c->weighted_by_distance ? c->pulses[p].weight : 1;
+        path += step;
+        const double index = by_position ? (place - low) / (high - low) * (count - 1)
+                                         : IMF_CLAMP(path - step / 2 - 0.5, 0, count - 1);
         c->pulses[p].weight *= window_at(w, index, count);
     }
 }
@@ -158,7 +162,7 @@ static bool wants_taper(const imf_radar_setup *setup, const imform_options *opti
     if (setup->collection.beams)
         return !imf_option_given(options, "beam");
     if (a->shape == IMF_APERTURE_SHEET)
-        return a->scan_rows > 0;
+        return a->scan_rows > 0 && imf_aperture_angle(a, setup->centre) < WIDE_APERTURE;
     const bool stripmap =
         !setup->collection.file_dwell && setup->collection.reference_travel > a->length / 2;
     return !stripmap && imf_aperture_angle(a, setup->centre) < WIDE_APERTURE;
@@ -172,7 +176,7 @@ imf_status imf_set_windows(imf_radar_setup *setup, const imform_options *options
     if (w.kind == WINDOW_NONE)
         return IMF_OK;
     set_taylor_terms(&w);
-    if (c->echoes.range_step == 0) {
+    if (c->echoes.range_step == 0 && !c->traces.has_skirts) {
         c->echoes.window = c->window =
             make_window(&w, imf_frequency_count(&c->echoes), c->band[0], c->band[1]);
         if (!c->window)

@@ -18,6 +18,7 @@ typedef struct {
     int across, up;               /* the axes that it shows */
     const uint16_t *levels;       /* rows from the bottom up */
     int left, top, width, height; /* on the canvas */
+    bool downward;                /* the upright axis grows that way */
 } panel;
 
 typedef struct imf_figure {
@@ -26,7 +27,7 @@ typedef struct imf_figure {
     imf_display display;
     panel panels[3];
     int panel_count;
-    bool framed;
+    bool framed, linear;
     uint8_t palette[SHADES][3];
     uint8_t shades[IMF_LEVEL_COUNT];
     size_t histogram[IMF_LEVEL_COUNT];
@@ -112,8 +113,8 @@ static void lay_out(drawing *d, imf_picture *canvas) {
 static void paint_row(const drawing *d, const panel *p, const imf_canvas *canvas, int y) {
     const size_t columns = d->axes[p->across].count, rows = d->axes[p->up].count;
     const size_t width = (size_t)p->width;
-    const uint16_t *levels =
-        p->levels + (size_t)(p->height - 1 - y) * rows / (size_t)p->height * columns;
+    const uint16_t *levels = p->levels + (size_t)(p->downward ? y : p->height - 1 - y) * rows /
+                                             (size_t)p->height * columns;
     uint8_t *target = (uint8_t *)imf_picture_row(&canvas->band, p->top + y - canvas->first_row) +
                       p->left * canvas->band.channels;
     for (size_t x = 0; x < width; x++) {
@@ -130,6 +131,7 @@ typedef struct {
     int x, y, length;
     enum { BELOW, ON_LEFT, ON_RIGHT } side;
     double low, high;
+    bool reversed;
 } ruler;
 
 static void draw_tick(const imf_canvas *canvas, ruler r, double value) {
@@ -141,7 +143,7 @@ static void draw_tick(const imf_canvas *canvas, ruler r, double value) {
         imf_canvas_text(canvas, r.x + along - width / 2, r.y + TICK + GAP, label.text);
         return;
     }
-    const int y = r.y - 1 - along;
+    const int y = r.reversed ? r.y - r.length + along : r.y - 1 - along;
     imf_canvas_fill(canvas, r.side == ON_LEFT ? r.x - TICK : r.x, y, TICK, 1, black);
     imf_canvas_text(canvas, r.side == ON_LEFT ? r.x - TICK - GAP - width : r.x + TICK + GAP,
                     y - IMF_GLYPH_HEIGHT / 2, label.text);
@@ -163,11 +165,16 @@ static void draw_axes(const drawing *d, const panel *p, const imf_canvas *canvas
         const imf_axis axis = d->axes[shown];
         const double low = axis.first - axis.step / 2;
         draw_ruler(canvas, (ruler){p->left, bottom, i ? p->height : p->width, i ? ON_LEFT : BELOW,
-                                   low, low + axis.step * (double)axis.count});
+                                   low, low + axis.step * (double)axis.count, p->downward});
         const char title[] = {"xyz"[shown], ' ', '(', 'm', ')', 0};
         imf_canvas_text(canvas, p->left + (i ? 0 : p->width / 2) - 5 * IMF_GLYPH_WIDTH / 2,
                         i ? p->top - 2 * IMF_GLYPH_HEIGHT : bottom + BOTTOM_MARGIN - 24, title);
     }
+}
+
+/* As a share of white's. */
+static double magnitude_of(double db, imf_display display) {
+    return pow(10, (db - display.white) / 20);
 }
 
 static void draw_bar(const drawing *d, imf_display display, const imf_canvas *canvas) {
@@ -178,18 +185,24 @@ static void draw_bar(const drawing *d, imf_display display, const imf_canvas *ca
         imf_canvas_fill(canvas, left, bottom - 1 - y, BAR_WIDTH, 1,
                         d->palette[(int64_t)y * SHADES / height]);
     draw_ruler(canvas,
-               (ruler){left + BAR_WIDTH, bottom, height, ON_RIGHT, display.black, display.white});
-    imf_canvas_text(canvas, left, TOP_MARGIN - 2 * IMF_GLYPH_HEIGHT, "dB");
+               (ruler){left + BAR_WIDTH, bottom, height, ON_RIGHT,
+                       d->linear ? 100 * magnitude_of(display.black, display) : display.black,
+                       d->linear ? 100 : display.white});
+    imf_canvas_text(canvas, left, TOP_MARGIN - 2 * IMF_GLYPH_HEIGHT, d->linear ? "%" : "dB");
 }
 
 static imf_display set_shades(drawing *d, const imform_options *options) {
     for (const panel *p = d->panels; p < d->panels + d->panel_count; p++)
         for (size_t i = 0; i < d->axes[p->across].count * d->axes[p->up].count; i++)
             d->histogram[p->levels[i]]++;
-    const imf_display display = imf_choose_display(options, d->histogram);
+    imf_display display = imf_choose_display(options, d->histogram);
+    if (d->linear && !imf_option_given(options, "dynamic-range"))
+        display.black = -INFINITY;
+    const double darkest = magnitude_of(display.black, display);
     for (size_t level = 1; level < IMF_LEVEL_COUNT; level++) {
-        const double share =
-            (imf_level_db(level) - display.black) / (display.white - display.black);
+        const double db = imf_level_db(level);
+        const double share = d->linear ? (magnitude_of(db, display) - darkest) / (1 - darkest)
+                                       : (db - display.black) / (display.white - display.black);
         d->shades[level] = (uint8_t)(IMF_CLAMP(share, 0, 1) * (SHADES - 1) + 0.5);
     }
     return display;
@@ -227,8 +240,11 @@ imf_status imf_figure_create(imf_figure **figure, const imf_run *run, const imf_
     memcpy(d->axes, detected->axes, sizeof d->axes);
     d->threads = run->threads;
     d->framed = imf_option_flag(run->options, "axes");
+    d->linear = imf_option_integer(run->options, "scale") == 1;
     set_palette(d, imf_option_text(run->options, "color-map"));
     choose_panels(d, detected->levels, solid);
+    for (panel *p = d->panels + solid; p < d->panels + d->panel_count; p++)
+        p->downward = imf_option_flag(run->options, "depth-down");
     *display = d->display = set_shades(d, run->options);
     lay_out(d, shape);
     d->width = shape->width;

@@ -8,6 +8,7 @@
 #include "pipeline/core/json.h"
 #include "pipeline/core/thumbnail.h"
 #include "pipeline/sar/sinks/figure.h"
+#include "pipeline/sar/sinks/range_gain.h"
 #include "pipeline/sar/sinks/record.h"
 #include "pipeline/sar/sinks/sink.h"
 
@@ -42,7 +43,7 @@ static imf_status begin(const imf_radar_output *output, imf_error *error) {
     return self->spills || self->detected.levels ? IMF_OK : IMF_FAIL_MEMORY(error);
 }
 
-static imf_status add(const imf_radar_output *output, const imf_band *band, imf_error *error) {
+static imf_status keep(const imf_radar_output *output, const imf_band *band, imf_error *error) {
     picture_output *self = output->state;
     const size_t row_bytes = self->detected.axes[0].count * sizeof(uint16_t);
     const size_t offset = band->first_row * row_bytes, bytes = band->rows * row_bytes;
@@ -50,6 +51,24 @@ static imf_status add(const imf_radar_output *output, const imf_band *band, imf_
         return imf_spill_write(&self->spill, offset, band->data, bytes, error);
     memcpy((char *)self->detected.levels + offset, band->data, bytes);
     return IMF_OK;
+}
+
+/* The band is shared with other outputs, so a gain goes into a copy. */
+static imf_status add(const imf_radar_output *output, const imf_band *band, imf_error *error) {
+    if (!imf_option_given(output->task->run->options, "range-gain"))
+        return keep(output, band, error);
+    const size_t width = output->product->axes[0].count;
+    uint16_t *levels = imf_host_alloc(band->rows * width, sizeof *levels);
+    if (!levels)
+        return IMF_FAIL_MEMORY(error);
+    memcpy(levels, band->data, band->rows * width * sizeof *levels);
+#pragma omp parallel for num_threads(output->task->run->threads)
+    for (size_t row = 0; row < band->rows; row++)
+        imf_apply_range_gain(output, band->first_row + row, levels + row * width);
+    const imf_status status =
+        keep(output, &(imf_band){band->kind, band->first_row, band->rows, levels}, error);
+    free(levels);
+    return status;
 }
 
 static imf_status create_figure(const imf_radar_output *output, imf_error *error) {
@@ -88,7 +107,15 @@ static imf_status write_png(const imf_radar_output *output, imf_error *error) {
     picture_output *self = output->state;
     const imf_run *run = output->task->run;
     json_t *record = imf_grid_record(output->setup, run->options, self->detected.axes);
-    imf_json_set(&record, "black_db", json_real(self->display.black));
+    static const char *const settings[] = {"scale", "range-gain"}, *const keys[] = {"scale",
+                                                                                    "range_gain"};
+    for (size_t i = 0; i < IMF_COUNT(settings); i++)
+        if (imf_option_given(run->options, settings[i]))
+            imf_json_set(&record, keys[i],
+                         imf_json_text(imf_option_text(run->options, settings[i])));
+    if (imf_option_flag(run->options, "depth-down"))
+        imf_json_set(&record, "depth_down", json_true());
+    imf_json_set(&record, "black_db", imf_json_number(self->display.black));
     imf_json_set(&record, "white_db", json_real(self->display.white));
     IMF_TRY(imf_grid_record_text(record, &self->record, error));
     const imf_picture_format format = {self->band.width, self->band.height, self->band.channels,

@@ -3,6 +3,7 @@
 #include "io/path.h"
 #include "pipeline/core/words.h"
 #include "pipeline/sar/sources/sources.h"
+#include "pipeline/sar/sources/traces.h"
 
 const imf_radar_source *const imf_radar_sources[] = {
     &imf_source_cphd, &imf_source_nisar, &imf_source_gotcha, &imf_source_arrays, NULL,
@@ -255,7 +256,8 @@ imf_status imf_collection_open(imf_collection *c, imf_task *task, imform_paths i
     c->echoes.pulses = c->pulses;
     c->echoes.band = c->band;
     c->echoes.couplings = c->couplings;
-    return tidy_pulses(c, imf_option_real(options, "range-offset") - c->first_range, error);
+    IMF_TRY(tidy_pulses(c, imf_option_real(options, "range-offset") - c->first_range, error));
+    return imf_measure_trace_band(c, task, error);
 }
 
 imf_status imf_collection_check_not_read(const imf_collection *c, const char *output,

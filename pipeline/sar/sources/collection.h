@@ -47,9 +47,17 @@ typedef struct {
     imf_part background; /* without a path if there is none, or if it is the mean */
     bool subtract_mean;
     imf_complex *fixed_echo;  /* NULL, or [channel][sample]: a background that does not change */
+    bool remove_offset;       /* of each pulse: the mean of its real parts */
     imf_complex *calibration; /* NULL, or a factor for each [channel][sample] */
     imf_complex *gains;       /* NULL, or a factor for each pulse */
 } imf_corrections;
+
+typedef struct {
+    double rate;     /* samples a second; 0 unless the samples are real traces */
+    double band[2];  /* Hz */
+    bool measured;   /* the band is that of the data */
+    bool has_skirts; /* and takes no window, since the pulse's own spectrum tapers it */
+} imf_traces;
 
 /* Must stay where it is: echoes.source points to it. */
 typedef struct {
@@ -64,6 +72,7 @@ typedef struct {
     imf_beam *beams;
     double *window;
     imf_complex *response;
+    imf_traces traces;
     bool filter_is_matched; /* the response is the conjugate of a unit target's spectrum */
     double first_range;     /* of samples in time; it is part of every pulse's `ref` */
 

@@ -1,8 +1,10 @@
 /* The user's own samples: their frequencies, and the source that reads them. */
 #include <stdlib.h>
 
+#include "io/radar/wav.h"
 #include "pipeline/core/words.h"
 #include "pipeline/sar/sources/sources.h"
+#include "pipeline/sar/sources/traces.h"
 #include "pipeline/sar/sources/waveform.h"
 
 void imf_fit_line(const double *values, size_t count, double *first, double *step) {
@@ -106,21 +108,42 @@ static imf_status set_waveform(imf_collection *c, imf_task *task, imf_error *err
     const bool stepped = imf_option_given(options, "freq");
     const bool profiles = imf_option_given(options, "range-step");
     const bool pulsed = imf_option_given(options, "chirp");
-    if (!pulsed &&
-        (imf_option_given(options, "replica") || imf_option_given(options, "first-range")))
-        return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "--replica and --first-range need --chirp, for the carrier and the rate");
-    if (stepped + profiles + pulsed + imf_option_given(options, "fmcw") != 1)
+    const bool traced = imf_option_given(options, "traces");
+    if (stepped + profiles + pulsed + traced + imf_option_given(options, "fmcw") != 1)
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "an array of samples needs exactly one of --freq F0:DF, --fmcw "
-                        "START:SLOPE:RATE, --chirp CARRIER:SLOPE:DURATION:RATE and --range-step M");
+                        "START:SLOPE:RATE, --chirp CARRIER:SLOPE:DURATION:RATE, --traces RATE and "
+                        "--range-step M");
+    if (!pulsed && imf_option_given(options, "replica"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "--replica needs --chirp, for the carrier and the rate");
+    if (!pulsed && !traced && imf_option_given(options, "first-range"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "--first-range needs --chirp or --traces; for other samples, give "
+                        "--ref-range");
+    if (!traced && imf_option_given(options, "band"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE, "--band needs --traces; leave it out");
     if (!profiles &&
         (imf_option_given(options, "carrier") || imf_option_given(options, "max-range")))
         return IMF_FAIL(error, IMF_ERROR_USAGE, "--carrier and --max-range go with --range-step");
+    if (traced)
+        return imf_set_traces(c, options, error);
     if (pulsed)
         return imf_set_pulsed_waveform(c, task, error);
     return profiles ? set_profiles(c, options, error)
                     : set_frequencies(c, task, stepped ? "freq" : "fmcw", error);
+}
+
+/* A far higher rate is that of a radar which samples in equivalent time. */
+static imf_status check_rate(imf_task *task, const imf_named_file *named, imf_error *error) {
+    const double given = imf_option_real(task->run->options, "traces");
+    const imf_warnings warnings = imf_task_warnings(task);
+    imf_wav wav;
+    IMF_TRY(imf_wav_read_header(&named->file, &wav, error));
+    if (fabs(given - wav.rate) > 1 + 1e-3 * wav.rate && given < 100 * wav.rate)
+        imf_warn(&warnings, "%s holds %.0f frames a second, but --traces says %g; check it",
+                 named->path, wav.rate, given);
+    return IMF_OK;
 }
 
 static imf_status add_array(imf_collection *c, imf_task *task, const imf_named_file *named,
@@ -129,6 +152,9 @@ static imf_status add_array(imf_collection *c, imf_task *task, const imf_named_f
     size_t first;
     IMF_TRY(imf_find_samples(task->run->options, named, &samples, error));
     IMF_TRY(imf_check_layout_options(task->run->options, named, &samples.array, error));
+    if (c->part_count == 0 && named->contents == IMF_HOLDS_WAV &&
+        imf_option_given(task->run->options, "traces"))
+        IMF_TRY(check_rate(task, named, error));
     if (c->part_count > 0 && c->real_samples == samples.array.is_complex)
         return IMF_FAIL(error, IMF_ERROR_INPUT, "and %s are not both complex; form them separately",
                         c->parts[0].path);
@@ -176,7 +202,7 @@ const imf_radar_source imf_source_arrays = {
     .extensions = {"mat", "npy", "npz", "wav", IMF_HDF5_EXTENSIONS},
     .options =
         "sample-type|samples|sample-order|skip|transpose|"
-        "freq|fmcw|chirp|replica|first-range|range-step|carrier|max-range|"
+        "freq|fmcw|traces|band|chirp|replica|first-range|range-step|carrier|max-range|"
         "wave-speed|permittivity|ref-range|origin|antennas|"
         "positions|rx-positions|position-unit|position-frame|columns|pulse-times|time-offset|"
         "scan-x|scan-y|scan-z|serpentine",

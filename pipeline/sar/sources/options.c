@@ -34,6 +34,12 @@ static imf_status check_chirp(const char *text, imf_error *error) {
                   "Hz, Hz/s, seconds and samples/s, as in 1.27e9:-5e11:27e-6:16e6", error);
 }
 
+static imf_status check_band(const char *text, imf_error *error) {
+    double n[2];
+    return expect(imf_parse_numbers(text, ':', n, 2) == 2 && n[0] >= 0 && n[1] > n[0],
+                  "the lowest and the highest frequency in Hz, as in 3.1e9:5.3e9", error);
+}
+
 static imf_status check_sign(const char *text, imf_error *error) {
     return expect(imf_word_index("-1|+1|1", text) >= 0, "-1 or +1", error);
 }
@@ -118,6 +124,11 @@ static const imf_param params[] = {
     {"replica", IMF_PARAM_FILE, "FILE",
      .help = "The transmitted pulse's complex samples, in place of the chirp's. CARRIER:RATE is "
              "then enough for --chirp."},
+    {"traces", IMF_PARAM_REAL, "RATE", .low = 1e-3, .high = 1e16,
+     .help = "Or real samples in time, this many a second, as impulse radars and sonars record "
+             "them. The image is that of the analytic signal."},
+    {"band", IMF_PARAM_TEXT, "A:B", .check = check_band,
+     .help = "The frequencies of those traces to keep, in Hz. By default those that they hold."},
     {"first-range", IMF_PARAM_REAL, "M", "0", -1e9, 1e9,
      .help = "The range of the first sample in time: half the way that a pulse has gone by then."},
     {"range-step", IMF_PARAM_REAL, "M", .low = 1e-9, .high = 1e6,
@@ -144,7 +155,7 @@ static const imf_param params[] = {
      .help = "The inputs are bare numbers of this type, one pulse after another."},
     {"sample-order", IMF_PARAM_CHOICE, "iq|qi|iiqq|real",
      .help = "How bare numbers, or those along a real array's last axis, make up samples. Bare "
-             "numbers are iq by default."},
+             "numbers are iq by default, or real with --traces."},
     {"samples", IMF_PARAM_INTEGER, "N", .low = 1, .high = IMF_MAX_SAMPLES,
      .help = "The samples in each pulse of a bare file or a WAV file."},
     {"skip", IMF_PARAM_SIZE, "BYTES", "0", .help = "The size of a bare file's header."},

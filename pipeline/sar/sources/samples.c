@@ -1,4 +1,5 @@
 /* Streams a collection's samples, and corrects them on the way. */
+#include <float.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -64,6 +65,19 @@ static uint32_t zero_bad_samples(imf_complex *samples, size_t count) {
     return bad;
 }
 
+static void remove_offset(imf_complex *samples, size_t count) {
+    double sum = 0, finite = 0;
+#pragma omp simd reduction(+ : sum, finite)
+    for (size_t k = 0; k < count; k++) {
+        const bool usable = fabsf(samples[k].re) <= FLT_MAX;
+        sum += usable ? samples[k].re : 0;
+        finite += usable;
+    }
+    const float offset = (float)(sum / fmax(finite, 1));
+    for (size_t k = 0; k < count; k++)
+        samples[k].re -= offset;
+}
+
 /* It stops at the first sample that is not 0, and so costs next to nothing. */
 static bool is_empty(const imf_complex *samples, size_t count) {
     for (size_t k = 0; k < count; k++)
@@ -93,6 +107,8 @@ static void correct_pulse(const imf_collection *c, size_t pulse, const imf_compl
         samples[k] = imf_complex_product(samples[k], gain);
     if (with->fixed_echo)
         subtract(samples, with->fixed_echo + row, length);
+    if (with->remove_offset)
+        remove_offset(samples, length);
     for (size_t k = 0; with->calibration && k < length; k++)
         samples[k] = imf_complex_product(samples[k], with->calibration[row + k]);
     c->bad_samples[selected] = zero_bad_samples(samples, length);
@@ -354,7 +370,8 @@ imf_status imf_collection_follow_file(imf_collection *c, imf_error *error) {
 bool imf_collection_corrects(const imf_collection *c) {
     const imf_corrections *with = &c->corrections;
     return with->order == IMF_ORDER_QI || with->order == IMF_ORDER_IIQQ || with->background.path ||
-           with->subtract_mean || with->fixed_echo || with->calibration || with->gains;
+           with->subtract_mean || with->remove_offset || with->fixed_echo || with->calibration ||
+           with->gains;
 }
 
 void imf_collection_forget_samples(imf_collection *c) {

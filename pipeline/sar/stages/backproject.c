@@ -46,6 +46,15 @@ static imf_status explain(imf_radar_job *job, imf_error *error) {
     return imf_formation_explain(job->formation, imf_run_result(job->task.run), error);
 }
 
+static imf_status try_options(imf_radar_job *job, imf_error *error) {
+    const imf_collection *c = &job->setup.collection;
+    if (job->options_tried || !c->source->described_by_options || c->echoes.gpu_samples)
+        return IMF_OK;
+    job->options_tried = true;
+    IMF_TRY(imf_look_for_channels(job, error));
+    return imf_try_other_sign(job, error);
+}
+
 static imf_status run(imf_radar_job *job, imf_error *error) {
     const imf_radar_setup *setup = &job->setup;
     if (job->holds_image) {
@@ -59,7 +68,7 @@ static imf_status run(imf_radar_job *job, imf_error *error) {
     }
     imf_collection_report_samples(&setup->collection, &job->task);
     imf_soundness_warn(&job->soundness, &job->task);
-    return IMF_OK;
+    return try_options(job, error);
 }
 
 /* Each device is within --accuracy of the sum, so at its default they are within twice -45 dB. */

@@ -4,10 +4,19 @@
 #include "pipeline/core/thumbnail.h"
 #include "pipeline/runtime/arrays.h"
 #include "pipeline/sar/sinks/figure.h"
+#include "pipeline/sar/sinks/range_gain.h"
 #include "pipeline/sar/stages/stages.h"
 
 static const imf_param params[] = {
     {"color-map", IMF_PARAM_CHOICE, IMF_COLOUR_MAP_NAMES, "gray", .help = "A picture's colours."},
+    {"scale", IMF_PARAM_CHOICE, "db|linear", "db",
+     .help = "Whether a picture's shades follow decibels or magnitudes."},
+    {"range-gain", IMF_PARAM_TEXT, "POWER[:DB/M]", .check = imf_check_range_gain,
+     .help = "Brighten a picture with the distance from the antenna's path: by this power of it, "
+             "and by so many decibels a metre."},
+    {"depth-down", IMF_PARAM_FLAG,
+     .help = "Draw a picture's upright axis growing downward, as depth is drawn. In a volume, that "
+             "is z."},
     {"axes", IMF_PARAM_FLAG, .help = "Frame a picture with axes in metres and a colour bar."},
     {"complex", IMF_PARAM_FLAG, .help = "Write complex values to a TIFF, in place of magnitudes."},
     {0},

@@ -24,6 +24,7 @@ typedef struct imf_radar_job {
     imf_radar_image image;
     imf_formation *formation;
     imf_soundness soundness;
+    bool options_tried; /* against the samples, which is done once for each geometry */
 
     imf_product products[IMF_PRODUCT_COUNT];
     imf_band_maker bands;
@@ -44,6 +45,11 @@ imf_status imf_radar_sinks_begin(imf_radar_job *job, imf_error *error);
 imf_status imf_radar_sinks_take(imf_radar_job *job, const imf_formed_piece *piece,
                                 imf_error *error);
 imf_status imf_radar_sinks_finish(imf_radar_job *job, imf_status status, imf_error *error);
+
+/* Quick trials of what the options say of plain arrays. They warn if the other --sign focuses
+ * clearly better, and if a scan's pulses seem to be channels. */
+imf_status imf_try_other_sign(imf_radar_job *job, imf_error *error);
+imf_status imf_look_for_channels(imf_radar_job *job, imf_error *error);
 
 /* --verify, once the image is formed and focused; see verify/verify.h. It does nothing without the
  * option. */
