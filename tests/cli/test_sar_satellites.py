@@ -47,7 +47,9 @@ def test_an_array_behind_a_link_to_another_file(sar, tmp_path):
 def test_a_nisar_file_needs_no_options(sar, tmp_path, side, early):
     granule = Granule(side, early, beam=0.003)
     granule.write(tmp_path / "in.h5", {"A/HH": granule.echoes([granule.site])})
-    formed = sar("in.h5")
+    formed = sar("in.h5", "-o", "out.png", "-o", "out.tif")
+    magnitudes = tifffile.imread(tmp_path / "out.tif")
+    assert magnitudes.max() == pytest.approx(np.abs(formed.image).max())
     assert formed.report["squint_degrees"] == pytest.approx(np.degrees(granule.squint), abs=0.02)
     assert not formed.warnings and formed.grid["origin"]["surface"] == "ellipsoid"
     x, y = formed.peak()

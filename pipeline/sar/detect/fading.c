@@ -79,14 +79,15 @@ void imf_fade_strip_ends(const imf_strip *strip, const imf_product *products, im
         return;
     const imf_product *product = &products[kind];
     const size_t width = product->axes[0].count, height = product->axes[1].count;
+    const imf_axis *whole = products[IMF_COMPLEX_VALUES].axes;
     const size_t looks[2] = {(size_t)product->looks[0], (size_t)product->looks[1]};
 #pragma omp parallel for num_threads(threads) schedule(dynamic, 4)
     for (size_t i = 0; i < rows; i++) {
         const size_t layer = (first_row + i) / height,
                      y = (first_row + i) % height * looks[1] + looks[1] / 2;
-        const row_view row = {
-            strip, (layer * strip->grid->y.count + y) * strip->grid->x.count + looks[0] / 2,
-            looks[0], kind == IMF_LEVELS, (char *)data + i * imf_product_row_bytes(products, kind)};
+        const row_view row = {strip, (layer * whole[1].count + y) * whole[0].count + looks[0] / 2,
+                              looks[0], kind == IMF_LEVELS,
+                              (char *)data + i * imf_product_row_bytes(products, kind)};
         fade_row(&row, width);
     }
 }
