@@ -192,6 +192,8 @@ imf_status imf_libraw_describe(libraw_data_t *raw, imf_libraw_facts *facts, imf_
     info->white = white_of(raw, &facts->storage);
     info->orientation = orientation_of_flip[raw->sizes.flip & 7];
     read_colour(raw, info);
+    facts->balance_is_lost =
+        raw->color.cam_mul[0] == -1 && strcmp(info->colour.preset, "automatic") != 0;
     read_capture(raw, &info->capture);
     /* Nikon records no such level: LibRaw's is a guess, 7% below the maximum. */
     const bool recorded =
@@ -200,7 +202,7 @@ imf_status imf_libraw_describe(libraw_data_t *raw, imf_libraw_facts *facts, imf_
     const double aspect = raw->sizes.pixel_aspect; /* the shorter side of a pixel is kept */
     if (aspect > 0.1 && aspect < 10 && fabs(aspect - 1) > 0.005)
         info->framing = (imf_framing){fmax(aspect, 1), fmax(1 / aspect, 1)};
-    const char *name = libraw_unpack_function_name(raw);
+    const char *function = libraw_unpack_function_name(raw), *name = function ? function : "";
     snprintf(facts->unpacker, sizeof facts->unpacker, "LibRaw %.*s, %.*s",
              (int)strcspn(libraw_version(), "-"), libraw_version(), (int)strcspn(name, "("), name);
     return IMF_OK;

@@ -26,6 +26,8 @@ typedef struct {
 typedef struct {
     bool unknown;  /* after a failure: LibRaw does not know the format at all */
     bool unlisted; /* the camera is not among those that LibRaw knows */
+    /* The camera balanced each picture by itself, and did not record the result. */
+    bool balance_is_lost;
     imf_raw_info info;
     float saturation;  /* where the maker says that the sensor clips, if below white; else 0 */
     char unpacker[64]; /* LibRaw's version, and its name for the format */

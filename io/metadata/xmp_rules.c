@@ -70,13 +70,13 @@ static const char *const OF_FRAME[] = {"*:Regions", "*:RegionInfo", "*:ImageRegi
 
 /* Names without their prefix, at any depth. A height above the take-off point tells no place. */
 static const char *const PLACE_WORDS[] = {
-    "*gps*",       "*gnss*",       "rtk*",         "*latitude*",
-    "*longitude*", "*longtitude*", "altitude*",    "absolute*altitude",
-    "*location*",  "city",         "state",        "*province*",
-    "*country*",   "worldregion",  "*address*",    "ciadr*",
-    "geo*",        "place*",       "*coordinates", "lat",
-    "lon",         "lng",          "long",         "alt",
-    NULL};
+    "*gps*",          "*gnss*",       "rtk*",      "*latitude*",
+    "*longitude*",    "*longtitude*", "altitude*", "absolute*altitude",
+    "*location*",     "city",         "state",     "*province*",
+    "*country*",      "worldregion",  "*address*", "*postal*",
+    "licensorregion", "ciadr*",       "geo*",      "place*",
+    "*coordinates",   "lat",          "lon",       "lng",
+    "long",           "alt",          NULL};
 static const char *const PLACE_ENDINGS[] = {"*Lat", "*Lon", "*Lng", "*Alt", "*City", NULL};
 
 static bool tells_place(const char *path) {

@@ -65,11 +65,12 @@ typedef struct {
     imf_batch_summary summary;
     imf_file_report **files; /* in sorted input order */
     size_t file_count;
-    imf_strings notes;    /* about the whole run, such as why `auto` chose as it did */
-    imf_strings warnings; /* those of the notes that the caller has heard */
-    json_t *options;      /* NULL, or an object with the fields "options" and "defaults" */
-    json_t *ranks;        /* NULL, or an array that describes the processes of a team */
-    bool incomplete;      /* memory ran out while recording */
+    imf_strings notes;          /* about the whole run, such as why `auto` chose as it did */
+    imf_strings warnings;       /* those of the notes that the caller has heard */
+    json_t *options;            /* NULL, or an object with the fields "options" and "defaults" */
+    const void *options_source; /* the imform_options that they were taken from */
+    json_t *ranks;              /* NULL, or an array that describes the processes of a team */
+    bool incomplete;            /* memory ran out while recording */
 } imf_report;
 
 /* These return false, or NULL, if memory runs out. */

@@ -55,10 +55,14 @@ static imf_status check_and_place(imf_run *run) {
                                &run->error);
 }
 
-static void record_options(const imf_run *run) {
+/* `known` is NULL, or the same options' record, which it takes over. */
+static void record_options(const imf_run *run, json_t *known) {
     imf_report *report = &run->context->report;
-    report->options = json_pack("{s:o, s:o}", "options", imf_options_given_json(run->options),
-                                "defaults", imf_options_defaults_json(run->options));
+    report->options_source = run->options;
+    report->options = known
+                          ? known
+                          : json_pack("{s:o, s:o}", "options", imf_options_given_json(run->options),
+                                      "defaults", imf_options_defaults_json(run->options));
     report->incomplete |= !report->options;
 }
 
@@ -70,14 +74,16 @@ imf_status imf_run_begin(imf_run *run, imform_context *context, const imf_job *j
                         "the options were not created for the job \"%s\"", job->name);
     read_limits(run);
     imf_warn_of_idle_options(run);
-    record_options(run);
+    record_options(run, NULL);
     return check_and_place(run);
 }
 
 imf_status imf_run_begin_again(imf_run *run, imform_paths inputs) {
     const imf_run before = *run;
+    const imf_report *last = &before.context->report;
+    json_t *known = last->options_source == before.options ? json_incref(last->options) : NULL;
     reset(run, before.context, before.options, inputs);
-    record_options(run);
+    record_options(run, known);
     run->threads = before.threads;
     run->isa = before.isa;
     run->fuse = before.fuse;

@@ -73,6 +73,8 @@ def test_a_report_repeats_its_run(imform, tmp_path):
     report = json.loads((tmp_path / "r.json").read_text())
     assert report["options"] == {"wb": "auto", "neutral": True}
     assert report["defaults"]["demosaic"] == "balanced" and "wb" not in report["defaults"]
-    imform("raw", "a.dng", "-o", "b.tif", "--preset", "r.json")
+    gains = report["files"][0]["wb_gains"]
+    assert_allclose(gains, (2, 1, 1.25))
+    imform("raw", "a.dng", "-o", "b.tif", "--preset", "r.json", "--wb", ",".join(map(str, gains)))
     assert np.array_equal(tifffile.imread(tmp_path / "a.tif"), tifffile.imread(tmp_path / "b.tif"))
     imform("raw", "--save-preset", "r.json", "--overwrite", status=2)
