@@ -63,15 +63,16 @@ IMF_INLINE void imf_unit_set_segment(imf_unit *unit, int length, int segment) {
     unit->bins = IMF_MIN(bins, length - unit->first_bin);
 }
 
-/* Units that differ only in their segment follow each other. One may have no nodes. */
+/* Units that differ only in their segment follow each other, and then those that differ in their
+ * tile, which read the same sources. A unit may have no nodes. */
 IMF_INLINE imf_unit imf_unit_of(const imf_merge *merge, size_t index) {
     const imf_merged *target = &merge->target;
     const size_t segments = (size_t)imf_segment_count(target->shape.length);
     const int groups = imf_group_count(target->most_nodes);
-    const int group = (int)(index / segments % (size_t)groups);
+    const int group = (int)(index / segments / target->tile_count);
     const int each = IMF_DIV_UP(target->most_nodes, groups);
     imf_unit unit;
-    unit.tile = index / segments / (size_t)groups;
+    unit.tile = index / segments % target->tile_count;
     imf_unit_set_segment(&unit, target->shape.length, (int)(index % segments));
     const imf_interval all = imf_tile_nodes(target, unit.tile, &merge->pulses);
     unit.nodes.first = IMF_MIN(all.first + group * each, all.end);

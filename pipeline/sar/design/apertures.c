@@ -52,8 +52,7 @@ static double share_up_to(const imf_taper *taper, double place) {
     return integral / 2;
 }
 
-/* A cone belongs to a scan, whose pulses form no track: there any pulse that sees a point will do.
- */
+/* A cone belongs to a scan, whose pulses form no track with two ends. */
 double imf_recorded_share(const imf_echoes *echoes, const double at[3]) {
     if (!echoes->beams || (!echoes->dwell && echoes->beams[0].high == 1))
         return 1;
