@@ -44,9 +44,11 @@ imf_vector imf_grid_point(const imf_grid *grid, size_t index) {
     if (grid->voxels)
         return imf_vector_of(grid->voxels + 3 * index);
     const size_t layer = grid->x.count * grid->y.count, pixel = index % layer;
-    return (imf_vector){
+    imf_vector point = {
         {imf_axis_at(grid->x, pixel % grid->x.count), imf_axis_at(grid->y, pixel / grid->x.count),
          imf_axis_at(grid->z, index / layer) + (grid->heights ? grid->heights[pixel] : 0)}};
+    imf_grid_warp(grid, point.at);
+    return point;
 }
 
 static imf_grid list_of(const double *points, size_t count) {
@@ -105,12 +107,8 @@ static imf_status check_size(const imf_radar_setup *setup, const imform_options 
                         "a grid of %.0f x %.0f x %.0f points passes the limit of 2^28 along an "
                         "axis or of 2^36 in all; check the steps in --x, --y, --z and --pixel",
                         counts[0], counts[1], counts[2]);
-    const double each = imf_site_is_warped(&setup->collection.site) ? 3 * sizeof(double) : 0;
     return check_memory(
-        g,
-        counts[0] * counts[1] *
-            (counts[2] * each + (imf_option_given(options, "dem") ? sizeof(double) : 0)),
-        error);
+        g, imf_option_given(options, "dem") ? counts[0] * counts[1] * sizeof(double) : 0, error);
 }
 
 static imf_status lay_out_grid(imf_radar_setup *setup, imf_task *task, imf_error *error) {
@@ -143,21 +141,26 @@ static imf_status lay_out_grid(imf_radar_setup *setup, imf_task *task, imf_error
     return IMF_OK;
 }
 
-static imf_status place_points(imf_radar_setup *setup, int threads, imf_error *error) {
+static imf_status place_points(imf_radar_setup *setup, const imf_run *run, imf_error *error) {
     const imf_site *site = &setup->collection.site;
     setup->grid = setup->layout;
     if (!imf_site_is_warped(site))
         return IMF_OK;
+    setup->centre = imf_site_frame_from_image(site, setup->centre);
+    if (!setup->layout.voxels && imf_fit_warp(setup, imf_option_real(run->options, "accuracy"))) {
+        setup->grid.warp = &setup->warp;
+        return IMF_OK;
+    }
     const size_t count = imf_grid_points(&setup->layout);
+    IMF_TRY(check_memory(&setup->layout, (double)count * 3 * sizeof(double), error));
     setup->warped = calloc(count, 3 * sizeof *setup->warped);
     if (!setup->warped)
         return IMF_FAIL_MEMORY(error);
-#pragma omp parallel for num_threads(threads)
+#pragma omp parallel for num_threads(run->threads)
     for (size_t i = 0; i < count; i++)
         imf_vector_store(setup->warped + 3 * i,
                          imf_site_frame_from_image(site, imf_grid_point(&setup->layout, i)));
     setup->grid = list_of(setup->warped, count);
-    setup->centre = imf_site_frame_from_image(site, setup->centre);
     return IMF_OK;
 }
 
@@ -180,7 +183,7 @@ imf_status imf_radar_setup_open(imf_radar_setup *setup, imf_task *task, imform_p
     IMF_TRY(imf_choose_beam(setup, task, error));
     IMF_TRY(imf_option_given(run->options, "voxels") ? lay_out_voxels(setup, task, error)
                                                      : lay_out_grid(setup, task, error));
-    IMF_TRY(place_points(setup, run->threads, error));
+    IMF_TRY(place_points(setup, run, error));
     if (setup->collection.traces.rate != 0) {
         IMF_TRY(imf_pad_traces(&setup->collection, &setup->grid, error));
         imf_aperture_measure(&setup->aperture, &setup->collection);

@@ -27,8 +27,10 @@ typedef struct {
     bool automatic[3];   /* the extent along each axis followed from the data */
     bool automatic_step; /* and so did the step along x and y */
     /* The same points in the same order, in the pulses' frame. It differs from `layout` only if the
-     * image is warped, as one that follows the ellipsoid is: then it lists every point. */
+     * image is warped, as one that follows the ellipsoid is: then it has `warp`, or if that is too
+     * coarse for the accuracy, lists every point. */
     imf_grid grid;
+    imf_scene_warp warp;
     imf_vector centre; /* of the points, in the pulses' frame */
     bool pulses_tapered;
     double *heights, *voxels, *warped; /* what the grids point to */

@@ -34,6 +34,8 @@ imf_status imf_set_beams(imf_radar_setup *setup, imf_task *task, imf_box box, im
 void imf_choose_steps(imf_radar_setup *setup, const imform_options *options,
                       const imf_axis_request axes[3]);
 imf_status imf_set_heights(imf_radar_setup *setup, imf_task *task, imf_error *error);
+/* Sets setup->warp for a regular layout, and returns whether it keeps the accuracy. */
+bool imf_fit_warp(imf_radar_setup *setup, double accuracy_db);
 void imf_check_grid(const imf_radar_setup *setup, imf_task *task);
 imf_status imf_set_windows(imf_radar_setup *setup, const imform_options *options, imf_error *error);
 
