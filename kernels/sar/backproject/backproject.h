@@ -35,10 +35,12 @@ typedef enum {
 } imf_lookup;
 
 enum {
-    IMF_PLANE_WIDTH = 64,      /* pixels of a tile of the plane model */
-    IMF_PLANE_CPU_ROWS = 32,   /* its sums then take half of the first-level cache */
-    IMF_PLANE_GPU_ROWS = 64,   /* on the GPU, also where the grid has fewer */
-    IMF_PLANE_PATCH_SIDE = 4,  /* the CPU rounds a tile's sides up to multiples of this */
+    IMF_PLANE_WIDTH = 64,     /* pixels of a tile of the plane model */
+    IMF_PLANE_CPU_ROWS = 32,  /* its sums then take half of the first-level cache */
+    IMF_PLANE_GPU_ROWS = 64,  /* on the GPU, also where the grid has fewer */
+    IMF_PLANE_PATCH_SIDE = 4, /* the CPU rounds a tile's sides up to multiples of this */
+    IMF_AVX2_PATCH_BINS = 8,  /* that a patch may span in the CPU's staged loop */
+    IMF_AVX512_PATCH_BINS = 32,
     IMF_TILE_POINTS = 1024,    /* the most in a tile of the other models */
     IMF_PATCH_POINTS = 8,      /* neighbours that share one access to the GPU's shared memory */
     IMF_PLANE_GPU_BINS = 2048, /* 16-byte entries of shared memory for the bins under a tile */

@@ -118,6 +118,22 @@ IMF_INLINE imf_plane_model imf_plane_model_of(const imf_backprojection *constant
     return model;
 }
 
+/* How far positions in the tile leave the linear part of their model, in bins, and a little more.
+ */
+IMF_INLINE float imf_position_bend(const imf_plane_model *model, const imf_tile *tile) {
+    const float i = tile->middle[0], j = tile->middle[1], *p = model->position;
+    return i * i * (fabsf(p[2]) + i * fabsf(p[3]) + j * fabsf(p[6])) +
+           j * (i * fabsf(p[5]) + j * (fabsf(p[7]) + i * fabsf(p[8]))) + 0.01f;
+}
+
+/* The bins that a window needs to hold any patch of the tile, if it is placed by that linear part.
+ */
+IMF_INLINE float imf_patch_bins(const imf_plane_model *model, const imf_tile *tile, int width,
+                                int height) {
+    return fabsf(model->position[1]) * (float)(width - 1) +
+           fabsf(model->position[4]) * (float)(height - 1) + 2 * imf_position_bend(model, tile) + 2;
+}
+
 /* The split model's slopes have so few bits that float32 holds their multiples and sums exactly.
  * What they leave over is small, and so is its rounding. */
 typedef struct __attribute__((aligned(16))) {

@@ -67,7 +67,7 @@ IMF_INLINE imf_model_loss imf_model_loss_of(imf_range_model model, const imf_til
 IMF_INLINE float imf_pair_error(const imf_backprojection *constants, imf_range_model model,
                                 const imf_tile *tile, const imf_chart *chart, const imf_pair *pair,
                                 float drift) {
-    const float distance = fminf((float)pair->legs[0].length, (float)pair->legs[1].length);
+    const float distance = IMF_MIN((float)pair->legs[0].length, (float)pair->legs[1].length);
     const float radius = tile->radius, turn = (float)(2 * IMF_PI), unit_rounding = 0x1p-24f;
     if (!(radius < distance / 2))
         return INFINITY;
@@ -126,7 +126,8 @@ IMF_INLINE imf_pair_kind imf_pair_window(const imf_backprojection *constants, co
     pair->fraction = position - centre;
     const float near_end = (float)pair->fraction - (nearer + drift) * bins_per_m;
     const float far_end = (float)pair->fraction + (farther + drift) * bins_per_m;
-    const float low = fminf(near_end, far_end) - margin, high = fmaxf(near_end, far_end) + margin;
+    const float low = IMF_MIN(near_end, far_end) - margin,
+                high = IMF_MAX(near_end, far_end) + margin;
     if (!constants->periodic) {
         const float first = (float)-centre, last = (float)(constants->bins - 1 - centre);
         const float room = (float)(constants->max_range - range);
@@ -200,7 +201,7 @@ IMF_INLINE void imf_pair_find(const imf_backprojection *constants, imf_range_mod
     if (!look->limited)
         return;
     /* One is an error of phase and the other of size, so their energies add. */
-    const float left = sqrtf(fmaxf(constants->budget * constants->budget - error * error, 0));
+    const float left = sqrtf(IMF_MAX(constants->budget * constants->budget - error * error, 0));
     pair->weighting = imf_choose_weighting(&pair->weights, apertures, look, bounds, chart, left);
     /* An empty pair still counts towards the coverage, point by point unless that is even. */
     if (pair->weighting == IMF_WEIGHTS_EXACT ||

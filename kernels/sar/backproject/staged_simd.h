@@ -7,7 +7,12 @@
 #include "kernels/sar/backproject/tile_simd.h"
 
 /* The most bins that a patch may span. Without a fast permutation the loop is not used. */
-enum { WIDEST_WINDOW = IMF_LANES == 16 ? 32 : IMF_LANES == 8 ? 8 : 0, FIXED_ONE = 1 << 16 };
+enum {
+    WIDEST_WINDOW = IMF_LANES == 16 ? IMF_AVX512_PATCH_BINS
+    : IMF_LANES == 8                ? IMF_AVX2_PATCH_BINS
+                                    : 0,
+    FIXED_ONE = 1 << 16
+};
 
 /* The first bin of each patch's window, in fixed point: a line in the patch's column and row. */
 typedef struct {
@@ -16,18 +21,16 @@ typedef struct {
     const float *rounders; /* ROUNDER less each staged bin, counted from the centre bin */
 } window_line;
 
-/* `first_bin` is the first staged bin, counted from the centre bin as `position` is. */
-IMF_INLINE window_line window_line_of(const tile_work *work, const float position[IMF_CUBIC_TERMS],
+/* `first_bin` is the first staged bin, counted from the centre bin as positions are. */
+IMF_INLINE window_line window_line_of(const tile_work *work, const imf_plane_model *model,
                                       int first_bin) {
     const patch_layout *patches = &work->patches;
-    const float i = work->tile->middle[0], j = work->tile->middle[1], *p = position;
-    const float curved = i * i * (fabsf(p[2]) + i * fabsf(p[3]) + j * fabsf(p[6])) +
-                         j * (i * fabsf(p[5]) + j * (fabsf(p[7]) + i * fabsf(p[8]))) + 0.01f;
+    const float i = work->tile->middle[0], j = work->tile->middle[1], *p = model->position;
     const float across = p[1] * (float)(patches->width - 1);
     const float down = p[4] * (float)(patches->height - 1);
-    const float lowest =
-        p[0] - i * p[1] - j * p[4] + IMF_MIN(across, 0) + IMF_MIN(down, 0) - curved;
-    const float width = fabsf(across) + fabsf(down) + 2 * curved + 2;
+    const float lowest = p[0] - i * p[1] - j * p[4] + IMF_MIN(across, 0) + IMF_MIN(down, 0) -
+                         imf_position_bend(model, work->tile);
+    const float width = imf_patch_bins(model, work->tile, patches->width, patches->height);
     if (!(width < WIDEST_WINDOW + 1))
         return (window_line){.width = WIDEST_WINDOW + 1};
     return (window_line){(int)((lowest - (float)first_bin) * FIXED_ONE),
@@ -180,7 +183,7 @@ static bool add_staged(tile_work *work, const imf_pair *pair, imf_plane_model mo
         pair->count > MOST_STAGED_BINS - WIDEST_WINDOW || first + pair->count > constants->bins ||
         (size_t)first + (size_t)pair->count + IMF_LANES + 2 > profile->readable)
         return false;
-    const window_line line = window_line_of(work, model.position, pair->lowest);
+    const window_line line = window_line_of(work, &model, pair->lowest);
     if (line.width > WIDEST_WINDOW)
         return false;
     model.position[0] -= 0.5f; /* so that rounding finds the bin below */

@@ -130,8 +130,8 @@ IMF_INLINE imf_clearance imf_clearance_of(const imf_apertures *apertures, const 
                                           float place, float swing) {
     const bool has_low = apertures->dwells || beam->low > -1;
     const bool has_high = apertures->dwells || beam->high < 1;
-    const imf_clearance clearance = {
-        fabsf(place) - swing - 1, 1 - swing - fmaxf(has_low ? -place : -1, has_high ? place : -1)};
+    const float below = has_low ? -place : -1, above = has_high ? place : -1;
+    const imf_clearance clearance = {fabsf(place) - swing - 1, 1 - swing - IMF_MAX(below, above)};
     return clearance;
 }
 

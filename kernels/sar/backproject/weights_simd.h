@@ -4,12 +4,17 @@
 
 #include "kernels/sar/backproject/tile_simd.h"
 
-/* A point's weight, without the pulse's own. */
-static double weigh_slot_exactly(const tile_work *work, const imf_look *look, int slot) {
+static __attribute__((noinline, cold)) void settle_doubts(tile_work *work, const imf_look *look,
+                                                          int vector, const vint *doubted) {
     const imf_apertures *apertures = &work->constants->apertures;
-    double at[3];
-    imf_cell_point(work->constants, work->tile, cell_in(work, slot), at);
-    return imf_weigh_exactly(apertures, look, imf_times_at(apertures, at), at);
+    for (int lane = 0; lane < IMF_LANES; lane++) {
+        if (!(*doubted)[lane])
+            continue;
+        double at[3];
+        imf_cell_point(work->constants, work->tile, cell_in(work, vector * IMF_LANES + lane), at);
+        work->weights[vector][lane] =
+            (float)imf_weigh_exactly(apertures, look, imf_times_at(apertures, at), at);
+    }
 }
 
 IMF_INLINE bool any_lane(vint mask) {
@@ -22,20 +27,30 @@ IMF_INLINE bool any_lane(vint mask) {
 #endif
 }
 
-static void weigh_pointwise(tile_work *work, const imf_look *look, imf_weight_model model) {
-    const bool tapered = work->constants->apertures.taper.count > 1;
+/* Where 1 is added to less than 0.01, a series gives the reciprocal root to the last bit. */
+IMF_INLINE vfloat inverse_root(vfloat radicand, bool near_one) {
+    const vfloat more = radicand - 1.0f;
+    return near_one ? 1.0f + more * (-0.5f + more * (0.375f - more * 0.3125f))
+                    : 1.0f / vf_sqrt(radicand);
+}
+
+IMF_INLINE void weigh_pointwise_by(tile_work *work, const imf_look *look, imf_weight_model model,
+                                   bool tapered) {
+    const imf_tile *tile = work->tile;
+    float most_added = model.square * tile->radius * tile->radius;
+    for (int axis = 0; axis < 3; axis++)
+        most_added += fabsf(model.growth[axis]) * tile->half[axis];
     for (int vector = 0; vector < work->vectors; vector++) {
         const offset_vector at = work->offsets[vector];
-        const vfloat root = vf_sqrt(IMF_WEIGHT_RADICAND(model, at.x, at.y, at.z, at.n));
-        const vfloat change = IMF_WEIGHT_CHANGE(model, at.x, at.y, at.z, 1.0f / root);
+        const vfloat inverse =
+            inverse_root(IMF_WEIGHT_RADICAND(model, at.x, at.y, at.z, at.n), most_added < 0.01f);
+        const vfloat change = IMF_WEIGHT_CHANGE(model, at.x, at.y, at.z, inverse);
         const vfloat size = vf_abs(model.place + change);
         const vint doubted = (size > model.inside) & (size < model.outside);
         work->weights[vector] = vf_select(size > model.inside, vf_splat(0),
                                           tapered ? IMF_TAPER_AT(model, change) : vf_splat(1));
-        for (int lane = 0; lane < IMF_LANES && any_lane(doubted); lane++)
-            if (doubted[lane])
-                work->weights[vector][lane] =
-                    (float)weigh_slot_exactly(work, look, vector * IMF_LANES + lane);
+        if (__builtin_expect(any_lane(doubted), false))
+            settle_doubts(work, look, vector, &doubted);
     }
 }
 
@@ -53,8 +68,10 @@ static void weigh_smoothly(tile_work *work, imf_weight_model model) {
 static void weigh_points(tile_work *work, const imf_look *look, const imf_pair *pair) {
     if (pair->weighting == IMF_WEIGHTS_SMOOTH)
         weigh_smoothly(work, pair->weights);
+    else if (work->constants->apertures.taper.count > 1)
+        weigh_pointwise_by(work, look, pair->weights, true);
     else
-        weigh_pointwise(work, look, pair->weights);
+        weigh_pointwise_by(work, look, pair->weights, false);
     if (!work->has_run_coverage)
         memset(work->run_coverage, 0, (size_t)work->vectors * sizeof(vfloat));
     work->has_run_coverage = true;

@@ -1,10 +1,10 @@
 #include "pipeline/sar/design/survey.h"
 
-#include "kernels/sar/backproject/pair.h"
+#include "kernels/sar/backproject/models.h"
 
 enum { TRIES_A_PAIR = 24 };
 
-/* Nanoseconds, as measured on one Zen 4 core with AVX2 and on an H100. */
+/* Nanoseconds, as measured on one Zen 3 core and on an H100. Those of weighting are estimates. */
 typedef struct {
     double point[IMF_MODEL_COUNT];   /* with a linear look-up */
     double lookup[IMF_LOOKUP_COUNT]; /* more for each point */
@@ -98,15 +98,22 @@ static double bank_conflict_ns(const imf_design *design, const imf_tile *tile, i
 }
 
 /* Whether the CPU's patches span few enough bins for its staged loop. */
-static bool is_staged(const imf_design *design, const imf_tile *tile, int bins) {
+static bool is_staged(const imf_design *design, const imf_tile *tile, const imf_chart *chart,
+                      const imf_pair *pair) {
     const imf_backprojection *constants = &design->backprojection;
-    const bool wide = design->request.isa == IMF_ISA_AVX512;
-    const double spread = (wide ? 3.0 : 1.8) * bins / (tile->middle[0] + tile->middle[1]) / 2 * 1.2;
-    return constants->model <= IMF_MODEL_FINE_PLANE && !constants->fine_sine &&
-           (wide ? spread < 31 : design->request.isa == IMF_ISA_AVX2 && spread < 7);
+    if (constants->model > IMF_MODEL_FINE_PLANE || constants->fine_sine ||
+        design->request.isa == IMF_ISA_BASELINE)
+        return false;
+    const imf_plane_model model =
+        imf_plane_model_of(constants, IMF_MODEL_PLANE, pair, tile, chart, 1);
+    if (design->request.isa == IMF_ISA_AVX512)
+        return imf_patch_bins(&model, tile, 4, 4) < IMF_AVX512_PATCH_BINS + 1;
+    return fminf(imf_patch_bins(&model, tile, 4, 2), imf_patch_bins(&model, tile, 2, 4)) <
+           IMF_AVX2_PATCH_BINS + 1;
 }
 
-static double pair_ns(const imf_design *design, const imf_tile *tile, const imf_pair *pair) {
+static double pair_ns(const imf_design *design, const imf_tile *tile, const imf_chart *chart,
+                      const imf_pair *pair) {
     const imf_backprojection *constants = &design->backprojection;
     const bool on_gpu = design->request.backproject_device == IMF_GPU;
     const costs *cost = &COSTS[design->request.backproject_device];
@@ -126,7 +133,7 @@ static double pair_ns(const imf_design *design, const imf_tile *tile, const imf_
         each += bank_conflict_ns(design, tile, pair->count);
     } else if (design->tiling.plane) {
         points = 2.0 * tile->middle[0] * (2 * tile->middle[1] + 3); /* a column has its set-up */
-        if (is_staged(design, tile, pair->count))
+        if (is_staged(design, tile, chart, pair))
             each = STAGED_NS[constants->lookup] + cost->point[constants->model] -
                    cost->point[IMF_MODEL_PLANE];
     }
@@ -149,7 +156,7 @@ imf_prediction imf_survey(const imf_design *design, const imf_tile_sample *sampl
             look.limited = false;
             imf_pair_find(constants, constants->model, tile, chart, &look, &pair);
         }
-        ns += pair_ns(design, tile, &pair);
+        ns += pair_ns(design, tile, chart, &pair);
         exact += pair.kind == IMF_PAIR_EXACT;
         working += pair.kind >= IMF_PAIR_FAST;
     }

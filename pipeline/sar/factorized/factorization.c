@@ -196,6 +196,9 @@ static imf_status plan_along_track(imf_planner *self, imf_error *error) {
     factors->bistatic_nodes = !self->track.one_antenna;
     self->probes = imf_probes_of(constants, &self->track, &factors->tree,
                                  (double)constants->centre_sample / constants->bins);
+    const bool simpler = constants->model == IMF_MODEL_LEGS && self->track.one_antenna &&
+                         imf_series_suits_leaves(&self->probes);
+    factors->node_model = simpler ? IMF_MODEL_SERIES : constants->model;
     self->unambiguous_ratio = imf_unambiguous_ratio(&self->probes);
     for (int depth = 0; depth < IMF_MOST_LEVELS; depth++) {
         self->fastest[depth] =

@@ -42,6 +42,7 @@ typedef struct imf_factorization {
     imf_tile_tree tree;
     imf_level_stack stack;
     bool bistatic_nodes;
+    imf_range_model node_model; /* with which the CPU backprojects the leaves' nodes */
     double accuracy_db, direct_ns;
 } imf_factorization;
 

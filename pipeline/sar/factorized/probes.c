@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "kernels/sar/backproject/pair.h"
 #include "kernels/sar/backproject/textbook.h"
-#include "kernels/sar/backproject/weights.h"
 #include "kernels/sar/merge/link.h"
 
 enum { LATTICE = 17, PLACES = 33, STRATA = 12, SAMPLED_PULSES = 2 * STRATA };
@@ -432,4 +432,20 @@ double imf_leaf_taper_error(const imf_probes *probes) {
                                  4 * bounds.doubt);
     }
     return worst;
+}
+
+bool imf_series_suits_leaves(const imf_probes *probes) {
+    const imf_tile *whole = &probes->tree->whole, *leaf = &probes->tree->layers[0].largest;
+    const imf_look look = middle_look(probes);
+    double nearest = INFINITY;
+    for (int place = 0; place < PLACES; place++) {
+        const imf_pulse node =
+            imf_track_at(probes->track, probes->track->length * place / (PLACES - 1));
+        nearest = fmin(nearest, imf_leg_to(node.tx, whole->centre).length - whole->radius);
+    }
+    const imf_pair pair = {.legs = {{nearest}, {nearest}},
+                           .turns_per_m = look.turns_per_m,
+                           .bins_per_m = look.bins_per_m};
+    return imf_pair_error(probes->constants, IMF_MODEL_SERIES, leaf, &(imf_chart){0}, &pair, 0) <=
+           probes->constants->budget;
 }

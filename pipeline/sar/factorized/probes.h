@@ -48,6 +48,8 @@ typedef struct {
  * sample of pulses and the two ends of the band. */
 double imf_merge_error(const imf_probes *probes, const imf_tile *box, const imf_merge_trial *trial,
                        int threads);
+/* Whether the series model holds for the leaves and nodes with one antenna. */
+bool imf_series_suits_leaves(const imf_probes *probes);
 /* The error of the float32 model with which the GPU tapers a leaf's nodes. */
 double imf_leaf_taper_error(const imf_probes *probes);
 

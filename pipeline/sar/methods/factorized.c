@@ -95,6 +95,7 @@ static imf_status begin(imf_pass_state *state, imf_error *error) {
         self->merges[depth] = (imf_merge){state->projector.constants, taps};
         IMF_TRY(place_level(self, depth, error));
     }
+    self->merges[0].constants.model = self->factors->node_model;
     return IMF_OK;
 }
 

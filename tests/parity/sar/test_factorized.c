@@ -27,6 +27,7 @@ typedef struct {
     bool dwells;
     taper_kind taper;
     double warp_radius;
+    double baseline; /* by which the receiver is ahead */
 } flight;
 
 typedef struct {
@@ -63,6 +64,8 @@ static imf_pulse fly(const flight *how, size_t index, random_source *random) {
                          how->jitter * random_between(random, -1, 1);
         pulse.rx[axis] = how->bistatic ? how->distance * (0.3 + 0.1 * axis) : pulse.tx[axis];
     }
+    pulse.rx[0] -= how->baseline * sin(how->heading);
+    pulse.rx[1] += how->baseline * cos(how->heading);
     pulse.ref = (norm_of(pulse.tx, origin) + norm_of(pulse.rx, origin)) / 2;
     if (how->gaps && (index < 3 || index % 7 == 0 || index / 40 == 3))
         pulse = (imf_pulse){.f0 = pulse.f0, .df = pulse.df};
@@ -250,6 +253,7 @@ static const flight FLIGHTS[] = {
     {"bistatic", 130, 90, 401, 48, 4e3, X_BAND, 0.4, 0.08, .bistatic = true},
     {"circle", 140, 130, 1009, 32, 300, 0.1, 4e8, 3e8, 0, 2 * IMF_PI},
     {"near", 130, 130, 701, 48, 30, 0.1, 6e9, 8e8, 1, 0.2, .straight = true, .chirped = true},
+    {"satellite", 140, 130, 401, 32, 7e5, X_BAND, 2, 0.04, .hills = 3, .baseline = 35},
     {"curved ground", 150, 140, 401, 32, 2e4, X_BAND, 1, 0.04, .hills = 2, .warp_radius = 1e4},
     {"beam", 60, 420, 901, 32, 2e3, X_BAND, 0, 0.08, .straight = true, .fewest_levels = 2,
      .seen = 0.5},
@@ -377,6 +381,7 @@ static flight random_flight(random_source *random) {
     how.dwells = random_integer(random, 0, 1);
     how.taper = (taper_kind)random_integer(random, 0, TAPER_KIND_COUNT - 1);
     how.warp_radius = sometimes(random) * how.pixel * decades(random, 1e4, 1e7);
+    how.baseline = how.coupled ? 0 : sometimes(random) * how.distance * decades(random, 1e-6, 1e-2);
     return how;
 }
 
