@@ -268,7 +268,7 @@ def test_the_window_covers_the_band_rather_than_the_padding(sar, write):
     sar(write({"VV": (pvp, samples)}), *GRID).assert_targets()
 
 
-def test_a_surface_at_a_height_above_the_ellipsoid(sar, write, tmp_path, device):
+def test_a_surface_at_a_height_above_the_ellipsoid(imform, sar, write, tmp_path, device):
     turn = np.array([[0.6 / 6.355e6, 0.8 / 5.3e6], [0.8 / 6.355e6, -0.6 / 5.3e6]])[::-1]
     targets = [((3000 + x, 2000 + y, 0), value) for (x, y, _), value in TARGETS]
 
@@ -282,6 +282,10 @@ def test_a_surface_at_a_height_above_the_ellipsoid(sar, write, tmp_path, device)
     formed = sar(name, *grid)
     formed.assert_targets(targets)
     sar(name, *grid, "--method", "factorized").assert_targets(targets)
+    assert "a cubic" in imform("sar", name, *grid, "--explain").stdout
+    assert "x 1 x 1 points" in imform("sar", name, *grid, "--accuracy", 120, "--explain").stdout
+    listed, fitted = (sar(name, *grid, "--accuracy", accuracy).image for accuracy in (120, 80))
+    assert np.linalg.norm(fitted - listed) < 1e-4 * np.linalg.norm(listed)
 
 
 def squinted(chirp_rate):

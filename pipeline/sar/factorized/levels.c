@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "kernels/sar/merge/link.h"
 #include "pipeline/sar/factorized/taps.h"
+#include "pipeline/sar/factorized/trial.h"
 
 enum { MOST_PROFILE_BINS = 1 << 20 };
 

@@ -21,6 +21,18 @@ typedef struct {
 imf_probes imf_probes_of(const imf_backprojection *constants, const imf_track *track,
                          const imf_tile_tree *tree, double band_edge);
 
+/* The corners of a tile, and its centre after them. */
+typedef struct {
+    double at[9][3];
+    int count;
+} imf_corners;
+
+/* Of a tile of the size of `box` that holds a probe. */
+imf_corners imf_corners_at(const imf_probes *probes, int probe, const imf_tile *box);
+/* The place of a pulse or a node in a point's own aperture. */
+double imf_probe_place(const imf_probes *probes, const imf_pulse *pulse, const imf_beam *beam,
+                       const double at[3]);
+
 /* The most cycles a metre of track by which a point's phase moves against that of its tile's
  * centre, for tiles no larger than `box`. A taper's first harmonic counts too. */
 double imf_fastest_phase(const imf_probes *probes, const imf_tile *box);
@@ -35,19 +47,6 @@ double imf_range_reach(const imf_probes *probes, int depth, const imf_node_run *
 /* The same for one node in the middle of the grid and of its aperture. */
 double imf_usual_range_reach(const imf_probes *probes, int depth);
 
-/* A merge of sources into nodes. */
-typedef struct {
-    const imf_merge_taps *taps;
-    const imf_pulse_run *sources;
-    const imf_guide *guides;
-    const imf_node_run *run;
-    const imf_node_profile *shape;
-} imf_merge_trial;
-
-/* Its relative error along the track, at the worst corner of a tile, as the root mean square over a
- * sample of pulses and the two ends of the band. */
-double imf_merge_error(const imf_probes *probes, const imf_tile *box, const imf_merge_trial *trial,
-                       int threads);
 /* Whether the series model holds for the leaves and nodes with one antenna. */
 bool imf_series_suits_leaves(const imf_probes *probes);
 /* The error of the float32 model with which the GPU tapers a leaf's nodes. */
