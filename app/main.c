@@ -79,7 +79,11 @@ static int run_command(const command *chosen, invocation *call) {
     terminal_attach(&screen, call->context, quiet);
     imform_status status = chosen->run(call);
     terminal_clear_bar(&screen);
-    fputs(imform_context_text(call->context, IMFORM_TEXT_RESULT), stdout);
+    const bool pictures_on_stdout = chosen == &command_raw && call->outputs.count > 0 &&
+                                    strcmp(call->outputs.items[0], "-") == 0 &&
+                                    !flag_is_set(call, "explain");
+    fputs(imform_context_text(call->context, IMFORM_TEXT_RESULT),
+          pictures_on_stdout ? stderr : stdout);
     if (!terminal_flush_output())
         return exit_status(chosen, IMFORM_ERROR_INPUT, false);
     if (shows_table && (status == IMFORM_OK || status == IMFORM_ERROR_INPUT))

@@ -157,8 +157,8 @@ static imf_status read_metadata(imf_dng *dng, const imf_tiff_ifd *first, const i
     return imf_dng_read_gain_table(first, raw, warnings, &dng->opcodes.opcodes.gain_table, error);
 }
 
-imf_status imf_dng_open(imf_dng *dng, const imf_file *file, const imf_warnings *warnings,
-                        imf_error *error) {
+imf_status imf_dng_open(imf_dng *dng, const imf_file *file, int64_t frame,
+                        const imf_warnings *warnings, imf_error *error) {
     *dng = (imf_dng){.file = file};
     imf_tiff tiff;
     if (!imf_tiff_begin(&tiff, file, 0))
@@ -167,9 +167,9 @@ imf_status imf_dng_open(imf_dng *dng, const imf_file *file, const imf_warnings *
     imf_tiff_read_ifd(&tiff, tiff.first, &first);
     IMF_TRY(find_main_picture(&tiff, &raw, error));
     tiff.status = IMF_OK; /* a damaged preview does no harm */
+    IMF_TRY(imf_dng_choose_frame(dng, frame, &first, &raw, error));
     share_tags(&first, &raw);
     warn_of_version(&first, warnings);
-    imf_tiff_warn_of_frames(&raw, warnings);
     const imf_status status = read_metadata(dng, &first, &raw, warnings, error);
     IMF_TRY(imf_tiff_outcome(&tiff, error)); /* a tag that could not be read is the real cause */
     return status;

@@ -36,6 +36,7 @@ typedef struct {
     const imf_file *file;
     imf_raw_info info;
     bool needs_libraw; /* its samples are in a rare kind of JPEG */
+    int64_t frames;    /* in the file, if the first was opened */
     imf_dng_layout layout;
     imf_dng_levels levels;
     imf_dng_opcodes opcodes;
@@ -43,9 +44,9 @@ typedef struct {
 } imf_dng;
 
 /* Reads the metadata and checks that the samples are all there. imf_dng_close must follow, even if
- * this fails. The file must last until then. */
-imf_status imf_dng_open(imf_dng *dng, const imf_file *file, const imf_warnings *warnings,
-                        imf_error *error);
+ * this fails. The file must last until then. A negative `frame` is the first, as 0 is. */
+imf_status imf_dng_open(imf_dng *dng, const imf_file *file, int64_t frame,
+                        const imf_warnings *warnings, imf_error *error);
 /* Decodes the active area straight into `samples`, blocks in parallel. */
 imf_status imf_dng_read(const imf_dng *dng, int threads, const imf_picture *samples,
                         imf_error *error);
@@ -56,6 +57,9 @@ void imf_dng_close(imf_dng *dng);
 
 /* ---- The steps of imf_dng_open ---- */
 
+/* Counts the frames that are like `raw`, and for a later one replaces both directories. */
+imf_status imf_dng_choose_frame(imf_dng *dng, int64_t frame, imf_tiff_ifd *first, imf_tiff_ifd *raw,
+                                imf_error *error);
 imf_status imf_dng_read_layout(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error);
 /* Needs the pattern; reads the opcodes too, since some of them change the levels. */
 imf_status imf_dng_read_levels(const imf_tiff_ifd *raw, imf_dng *dng, imf_error *error);

@@ -96,23 +96,6 @@ const imf_tiff_entry *imf_tiff_find(const imf_tiff_ifd *directory, int tag) {
     return NULL;
 }
 
-static bool agree(const imf_tiff_ifd *a, const imf_tiff_ifd *b, int tag) {
-    return imf_tiff_integer(a, tag, 0) == imf_tiff_integer(b, tag, 0);
-}
-
-void imf_tiff_warn_of_frames(const imf_tiff_ifd *frame, const imf_warnings *warnings) {
-    enum { PAGE = 2 }; /* the other bits mark previews, masks and the like */
-    imf_tiff tiff = *frame->tiff;
-    imf_tiff_ifd other;
-    int count = 0;
-    for (imf_tiff_walk walk = {0}; count < 2 && imf_tiff_walk_next(&walk, &tiff, &other);)
-        count += (imf_tiff_integer(&other, IMF_TAG_SUBFILE_TYPE, 0) & ~PAGE) == 0 &&
-                 agree(frame, &other, IMF_TAG_WIDTH) && agree(frame, &other, IMF_TAG_PHOTOMETRIC);
-    if (count > 1)
-        imf_warn(warnings, "it holds several frames, and only the first is developed; split it "
-                           "into single frames for the others");
-}
-
 void imf_tiff_inherit(imf_tiff_ifd *directory, const imf_tiff_ifd *other, int low, int high) {
     for (int i = 0; i < other->count && directory->count < IMF_TIFF_MAX_ENTRIES; i++) {
         const int tag = other->entries[i].tag;

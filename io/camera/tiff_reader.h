@@ -47,9 +47,6 @@ typedef struct {
 /* Returns false after the last. */
 bool imf_tiff_walk_next(imf_tiff_walk *walk, imf_tiff *tiff, imf_tiff_ifd *directory);
 
-/* Warns if the file holds further frames of the same kind as `frame`. */
-void imf_tiff_warn_of_frames(const imf_tiff_ifd *frame, const imf_warnings *warnings);
-
 /* Gives `directory` the tags from `low` to `high` that it lacks and `other` has. */
 void imf_tiff_inherit(imf_tiff_ifd *directory, const imf_tiff_ifd *other, int low, int high);
 

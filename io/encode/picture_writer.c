@@ -91,7 +91,9 @@ static imf_status start(imf_picture_writer *writer, const char *path, imf_error 
         return IMF_FAIL_MEMORY(error);
     IMF_TRY(imf_icc_build(format, &file->profile, error));
     const double start_s = omp_get_wtime();
-    IMF_TRY(imf_writer_open(&file->writer, path, file->encoding.replace, error));
+    file->writer.descriptor = file->encoding.descriptor;
+    if (path)
+        IMF_TRY(imf_writer_open(&file->writer, path, file->encoding.replace, error));
     count_disk_time(&file->encoding, start_s);
     return writer->codec->begin(file, error);
 }

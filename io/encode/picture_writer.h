@@ -27,12 +27,14 @@ typedef struct {
     const char *fingerprint;  /* a short ASCII text that tells what it was made from, or NULL */
     const imf_tiff_tag *tags; /* more for a TIFF's directory, such as GeoTIFF's */
     size_t tag_count;
+    int descriptor;  /* of an empty file, which stays the caller's */
     double *disk_ms; /* if not NULL, gains the time spent in the file system */
 } imf_encoding;
 
 typedef struct imf_picture_writer imf_picture_writer;
 
-/* What `encoding` points to must last until the writer is finished. */
+/* What `encoding` points to must last until the writer is finished. Without a `path`, the picture
+ * goes to the encoding's descriptor. */
 imf_status imf_picture_writer_open(imf_picture_writer **writer, const char *path,
                                    const imf_picture_format *format, const imf_encoding *encoding,
                                    imf_error *error);

@@ -117,6 +117,7 @@ static void write_order(const imf_batch *batch, imf_message *order) {
     IMF_MESSAGE_PUT(order, worklist->count);
     for (size_t i = 0; i < worklist->count; i++) {
         IMF_MESSAGE_PUT(order, worklist->files[i].weight);
+        IMF_MESSAGE_PUT(order, worklist->files[i].frame);
         imf_message_put_text(order, worklist->files[i].report->input);
         imf_message_put_text(order, worklist->files[i].report->output);
     }
@@ -148,6 +149,7 @@ static imf_status read_files(imf_run *run, imf_message *order, imf_listed_file *
     imf_task task;
     for (size_t i = 0; i < *count; i++) {
         IMF_MESSAGE_TAKE(order, (*files)[i].weight);
+        IMF_MESSAGE_TAKE(order, (*files)[i].frame);
         const char *input = imf_message_take_text(order), *output = imf_message_take_text(order);
         IMF_TRY(imf_task_add(&task, run, input, output, error));
         (*files)[i].report = task.report;
@@ -169,7 +171,7 @@ static imf_status obey(imf_run *run, imf_message *order, imf_listed_file **files
     if ((size_t)run->team->place->rank >= count)
         return IMF_OK;
     batch.devices = imf_device_choice_begin(run);
-    imf_worklist_begin(&batch.worklist, run, *files, count);
+    imf_worklist_begin(&batch.worklist, run, *files, count, false);
     run_shared(&shared);
     IMF_TRY(imf_worklist_end(&batch.worklist, error));
     return imf_device_choice_end(&batch.devices, error);

@@ -27,6 +27,11 @@ static imf_status choose_output(imform_plan *plan, imf_output_kind *kind, imf_er
     if (plan->run.inputs.count > 1 || plan->output.files.count > 1)
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "a plan develops one file into one picture; run it for each");
+    if (imf_option_given(plan->options, "frames") || imf_option_given(plan->options, "name") ||
+        imf_is_standard_stream(file))
+        return IMF_FAIL(
+            error, IMF_ERROR_USAGE,
+            "--frames, --name and the output - are for batches; a plan makes one picture");
     IMF_TRY(imf_output_kind_read(&plan->run, file, kind, error));
     if (file)
         return imf_run_check_output(&plan->run, file, error);
@@ -91,6 +96,7 @@ imf_status imf_camera_frame_run(imform_plan *plan, imf_error *error) {
         .task = &plan->task,
         .output = &self->kind,
         .input = &mosaic->input,
+        .path = output_file(plan),
         .settings = {.threads = run->threads, .memory = run->memory / 2, .output = self->kind.type},
         .recurs = true,
         .progress = advance,

@@ -2,7 +2,8 @@
 
 /* Of the array, or if that is NULL of the plan's file. */
 static imf_status decode(imf_mosaic *self, const imform_array *array, imf_error *error) {
-    IMF_TRY(imf_frame_job_open(&self->job, array, &self->warnings, error));
+    self->job.source = (imf_frame_source){self->job.task->report->input, array, IMF_FIRST_FRAME};
+    IMF_TRY(imf_frame_job_open(&self->job, &self->warnings, error));
     return imf_frame_job_read_early(&self->job, error);
 }
 

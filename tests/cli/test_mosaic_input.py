@@ -8,17 +8,18 @@ from dng import mosaic, write_dng
 from pictures import write_pgm
 from PIL import Image
 
-BITS = {"u8": 8, "u16le": 16, "u16be": 16, "mipi10": 10, "mipi12": 12}
+BITS = {"u8": 8, "u16le": 16, "u16be": 16, "mipi10": 10, "mipi12": 12, "mipi14": 14}
 
 
 def packed_rows(samples, packing):
     if not packing.startswith("mipi"):
         return samples.astype({"u8": "u1", "u16le": "<u2", "u16be": ">u2"}[packing]).view(np.uint8)
     low = BITS[packing] - 8
-    group = 8 // low
+    group = 2 if low == 4 else 4
     padded = np.pad(samples, ((0, 0), (0, -samples.shape[1] % group)))
     groups = padded.reshape(len(samples), -1, group)
     rest = ((groups % (1 << low)) << low * np.arange(group)).sum(2, keepdims=True)
+    rest = rest >> 8 * np.arange(low * group // 8) & 255
     return np.concatenate([groups >> low, rest], 2).reshape(len(samples), -1).astype(np.uint8)
 
 
@@ -30,6 +31,29 @@ def test_dump_with_header_and_padded_rows(imform, tmp_path, packing):
     path.write_bytes(b"header!" + rows.tobytes())
     layout = ("--size", "23x13", "--packing", packing, "--stride", rows.shape[1], "--offset", 7)
     assert np.array_equal(samples_of(imform, path, *layout), samples)
+
+
+def pisp_word(mode, *fields):
+    shifts = (2, 17) if mode == 3 else (2, 11, 18, 25)
+    return mode + sum(field << shift for field, shift in zip(fields, shifts, strict=True))
+
+
+def test_pisp_words_of_every_mode(imform, tmp_path):
+    """The samples are worked out by hand, before the offset of 2048."""
+    cases = [
+        (pisp_word(0, 10, 70, 3, 127), [48, 160, 256, 2032]),
+        (pisp_word(0, 400, 60, 0, 64), [5760, 7808, 7680, 7680]),
+        (pisp_word(1, 250, 64, 64, 65), [16000, 16000, 16000, 16064]),
+        (pisp_word(2, 100, 0, 1, 2), [12928, 20992, 12800, 4864]),
+        (pisp_word(2, 460, 5, 6, 7), [49920, 58880, 49792, 42496]),
+        (pisp_word(3, 5 + 16 * 100 + 2816 * 2, 15 + 16 * 175 + 2816 * 10), [9472, 27136, 1e6, 1e6]),
+    ]
+    path = tmp_path / "a.raw"
+    np.array([word for word, _ in cases] * 2, "<u4").tofile(path)
+    row = np.array([values for _, values in cases]).reshape(3, 2, 4).transpose(0, 2, 1).ravel()
+    found = samples_of(imform, path, "--size", "23x2", "--packing", "pisp1", "--stride", 24)
+    assert np.array_equal(found, [np.minimum(row[:23] + 2048, 65535)] * 2)
+    assert "pisp1" in develop(imform, path, "--size", "24x2", "--cfa", "mono")[1]
 
 
 @pytest.mark.parametrize("padding", [0, 3])

@@ -42,7 +42,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     }
     imf_dng dng;
-    if (imf_dng_open(&dng, &file, NULL, &error) == IMF_OK) {
+    if (imf_dng_open(&dng, &file, (int64_t)(size % 2), NULL, &error) == IMF_OK) {
         dng.unpack = imf_unpack_for_reader;
         read_samples(&dng);
     }

@@ -5,7 +5,7 @@
 
 #include "io/file_writer.h"
 #include "io/path.h"
-#include "pipeline/raw/batch/inputs.h"
+#include "pipeline/raw/batch/standard_input.h"
 
 /* What opening and closing a file adds to its work, as if it had so many more bytes. */
 static const double WEIGHT_OF_ANY_FILE = 65536;
@@ -13,6 +13,7 @@ static const double WEIGHT_OF_ANY_FILE = 65536;
 typedef struct {
     imf_run *run;
     imf_batch batch;
+    bool reads_stream, writes_stream;
     imf_input_files found;
     imf_file_identity *inputs; /* sorted: all that the run reads */
     size_t input_count;
@@ -20,30 +21,75 @@ typedef struct {
     size_t file_count;
 } preparation;
 
+static bool is_one_file(const preparation *self, const char *output) {
+    if (!output || imf_is_standard_stream(output))
+        return output;
+    const bool one_input = self->run->inputs.count == 1 && self->found.count == 1;
+    return !imf_path_is_directory(output) &&
+           (imf_path_has_extension(output, "rgb") || (one_input && imf_names_picture(output)));
+}
+
+static imf_status check_streams(const preparation *self, imf_error *error) {
+    const imf_run *run = self->run;
+    for (size_t i = 0; i < run->inputs.count && run->inputs.count > 1; i++)
+        if (imf_is_standard_stream(run->inputs.items[i]))
+            return IMF_FAIL(error, IMF_ERROR_USAGE,
+                            "- reads standard input, and must be the only input; name a file ./- "
+                            "if that is meant");
+    if (!self->reads_stream && !self->writes_stream)
+        return IMF_OK;
+    if (run->ranks > 1)
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "a stream cannot be shared among processes; run it without mpirun");
+    if (imf_option_given(run->options, "save-stage"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "--save-stage needs files on both sides; leave it out, or give no stream");
+    return IMF_OK;
+}
+
 static imf_status name_one_file(preparation *self, const char *output, imf_error *error) {
-    imf_input_file *source = &self->found.items[0];
-    IMF_TRY(imf_output_kind_read(self->run, output, &self->batch.output, error));
-    if (!self->batch.explains)
+    if (imf_option_given(self->run->options, "name") &&
+        !imf_option_from_preset(self->run->options, "name"))
+        return IMF_FAIL(
+            error, IMF_ERROR_USAGE,
+            "--name is for pictures in a directory, but the output is %s; name a directory",
+            output);
+    if (self->found.count > 1 && !self->writes_stream)
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "%s: takes one picture, but --frames gives %zu; name a directory", output,
+                        self->found.count);
+    if (!self->batch.explains && !imf_is_standard_stream(output))
         IMF_TRY(imf_run_check_output(self->run, output, error));
-    self->batch.one_file = output;
-    source->output = strdup(output);
-    return source->output ? IMF_OK : IMF_FAIL_MEMORY(error);
+    for (size_t i = 0; i < self->found.count; i++) {
+        self->found.items[i].output = strdup(output);
+        if (!self->found.items[i].output)
+            return IMF_FAIL_MEMORY(error);
+    }
+    return IMF_OK;
 }
 
 static imf_status name_outputs(preparation *self, const char *output, imf_error *error) {
     imf_batch *batch = &self->batch;
-    const bool is_directory = output && imf_path_is_directory(output);
-    if (output && !is_directory && imf_names_picture(output) && self->run->inputs.count == 1 &&
-        self->found.count == 1)
-        return name_one_file(self, output, error);
-    IMF_TRY(imf_output_kind_read(self->run, NULL, &batch->output, error));
+    batch->one_file = is_one_file(self, output) ? output : NULL;
+    IMF_TRY(imf_output_kind_read(self->run, batch->one_file, &batch->output, error));
+    self->reads_stream = imf_is_standard_stream(self->run->inputs.items[0]);
+    self->writes_stream =
+        imf_is_standard_stream(output) || (batch->one_file && batch->output.sink == &imf_sink_rgb);
+    IMF_TRY(check_streams(self, error));
+    batch->frames = imf_frame_range_of(self->run->options, &batch->output);
+    if (!self->reads_stream)
+        IMF_TRY(imf_input_files_split(&self->found, self->run, batch->frames, error));
     if (!output)
         return IMF_OK;
-    if (!is_directory && imf_path_exists(output))
+    if (batch->one_file)
+        return name_one_file(self, output, error);
+    if (!imf_path_is_directory(output) && imf_path_exists(output))
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "%s: is not a directory; name one, or a .png, .tif or .jpg for one input",
                         output);
     batch->resumes = !batch->output.encoding.replace && !batch->explains;
+    if (self->reads_stream) /* Its frames are named as they come. */
+        return (self->found.items[0].output = strdup(output)) ? IMF_OK : IMF_FAIL_MEMORY(error);
     return imf_input_files_name(&self->found, output, batch->output.sink->format.extension, error);
 }
 
@@ -75,7 +121,8 @@ static imf_status check_file(const preparation *self, const imf_input_file *sour
                              imf_error *error) {
     if (source->problem)
         return IMF_FAIL(error, IMF_ERROR_INPUT, "%s", source->problem);
-    if (!source->output || !imf_path_exists(source->output))
+    if (!source->output || self->reads_stream || imf_is_standard_stream(source->output) ||
+        !imf_path_exists(source->output))
         return IMF_OK;
     if (imf_path_is_directory(source->output))
         return IMF_FAIL(error, IMF_ERROR_INPUT, "%s: is a directory; move it away", source->output);
@@ -92,13 +139,18 @@ static imf_status fill_worklist(preparation *self, imf_error *error) {
         imf_task task;
         imf_error obstacle;
         IMF_TRY(imf_task_add(&task, self->run, source->path, source->output, error));
+        const imf_listed_file file = {task.report, (double)source->size + WEIGHT_OF_ANY_FILE,
+                                      .frame = self->batch.frames.chosen ? source->frame
+                                                                         : IMF_FIRST_FRAME,
+                                      .turn = self->file_count};
+        if (self->batch.frames.chosen && !self->reads_stream && !source->problem)
+            imf_task_detail(&task, "frame", json_integer(source->frame));
         if (check_file(self, source, &obstacle) != IMF_OK)
             imf_task_finish(&task, IMF_ERROR_INPUT, &obstacle);
-        else if (self->batch.resumes && imf_path_exists(source->output))
-            imf_batch_skip(&self->batch, &task);
+        else if (self->batch.resumes && !self->reads_stream && imf_path_exists(source->output))
+            imf_batch_skip(self->run, &self->batch, &file);
         else
-            self->files[self->file_count++] =
-                (imf_listed_file){task.report, (double)source->size + WEIGHT_OF_ANY_FILE};
+            self->files[self->file_count++] = file;
     }
     return IMF_OK;
 }
@@ -110,7 +162,8 @@ static void sweep_outputs(const imf_input_files *found) {
     for (size_t i = 0; i < found->count; i++) {
         const char *path = found->items[i].output;
         const size_t length = path ? (size_t)(imf_path_name(path) - path) : 0;
-        if (!path || (last && length == last_length && strncmp(path, last, length) == 0))
+        if (!path || imf_is_standard_stream(path) ||
+            (last && length == last_length && strncmp(path, last, length) == 0))
             continue;
         imf_writer_sweep_beside(path);
         last = path;
@@ -139,12 +192,27 @@ static imf_status prepare(preparation *self, const char *output, imf_error *erro
 static imf_status run_worklist(preparation *self, imf_batch_run_fn *run_batch, size_t passed_over,
                                imf_error *error) {
     imf_batch *batch = &self->batch;
-    imf_worklist_begin(&batch->worklist, self->run, self->files, self->file_count);
+    imf_worklist_begin(&batch->worklist, self->run, self->files, self->file_count,
+                       self->writes_stream);
     self->run->context->report.summary =
         (imf_batch_summary){.present = !batch->explains, .passed_over = passed_over};
-    run_batch(batch);
+    (self->reads_stream ? imf_batch_run_standard_input : run_batch)(batch);
     IMF_TRY(imf_worklist_end(&batch->worklist, error));
     return imf_device_choice_end(&batch->devices, error);
+}
+
+/* A file of frames is kept if it has any, as a batch keeps its pictures when some inputs fail. */
+static imf_status run_into_stream(preparation *self, size_t passed_over, imf_error *error) {
+    imf_batch *batch = &self->batch;
+    imf_picture_stream stream;
+    IMF_TRY(imf_stream_open(&stream, batch->one_file, batch->output.encoding.replace, error));
+    batch->stream = &stream;
+    const imf_status status = run_worklist(self, imf_batch_run, passed_over, error);
+    batch->stream = NULL;
+    if (status == IMF_OK && batch->worklist.pictures > 0)
+        return imf_about(batch->one_file, imf_stream_finish(&stream, IMF_OK, error), error);
+    imf_stream_finish(&stream, IMF_CANCELLED, error);
+    return status;
 }
 
 imf_status imf_develop_files(imf_run *run, const char *output, imf_batch_run_fn *run_batch) {
@@ -155,7 +223,9 @@ imf_status imf_develop_files(imf_run *run, const char *output, imf_batch_run_fn 
     const size_t passed_over = self.found.passed_over;
     imf_input_files_free(&self.found);
     free(self.inputs);
-    if (status == IMF_OK)
+    if (status == IMF_OK && self.writes_stream && !self.batch.explains)
+        status = run_into_stream(&self, passed_over, &run->error);
+    else if (status == IMF_OK)
         status = run_worklist(&self, run_batch, passed_over, &run->error);
     free(self.files);
     return status;

@@ -8,10 +8,18 @@
 #include <sys/stat.h>
 
 #include "io/path.h"
+#include "pipeline/raw/batch/frames.h"
 
 static const imf_param params[] = {
     {"recursive", IMF_PARAM_FLAG,
      .help = "Look in subdirectories too, and mirror them in the output directory."},
+    {"frames", IMF_PARAM_TEXT, "all|A:B", .check = imf_check_frame_range, .not_in_presets = true,
+     .help = "Develop all frames of a dump, a TIFF stack or a DNG, or frames A to B-1, counted "
+             "from 0. Either end may be left out. By default the first, or all with --format rgb."},
+    {"name", IMF_PARAM_TEXT, "TEMPLATE", .check = imf_check_name_template,
+     .help = "What pictures in the output directory are called, as in {date}/{time}-{name}. The "
+             "fields are {name}, {date}, {time}, {year}, {month}, {day}, {camera}, {seq} and "
+             "{frame}; {seq:3} has three digits."},
     {0},
 };
 const imf_param_group imf_params_finding = {"running", params};
@@ -48,6 +56,7 @@ imf_file_identity imf_identity_of(const char *path) {
 static void free_source(imf_input_file *source) {
     free(source->path);
     free(source->problem);
+    free(source->stem);
     free(source->output);
 }
 
@@ -58,8 +67,8 @@ void imf_input_files_free(imf_input_files *found) {
     *found = (imf_input_files){0};
 }
 
-/* Copies the source's path, and its problem if it has one. */
-static imf_status add(imf_input_files *list, const imf_input_file *source, imf_error *error) {
+imf_status imf_input_files_add(imf_input_files *list, const imf_input_file *source,
+                               imf_error *error) {
     if (list->count == list->capacity) {
         const size_t capacity = 2 * list->capacity + 16;
         imf_input_file *items = reallocarray(list->items, capacity, sizeof *items);
@@ -72,13 +81,17 @@ static imf_status add(imf_input_files *list, const imf_input_file *source, imf_e
     *copy = *source;
     copy->path = strdup(source->path);
     copy->problem = source->problem ? strdup(source->problem) : NULL;
-    return copy->path && (copy->problem || !source->problem) ? IMF_OK : IMF_FAIL_MEMORY(error);
+    copy->stem = source->stem ? strdup(source->stem) : NULL;
+    copy->output = NULL;
+    return copy->path && (copy->problem || !source->problem) && (copy->stem || !source->stem)
+               ? IMF_OK
+               : IMF_FAIL_MEMORY(error);
 }
 
 static imf_status add_problem(search *state, imf_input_file source, imf_error *problem,
                               imf_error *error) {
     source.problem = problem->message;
-    return add(state->found, &source, error);
+    return imf_input_files_add(state->found, &source, error);
 }
 
 /* Fills in the identity and size, and tells whether it is a directory. */
@@ -102,7 +115,7 @@ static bool is_raw_name(const search *state, const char *name) {
 static imf_status take_entry(search *state, imf_input_file *entry, imf_error *error) {
     if (!examine(entry)) {
         if (is_raw_name(state, imf_path_name(entry->path)))
-            return add(state->found, entry, error);
+            return imf_input_files_add(state->found, entry, error);
         state->found->passed_over++;
         return IMF_OK;
     }
@@ -114,7 +127,7 @@ static imf_status take_entry(search *state, imf_input_file *entry, imf_error *er
     }
     struct stat facts;
     const bool link = lstat(entry->path, &facts) == 0 && S_ISLNK(facts.st_mode);
-    return add(link ? &state->links : &state->directories, entry, error);
+    return imf_input_files_add(link ? &state->links : &state->directories, entry, error);
 }
 
 static imf_status take_name(search *state, const imf_input_file *directory, const char *name,
@@ -187,8 +200,8 @@ static imf_status walk(search *state, const imf_input_file *top, imf_error *erro
 
 static imf_status take_input(search *state, const char *path, imf_error *error) {
     imf_input_file input = {.path = (char *)path, .mirrored = (size_t)(imf_path_name(path) - path)};
-    if (!examine(&input))
-        return add(state->found, &input, error);
+    if (imf_is_standard_stream(path) || !examine(&input))
+        return imf_input_files_add(state->found, &input, error);
     const size_t count_before = state->found->count, passed_before = state->found->passed_over;
     input.mirrored = strlen(path) + strlen(imf_separator_after(path));
     state->not_entered = 0;

@@ -4,7 +4,7 @@
 
 #include "pipeline/core/run.h"
 
-/* --recursive */
+/* --recursive, --frames and --name */
 extern const imf_param_group imf_params_finding;
 
 typedef struct {
@@ -17,6 +17,8 @@ typedef struct {
     imf_file_identity identity; /* zeros if there is no such file */
     uint64_t size;
     char *problem; /* why this directory gave no files; NULL for a file */
+    int64_t frame;
+    char *stem; /* of its picture; NULL for that of the file */
     char *output;
     int naming; /* how many times its picture's name has clashed with another's */
 } imf_input_file;
@@ -32,6 +34,9 @@ typedef struct {
  * Does not descend into `output`, which may be NULL. */
 imf_status imf_input_files_find(imf_input_files *found, imf_run *run, const char *output,
                                 imf_error *error);
+/* Adds a copy of `source`, without its output. */
+imf_status imf_input_files_add(imf_input_files *list, const imf_input_file *source,
+                               imf_error *error);
 /* Gives every file a picture of its own in `directory`. The names depend only on the paths. */
 imf_status imf_input_files_name(imf_input_files *found, const char *directory,
                                 const char *extension, imf_error *error);

@@ -26,22 +26,26 @@ static void write_mark(const imf_input_file *source, char *mark, size_t size) {
         folder--;
     const char *extension = imf_path_extension(name);
     mark[0] = 0;
-    if (source->naming == BY_WHOLE_NAME && extension[0])
+    if (source->naming == BY_WHOLE_NAME && source->stem)
+        snprintf(mark, size, ".%s", name);
+    else if (source->naming == BY_WHOLE_NAME && extension[0])
         snprintf(mark, size, ".%s", extension);
     else if (source->naming == BY_FOLDER && folder < folder_end && folder[0] != '.')
         snprintf(mark, size, ".%.*s", (int)(folder_end - folder), folder);
     else if (source->naming > BY_FOLDER)
         snprintf(mark, size, ".%08" PRIx32,
-                 hash_of(path, (uint32_t)source->naming + ((uint32_t)source->mirrored << 8)));
+                 hash_of(path, (uint32_t)source->naming + ((uint32_t)source->frame << 16) +
+                                   ((uint32_t)source->mirrored << 8)));
 }
 
 static bool name_picture(imf_input_file *source, const char *directory, const char *extension) {
     const char *relative = source->path + source->mirrored, *old = imf_path_extension(relative);
-    const int stem_length = (int)(old - relative) - (old[0] != 0);
+    const int stem_length = source->stem ? (int)(imf_path_name(relative) - relative)
+                                         : (int)(old - relative) - (old[0] != 0);
     char mark[64], *output;
     write_mark(source, mark, sizeof mark);
-    if (asprintf(&output, "%s%s%.*s%s.%s", directory, imf_separator_after(directory), stem_length,
-                 relative, mark, extension) < 0)
+    if (asprintf(&output, "%s%s%.*s%s%s.%s", directory, imf_separator_after(directory), stem_length,
+                 relative, source->stem ? source->stem : "", mark, extension) < 0)
         return false;
     free(source->output);
     source->output = output;

@@ -18,7 +18,7 @@ typedef struct {
     imf_batch *batch;
     pthread_t thread;
     imf_frame_input input;
-    imf_raw_pipeline pipeline; /* for the CPU; those for the GPU are shared */
+    imf_raw_pipeline pipeline; /* Those for the GPU are shared, unless the output is a stream. */
     size_t reserved;           /* of the run's memory, for these two */
     const imf_gpu *gpu;        /* that the last picture was developed on, or NULL */
 } runner;
@@ -89,7 +89,7 @@ static imf_status advance(void *owner, double done, imf_error *error) {
 }
 
 static imf_status open_file(runner *self, file_job *job, imf_error *error) {
-    IMF_TRY(imf_frame_job_open(&job->frame, NULL, &job->warnings, error));
+    IMF_TRY(imf_frame_job_open(&job->frame, &job->warnings, error));
     IMF_TRY(reserve_memory(self, job, error));
     IMF_TRY(advance(job, 0, error));
     imf_frame_job_estimate(&job->frame, &job->work.core_ms, &job->work.gpu_ms);
@@ -163,6 +163,10 @@ static imf_status develop_in(imf_raw_pipeline *pipeline, file_job *job, imf_erro
 
 static imf_status develop_on_gpu(runner *self, file_job *job, imf_error *error) {
     imf_gpu_pipelines *shared = &self->batch->gpu_pipelines;
+    if (self->batch->stream) { /* A shared pipeline would be held while its picture waits. */
+        share_gpu(self, job);
+        return develop_in(&self->pipeline, job, error);
+    }
     imf_raw_pipeline_free(&self->pipeline);
     const double start_ms = imf_now_ms();
     imf_raw_pipeline *pipeline = imf_gpu_pipelines_take(shared, share_gpu(self, job));
@@ -179,8 +183,10 @@ static imf_status develop_on_gpu(runner *self, file_job *job, imf_error *error) 
 static imf_status develop(void *work, bool again, imf_error *error) {
     file_job *job = work;
     runner *self = job->owner;
+    if (again)
+        imf_raw_pipeline_free(&self->pipeline);
     if (again && job->frame.decodes_on_gpu)
-        IMF_TRY(imf_frame_job_open(&job->frame, NULL, &job->warnings, error));
+        IMF_TRY(imf_frame_job_open(&job->frame, &job->warnings, error));
     IMF_TRY(place_and_read(self, job, error));
     if (self->gpu)
         return develop_on_gpu(self, job, error);
@@ -188,12 +194,22 @@ static imf_status develop(void *work, bool again, imf_error *error) {
     return develop_in(&self->pipeline, job, error);
 }
 
+static imf_frame_source source_of(const imf_listed_file *file) {
+    return (imf_frame_source){file->report->input, file->bytes, file->frame};
+}
+
+static const char *output_of(const imf_listed_file *file) {
+    return file->output ? file->output : file->report->output;
+}
+
 static imf_status make_picture(runner *self, file_job *job, imf_error *error) {
     const imf_output_kind *output = &self->batch->output;
     job->warnings = imf_task_warnings(&job->task);
-    job->frame = (imf_frame_job){&job->task,          output,
-                                 &self->input,        .settings.output = output->type,
-                                 .progress = advance, .owner = job};
+    job->frame = (imf_frame_job){&job->task,           output,
+                                 &self->input,         source_of(job->file),
+                                 output_of(job->file), self->batch->stream,
+                                 job->file->turn,      .settings.output = output->type,
+                                 .progress = advance,  .owner = job};
     imf_status status = open_file(self, job, error);
     if (status == IMF_OK)
         status = imf_run_attempt(job->task.run, NULL, develop, job, error);
@@ -201,18 +217,21 @@ static imf_status make_picture(runner *self, file_job *job, imf_error *error) {
     return status;
 }
 
-void imf_batch_skip(const imf_batch *batch, imf_task *task) {
+imf_status imf_batch_skip(imf_run *run, const imf_batch *batch, const imf_listed_file *file) {
+    imf_task task = {run, file->report};
+    const imf_frame_source source = source_of(file);
     imf_error error;
     const imf_status status =
-        imf_fingerprint_check(task, task->report->output, &batch->output, &error);
+        imf_fingerprint_check(&task, &source, output_of(file), &batch->output, &error);
     if (status == IMF_OK)
-        imf_task_skip(task);
+        imf_task_skip(&task);
     else
-        imf_task_finish(task, status, &error);
+        imf_task_finish(&task, status, &error);
+    return status;
 }
 
-static bool is_there(const imf_batch *batch, const imf_file_report *report) {
-    return batch->resumes && imf_path_exists(report->output);
+static bool is_there(const imf_batch *batch, const imf_listed_file *file) {
+    return batch->resumes && imf_path_exists(output_of(file));
 }
 
 /* Returns whether it made a picture, or a plan. */
@@ -220,20 +239,26 @@ static bool take_file(runner *self, imf_listed_file *file) {
     imf_worklist *worklist = &self->batch->worklist;
     file_job job = {.owner = self, .file = file, .task = {worklist->run, file->report}};
     imf_error error;
-    const bool was_there = is_there(self->batch, file->report);
+    const bool was_there = is_there(self->batch, file);
     imf_status status = was_there ? IMF_ERROR_INPUT : make_picture(self, &job, &error);
     if (status == IMF_ERROR_USAGE && worklist->run->context->report.file_count > 1)
         status = IMF_ERROR_INPUT; /* an option that does not suit this file may suit the others */
-    if (was_there || (status == IMF_ERROR_INPUT && is_there(self->batch, file->report)))
-        imf_batch_skip(self->batch, &job.task);
+    imf_status outcome = status;
+    if (was_there || (status == IMF_ERROR_INPUT && is_there(self->batch, file)))
+        outcome = imf_batch_skip(worklist->run, self->batch, file);
     else
         imf_task_finish(&job.task, status, &error);
     if (status == IMF_ERROR_DEVICE || status == IMF_ERROR_USAGE)
         imf_worklist_stop(worklist, status, &error);
+    if (self->batch->stream &&
+        !imf_stream_end_turn(self->batch->stream, file->turn, status == IMF_OK) &&
+        status != IMF_CANCELLED)
+        imf_worklist_stop(worklist, IMF_ERROR_INPUT,
+                          status == IMF_OK ? &(imf_error){"the output was cut off"} : &error);
     const double *spent_ms = status == IMF_OK ? job.frame.spent_ms : NULL;
     imf_worklist_retire(worklist, file, spent_ms);
     if (self->batch->dispatcher)
-        self->batch->dispatcher->retire(self->batch->dispatcher->owner, file, status, spent_ms);
+        self->batch->dispatcher->retire(self->batch->dispatcher->owner, file, outcome, spent_ms);
     if (status == IMF_ERROR_MEMORY || imf_worklist_memory_is_wanted(worklist))
         drop_buffers(self);
     return status == IMF_OK;

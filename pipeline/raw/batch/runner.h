@@ -3,10 +3,12 @@
 #define IMF_PIPELINE_RAW_BATCH_RUNNER_H
 
 #include "pipeline/raw/batch/device_choice.h"
+#include "pipeline/raw/batch/frames.h"
 #include "pipeline/raw/batch/gpu_pipelines.h"
 #include "pipeline/raw/batch/worklist.h"
 
-/* Stands between the runners and the worklist when other processes work on the same files. */
+/* Stands between the runners and the worklist when other processes work on the same files, or when
+ * the frames come from standard input. */
 typedef struct {
     imf_listed_file *(*take)(void *owner); /* in place of imf_worklist_take */
     /* Hears how a file ended, after imf_worklist_retire. */
@@ -21,14 +23,17 @@ typedef struct {
     imf_device_choice devices;
     imf_gpu_pipelines gpu_pipelines;
     imf_output_kind output;
+    imf_frame_range frames;
+    imf_picture_stream *stream; /* NULL unless all the pictures go to `one_file` */
     bool resumes;  /* a picture that is there, or that another run makes meanwhile, is skipped */
     bool explains; /* the first file's plan is described, and nothing is written */
     const char *one_file;             /* the output, if it names a picture and not a directory */
-    const imf_dispatcher *dispatcher; /* NULL unless a team shares the batch */
+    const imf_dispatcher *dispatcher; /* may be NULL */
 } imf_batch;
 
-/* Ends a task whose picture is there already: it is skipped, unless that is another file's. */
-void imf_batch_skip(const imf_batch *batch, imf_task *task);
+/* Ends a file whose picture is there already. It is skipped and gives IMF_OK, unless that picture
+ * is another file's. */
+imf_status imf_batch_skip(imf_run *run, const imf_batch *batch, const imf_listed_file *file);
 /* Runs the worklist's runners until it is empty or stopped. */
 void imf_batch_run(imf_batch *batch);
 

@@ -6,7 +6,16 @@
 /* Descriptors: a runner's input, output and decoder, and the rest of the process with its GPU. */
 enum { DESCRIPTORS_A_RUNNER = 6, OTHER_DESCRIPTORS = 40 };
 
-static int count_runners(const imf_run *run, size_t files) {
+/* So many keep the reading, the developing and the writing of a stream all busy. */
+enum { RUNNERS_FOR_A_STREAM = 5 };
+/* A stream of unknown length is taken to go on for so many frames more than it has had. */
+enum { FRAMES_TO_COME = 100 };
+
+/* Runners that wait for their turn at a stream cannot also wait for each other's memory. So under
+ * a budget there is only one. */
+static int count_runners(const imf_run *run, size_t files, bool in_order) {
+    if (in_order)
+        files = IMF_MIN(files, imf_option_given(run->options, "memory") ? 1 : RUNNERS_FOR_A_STREAM);
     if (imf_option_flag(run->options, "verify")) /* so that its times are undisturbed */
         return 1;
     size_t runners = IMF_MIN((size_t)run->threads, files);
@@ -18,18 +27,25 @@ static int count_runners(const imf_run *run, size_t files) {
     return (int)IMF_MAX(runners, 1);
 }
 
-void imf_worklist_begin(imf_worklist *worklist, imf_run *run, imf_listed_file *files,
-                        size_t count) {
+void imf_worklist_begin(imf_worklist *worklist, imf_run *run, imf_listed_file *files, size_t count,
+                        bool in_order) {
     const size_t ranks = IMF_CLAMP(count, 1, (size_t)run->ranks);
     *worklist = (imf_worklist){.run = run,
                                .files = files,
                                .count = count,
-                               .runners = count_runners(run, IMF_DIV_UP(count, ranks)),
+                               .runners = count_runners(run, IMF_DIV_UP(count, ranks), in_order),
+                               .in_order = in_order,
                                .ranks = (int)ranks,
                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                .memory_freed = PTHREAD_COND_INITIALIZER};
     for (size_t i = 0; i < count; i++)
         worklist->total_weight += files[i].weight;
+}
+
+void imf_worklist_expect(imf_worklist *worklist, int64_t frames) {
+    worklist->expected = (double)IMF_MAX(frames, 1);
+    worklist->runners =
+        count_runners(worklist->run, (size_t)IMF_MAX(frames, 1), worklist->in_order);
 }
 
 imf_status imf_worklist_end(imf_worklist *worklist, imf_error *error) {
@@ -122,14 +138,22 @@ void imf_worklist_catch_up(imf_worklist *worklist, size_t taken, double done_wei
     pthread_mutex_unlock(&worklist->lock);
 }
 
-double imf_worklist_files_left(imf_worklist *worklist, const imf_listed_file *file) {
-    pthread_mutex_lock(&worklist->lock);
+static double listed_files_left(const imf_worklist *worklist, const imf_listed_file *file) {
     const double by_weight =
         (worklist->total_weight - worklist->done_weight) / file->weight / worklist->ranks;
     const double by_count =
         (double)(worklist->count - worklist->next) / worklist->ranks + worklist->runners;
+    return fmin(by_weight, by_count);
+}
+
+double imf_worklist_files_left(imf_worklist *worklist, const imf_listed_file *file) {
+    pthread_mutex_lock(&worklist->lock);
+    const double done = (double)worklist->pictures;
+    const double left = worklist->expected > 0
+                            ? fmin(worklist->expected - done, done + FRAMES_TO_COME)
+                            : listed_files_left(worklist, file);
     pthread_mutex_unlock(&worklist->lock);
-    return fmax(fmin(by_weight, by_count), 1);
+    return fmax(left, 1);
 }
 
 int imf_worklist_files_at_once(const imf_worklist *worklist, size_t bytes) {
@@ -145,7 +169,7 @@ int imf_worklist_threads(imf_worklist *worklist, const imf_listed_file *file, si
 void imf_worklist_reserve(imf_worklist *worklist, size_t bytes) {
     pthread_mutex_lock(&worklist->lock);
     worklist->waiting++;
-    while (worklist->reserved > 0 &&
+    while (!worklist->in_order && worklist->reserved > 0 &&
            imf_size_add(worklist->reserved, bytes) > worklist->run->memory)
         pthread_cond_wait(&worklist->memory_freed, &worklist->lock);
     worklist->waiting--;

@@ -11,6 +11,11 @@ typedef struct {
     imf_file_report *report;
     double weight; /* a guess at its share of the work, above 0 */
     double done;   /* from 0 to 1 */
+    int64_t frame; /* as in imf_frame_source */
+    size_t turn;   /* in an output stream */
+    /* For standard input, where the report's one entry stands for many frames. Otherwise NULL. */
+    const imform_array *bytes;
+    const char *output;
 } imf_listed_file;
 
 typedef struct {
@@ -18,7 +23,9 @@ typedef struct {
     imf_listed_file *files;
     size_t count;
     int runners;
-    int ranks; /* processes that work on these files, each with so many runners */
+    bool in_order;   /* The pictures go to one stream. */
+    double expected; /* above 0 if the one file stands for up to so many frames */
+    int ranks;       /* processes that work on these files, each with so many runners */
 
     pthread_mutex_t lock; /* guards all below */
     pthread_cond_t memory_freed;
@@ -32,7 +39,10 @@ typedef struct {
 } imf_worklist;
 
 /* Chooses the number of runners. `files` must last until the end. */
-void imf_worklist_begin(imf_worklist *worklist, imf_run *run, imf_listed_file *files, size_t count);
+void imf_worklist_begin(imf_worklist *worklist, imf_run *run, imf_listed_file *files, size_t count,
+                        bool in_order);
+/* Chooses it again, once the one file turns out to stand for up to `frames`. */
+void imf_worklist_expect(imf_worklist *worklist, int64_t frames);
 /* Returns what stopped the run, if something did. */
 imf_status imf_worklist_end(imf_worklist *worklist, imf_error *error);
 

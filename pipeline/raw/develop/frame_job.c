@@ -72,22 +72,20 @@ static bool is_demanded(const imf_frame_job *job, const imf_stage *stage) {
     return imf_placement_demands_gpu(&job->task->run->placement, stage);
 }
 
-imf_status imf_frame_job_open(imf_frame_job *job, const imform_array *array,
-                              const imf_warnings *warnings, imf_error *error) {
+imf_status imf_frame_job_open(imf_frame_job *job, const imf_warnings *warnings, imf_error *error) {
     const imf_task *task = job->task;
     imf_raw_info *info = &job->frame.info;
     const thread_clock start = read_thread_clock();
     imf_decoder_close(job->decoder);
     job->is_read = job->decodes_on_gpu = false;
-    IMF_TRY(array ? imf_decoder_open_array(&job->decoder, task->run, array, warnings, info, error)
-                  : imf_decoder_open(&job->decoder, task->run, task->report->input, warnings, info,
-                                     error));
+    IMF_TRY(imf_decoder_open_frame(&job->decoder, task->run, &job->source, warnings, info, error));
     if (is_demanded(job, &imf_stage_decode) && !imf_decoder_has_gpu_version(job->decoder))
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "%s: its format has no GPU version (%s); leave decode=gpu out of --device",
                         task->report->input, imf_decoder_format(job->decoder));
-    if (!array && job->output->sink)
-        IMF_TRY(imf_fingerprint_make(task->report->input, job->output, &job->fingerprint, error));
+    const bool from_bytes = !job->source.array || job->source.array->rank == 1;
+    if (from_bytes && job->output->sink && job->output->sink != &imf_sink_rgb)
+        IMF_TRY(imf_fingerprint_make(&job->source, job->output, &job->fingerprint, error));
     job->opened_at_ms = start.wall_ms;
     job->opening_ms = count_reading(job, start);
     return IMF_OK;

@@ -14,9 +14,13 @@ typedef struct {
 
 /* The caller sets the first group of fields, and zeroes the rest. */
 typedef struct {
-    imf_task *task; /* Its report names the files to read and to write. */
+    imf_task *task;
     const imf_output_kind *output;
     imf_frame_input *input;
+    imf_frame_source source;
+    const char *path;           /* of the file to write, if the output has a sink */
+    imf_picture_stream *stream; /* NULL, or what takes that file's place in this `turn` */
+    size_t turn;
     /* The band and the CPU's encoder each get half as much memory again as the stages. */
     imf_develop_settings settings;
     const imform_array *array; /* NULL, or where the picture goes; it may be set after planning */
@@ -36,10 +40,9 @@ typedef struct {
     double opened_at_ms, opening_ms, spent_ms[IMF_BOUND_COUNT];
 } imf_frame_job;
 
-/* Reads a file's metadata, or if `array` is not NULL takes that as the file. It closes any decoder
+/* Reads the source's metadata. It closes any decoder
  * that the job has. The caller closes the new one, and keeps `warnings` until then. */
-imf_status imf_frame_job_open(imf_frame_job *job, const imform_array *array,
-                              const imf_warnings *warnings, imf_error *error);
+imf_status imf_frame_job_open(imf_frame_job *job, const imf_warnings *warnings, imf_error *error);
 /* Adds decoding and encoding to imf_develop_estimate, as far as a GPU could take them over. */
 void imf_frame_job_estimate(const imf_frame_job *job, double *core_ms, double *gpu_ms);
 /* If decoding cannot go to a GPU, this does it now, while the GPU may still be starting. Of the

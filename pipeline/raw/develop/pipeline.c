@@ -131,11 +131,13 @@ static imf_sink_target target_of(const imf_raw_pipeline *self, const imf_frame_j
     imf_sink_target target = {job->task,
                               self->format,
                               job->output->sink,
-                              job->task->report->output,
+                              job->path,
                               imf_output_encoding(job->output, capture),
                               job->array,
                               device_of_bands(self, job),
-                              .gpu_frames = job->gpu_frames};
+                              .gpu_frames = job->gpu_frames,
+                              .stream = job->stream,
+                              .turn = job->turn};
     imf_encoding *encoding = &target.encoding;
     encoding->fingerprint = job->fingerprint.text[0] ? job->fingerprint.text : NULL;
     const size_t affordable =
@@ -160,6 +162,10 @@ static int band_rows(const imf_raw_pipeline *self, const imf_frame_job *job,
         const int bands = whole ? 1 : (int)IMF_DIV_UP(pixels, ARRAY_PIXELS_A_THREAD * threads);
         return IMF_DIV_UP(format->height, bands);
     }
+    /* A frame that waits for its turn should have no work left. */
+    if (job->stream && target->file_sink == &imf_sink_rgb &&
+        stride * (size_t)format->height <= job->settings.memory / 2)
+        return format->height;
     const size_t round = (size_t)imf_picture_strip_rows(format, &target->encoding) *
                          (size_t)target->encoding.threads;
     const size_t usual = IMF_MIN(threads * BAND_BYTES_A_THREAD, IMF_MOST_BAND_BYTES);

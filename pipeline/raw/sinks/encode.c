@@ -5,10 +5,11 @@
 #include "pipeline/raw/sinks/fingerprint.h"
 
 static const imf_param params[] = {
-    {"format", IMF_PARAM_CHOICE, "png|tiff|jpeg",
-     .help = "The pictures' file format. By default that of the output's extension, else PNG."},
+    {"format", IMF_PARAM_CHOICE, "png|tiff|jpeg|rgb",
+     .help = "The pictures' file format. By default that of the output's extension, else PNG. rgb "
+             "is bare interleaved frames, as for ffmpeg."},
     {"depth", IMF_PARAM_CHOICE, "8|16|32",
-     .help = "Bits a sample; 32 is float TIFF. By default 16 for TIFF, else 8."},
+     .help = "Bits a sample; 32 is float, for TIFF and rgb. By default 16 for TIFF, else 8."},
     {"compress", IMF_PARAM_CHOICE, "none|fast|small",
      .help = "Lossless compression. By default fast for PNG and none for TIFF."},
     {"quality", IMF_PARAM_INTEGER, "N", "90", .low = 1, .high = 100,
@@ -80,7 +81,7 @@ imf_status imf_output_kind_read(imf_run *run, const char *file, imf_output_kind 
                                 imf_error *error) {
     const imform_options *options = run->options;
     const imf_raw_sink *sink;
-    IMF_TRY(choose_sink(options, file, &sink, error));
+    IMF_TRY(choose_sink(options, imf_is_standard_stream(file) ? NULL : file, &sink, error));
     const imf_sink_format *format = &sink->format;
     *kind =
         (imf_output_kind){.sink = sink,
@@ -96,11 +97,13 @@ imf_status imf_output_kind_read(imf_run *run, const char *file, imf_output_kind 
                         "--depth %s: %s holds at most %zu bits; write a TIFF, or lower the depth",
                         imf_option_text(options, "depth"), format->title,
                         8 * imf_sample_size(format->deepest));
-    if (sink != &imf_sink_jpeg)
+    const bool lossy = sink == &imf_sink_jpeg, lossless = !lossy && sink != &imf_sink_rgb;
+    if (lossless)
         kind->encoding.compression = chosen_or(options, "compress", format->compression);
-    const char *unused = sink == &imf_sink_jpeg ? "compress" : "quality";
-    if (imf_option_given(options, unused))
-        imf_run_warn(run, "--%s has no effect on %s", unused, format->title);
+    if (!lossless && imf_option_given(options, "compress"))
+        imf_run_warn(run, "--compress has no effect on %s", format->title);
+    if (!lossy && imf_option_given(options, "quality"))
+        imf_run_warn(run, "--quality has no effect on %s", format->title);
     imf_fingerprint_options(options, kind);
     return check_placement(run, kind, error);
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "io/file_reader.h"
+#include "pipeline/core/view.h"
 #include "pipeline/core/words.h"
 
 #define MARK "imform fingerprint: "
@@ -110,10 +111,13 @@ void imf_fingerprint_options(const imform_options *options, imf_output_kind *kin
     }
 }
 
-imf_status imf_fingerprint_make(const char *source, const imf_output_kind *kind,
+imf_status imf_fingerprint_make(const imf_frame_source *source, const imf_output_kind *kind,
                                 imf_fingerprint *fingerprint, imf_error *error) {
     uint64_t hash;
-    IMF_TRY(hash_file(source, &hash, error));
+    const imf_file bytes = source->array ? imf_view_file(source->array) : (imf_file){0};
+    IMF_TRY(source->array ? hash_open_file(&bytes, &hash, error)
+                          : hash_file(source->path, &hash, error));
+    hash += (uint64_t)IMF_MAX(source->frame, 0);
     snprintf(fingerprint->text, sizeof fingerprint->text, MARK "%016" PRIx64 "-%016" PRIx64, hash,
              kind->options_hash);
     return IMF_OK;
@@ -152,12 +156,13 @@ static bool read_fingerprint(const char *picture, imf_fingerprint *found) {
     return any;
 }
 
-imf_status imf_fingerprint_check(imf_task *task, const char *picture, const imf_output_kind *kind,
+imf_status imf_fingerprint_check(imf_task *task, const imf_frame_source *source,
+                                 const char *picture, const imf_output_kind *kind,
                                  imf_error *error) {
     imf_fingerprint found = {{0}}, wanted;
     if (!read_fingerprint(picture, &found))
         return IMF_OK;
-    IMF_TRY(imf_fingerprint_make(task->report->input, kind, &wanted, error));
+    IMF_TRY(imf_fingerprint_make(source, kind, &wanted, error));
     if (strncmp(found.text, wanted.text, strlen(MARK) + HASH_DIGITS) != 0)
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "is not developed, since %s was made from another file; choose another "

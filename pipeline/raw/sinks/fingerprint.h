@@ -5,20 +5,23 @@
 #define IMF_PIPELINE_RAW_SINKS_FINGERPRINT_H
 
 #include "pipeline/raw/sinks/encode.h"
+#include "pipeline/raw/sources/decode.h"
 
 /* The text that the picture holds. */
 typedef struct {
     char text[64];
 } imf_fingerprint;
 
-imf_status imf_fingerprint_make(const char *source, const imf_output_kind *kind,
+/* A source in an array must be a file's bytes. */
+imf_status imf_fingerprint_make(const imf_frame_source *source, const imf_output_kind *kind,
                                 imf_fingerprint *fingerprint, imf_error *error);
 /* Sets the kind's hash of the options. Its other fields must be set. */
 void imf_fingerprint_options(const imform_options *options, imf_output_kind *kind);
 
-/* For a `picture` that is there already. Fails if it was made from another source than the task's
- * input, and warns if it was made with other options. One with no fingerprint passes. */
-imf_status imf_fingerprint_check(imf_task *task, const char *picture, const imf_output_kind *kind,
+/* For a `picture` that is there already. Fails if it was made from another source,
+ * and warns if it was made with other options. One with no fingerprint passes. */
+imf_status imf_fingerprint_check(imf_task *task, const imf_frame_source *source,
+                                 const char *picture, const imf_output_kind *kind,
                                  imf_error *error);
 
 #endif

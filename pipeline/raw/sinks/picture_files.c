@@ -1,5 +1,16 @@
 /* The sinks for PNG, TIFF and JPEG files. */
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "io/file_reader.h"
 #include "pipeline/raw/sinks/sink.h"
+
+typedef struct {
+    imf_picture_writer *writer;
+    int held; /* For a stream, this file in memory holds the picture until its turn. Otherwise -1.
+               */
+} picture_file;
 
 /* Beside an encoder on the GPU, the host only writes. */
 static void record(const imf_sink_target *target, double pixels, double start_ms) {
@@ -10,10 +21,16 @@ static void record(const imf_sink_target *target, double pixels, double start_ms
 static imf_status begin(const imf_sink_target *target, void **state, imf_error *error) {
     IMF_RANGE("encode");
     const double start_ms = imf_now_ms();
-    imf_picture_writer *writer;
-    const imf_status status =
-        imf_picture_writer_open(&writer, target->path, &target->format, &target->encoding, error);
-    *state = writer;
+    picture_file *file = *state = malloc(sizeof *file);
+    if (!file)
+        return IMF_FAIL_MEMORY(error);
+    *file = (picture_file){NULL, target->stream ? memfd_create("imform-picture", MFD_CLOEXEC) : -1};
+    if (target->stream && file->held < 0)
+        return IMF_FAIL_MEMORY(error);
+    imf_encoding encoding = target->encoding;
+    encoding.descriptor = file->held;
+    const imf_status status = imf_picture_writer_open(
+        &file->writer, target->stream ? NULL : target->path, &target->format, &encoding, error);
     record(target, 0, start_ms);
     return imf_about(target->path, status, error);
 }
@@ -46,22 +63,41 @@ static imf_status compress_on_gpu(const imf_sink_target *target, int first_row,
 static imf_status add(const imf_sink_target *target, void *state, int first_row,
                       const imf_picture *band, imf_error *error) {
     IMF_RANGE("encode");
+    imf_picture_writer *writer = ((picture_file *)state)->writer;
     imf_compressed_strip compressed;
     if (target->queue)
         IMF_TRY(compress_on_gpu(target, first_row, band, &compressed, error));
     const double start_ms = imf_now_ms();
     const imf_status status = target->queue
-                                  ? imf_picture_writer_add_compressed(state, compressed, error)
-                                  : imf_picture_writer_add(state, band, error);
+                                  ? imf_picture_writer_add_compressed(writer, compressed, error)
+                                  : imf_picture_writer_add(writer, band, error);
     record(target, (double)band->width * band->height, start_ms);
     return imf_about(target->path, status, error);
+}
+
+static imf_status send_to_stream(const imf_sink_target *target, int held, imf_error *error) {
+    const imf_file file = {true, held, .size = (uint64_t)lseek(held, 0, SEEK_END)};
+    uint8_t bytes[64 << 10];
+    IMF_TRY(imf_stream_begin_picture(target->stream, target->turn, error));
+    for (uint64_t done = 0; done < file.size; done += sizeof bytes) {
+        const size_t size = IMF_MIN(sizeof bytes, file.size - done);
+        IMF_TRY(imf_file_read(&file, done, bytes, size, error));
+        IMF_TRY(imf_stream_write(target->stream, bytes, size, error));
+    }
+    return IMF_OK;
 }
 
 static imf_status finish(const imf_sink_target *target, void *state, imf_status status,
                          imf_error *error) {
     IMF_RANGE("encode");
     const double start_ms = imf_now_ms();
-    const imf_status finished = imf_picture_writer_finish(state, status, error);
+    const picture_file file = state ? *(picture_file *)state : (picture_file){NULL, -1};
+    free(state);
+    imf_status finished = imf_picture_writer_finish(file.writer, status, error);
+    if (finished == IMF_OK && target->stream)
+        finished = send_to_stream(target, file.held, error);
+    if (file.held >= 0)
+        close(file.held);
     if (status != IMF_OK)
         return status;
     record(target, 0, start_ms);

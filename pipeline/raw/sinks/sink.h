@@ -4,6 +4,7 @@
 #define IMF_PIPELINE_RAW_SINKS_SINK_H
 
 #include "pipeline/raw/sinks/gpu_encoder.h"
+#include "pipeline/raw/sinks/stream.h"
 
 typedef struct imf_raw_sink imf_raw_sink;
 
@@ -21,6 +22,8 @@ typedef struct {
     imf_queue *queue;
     imf_encoder_scratch *kept;
     double gpu_frames; /* that will pass through the kept buffers, which may repay pinning */
+    imf_picture_stream *stream; /* NULL, or what takes the place of a file at `path` */
+    size_t turn;
 } imf_sink_target;
 
 /* What the options need to know of a sink that writes files. */
@@ -49,7 +52,7 @@ struct imf_raw_sink {
     imf_sink_format format;
 };
 
-extern const imf_raw_sink imf_sink_png, imf_sink_tiff, imf_sink_jpeg, imf_sink_array,
+extern const imf_raw_sink imf_sink_png, imf_sink_tiff, imf_sink_jpeg, imf_sink_rgb, imf_sink_array,
     imf_sink_thumbnail;
 
 enum { IMF_MOST_SINKS = 12 };

@@ -1,7 +1,8 @@
 #include "pipeline/raw/sinks/sink.h"
 
 const imf_raw_sink *const imf_raw_sinks[IMF_MOST_SINKS] = {
-    &imf_sink_png, &imf_sink_tiff, &imf_sink_jpeg, &imf_sink_array, &imf_sink_thumbnail,
+    &imf_sink_png, &imf_sink_tiff,  &imf_sink_jpeg,
+    &imf_sink_rgb, &imf_sink_array, &imf_sink_thumbnail,
 };
 
 static imf_status begin(imf_sinks *sinks, imf_error *error) {

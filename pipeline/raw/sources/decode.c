@@ -20,6 +20,13 @@ imf_status imf_require_pattern(const imform_options *options, const char *what, 
                     what);
 }
 
+void imf_count_frames(imf_decoder *d, int64_t frames) {
+    d->frames = IMF_MAX(frames, 1);
+    if (frames > 1 && d->frame == IMF_FIRST_FRAME)
+        imf_warn(&d->warnings, "it holds several frames, and only the first is developed; --frames "
+                               "all develops the others too");
+}
+
 static void release_source(imf_decoder *d) {
     if (d->state && d->source->release)
         d->source->release(d);
@@ -88,17 +95,18 @@ static imf_status blame_change(const imf_decoder *d, imf_status status, imf_erro
     return status;
 }
 
-/* Opens the array if there is one, else the file. */
-static imf_status open_decoder(imf_decoder **decoder, const imf_run *run, const char *path,
-                               const imform_array *array, const imf_warnings *warnings,
-                               imf_raw_info *info, imf_error *error) {
+imf_status imf_decoder_open_frame(imf_decoder **decoder, const imf_run *run,
+                                  const imf_frame_source *source, const imf_warnings *warnings,
+                                  imf_raw_info *info, imf_error *error) {
     IMF_RANGE("decode");
     imf_decoder *d = *decoder = calloc(1, sizeof *d);
     if (!d)
         return IMF_FAIL_MEMORY(error);
     d->run = run;
-    d->path = path;
-    d->array = array;
+    d->path = source->array ? "" : source->path;
+    d->array = source->array;
+    d->frame = source->frame;
+    d->frames = 1;
     if (warnings)
         d->warnings = *warnings;
     imf_status status = blame_change(d, open_source(d, error), error);
@@ -115,14 +123,12 @@ static imf_status open_decoder(imf_decoder **decoder, const imf_run *run, const 
 
 imf_status imf_decoder_open(imf_decoder **decoder, const imf_run *run, const char *path,
                             const imf_warnings *warnings, imf_raw_info *info, imf_error *error) {
-    return open_decoder(decoder, run, path, imf_option_array(run->options, path), warnings, info,
-                        error);
+    const imf_frame_source source = {path, imf_option_array(run->options, path), IMF_FIRST_FRAME};
+    return imf_decoder_open_frame(decoder, run, &source, warnings, info, error);
 }
 
-imf_status imf_decoder_open_array(imf_decoder **decoder, const imf_run *run,
-                                  const imform_array *array, const imf_warnings *warnings,
-                                  imf_raw_info *info, imf_error *error) {
-    return open_decoder(decoder, run, "", array, warnings, info, error);
+int64_t imf_decoder_frames(const imf_decoder *d) {
+    return d->frames;
 }
 
 static imf_status read_coded(imf_decoder *d, imf_queue *queue, imf_decode_scratch *scratch,

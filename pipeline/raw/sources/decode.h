@@ -15,11 +15,23 @@ typedef struct imf_decoder imf_decoder;
  * the warnings must last until then. */
 imf_status imf_decoder_open(imf_decoder **decoder, const imf_run *run, const char *path,
                             const imf_warnings *warnings, imf_raw_info *info, imf_error *error);
-/* The same for a mosaic [y, x], a file's bytes [n], or with --size for a bare dump's bytes. It must
- * be packed, on the host, and last until it is read. */
-imf_status imf_decoder_open_array(imf_decoder **decoder, const imf_run *run,
-                                  const imform_array *array, const imf_warnings *warnings,
+/* These stand in for a frame's number. The first comes with a warning if there are more. The second
+ * is a dump's frame that has been cut out of a stream, after its --offset. */
+enum { IMF_FIRST_FRAME = -1, IMF_BARE_FRAME = -2 };
+
+typedef struct {
+    const char *path;
+    const imform_array *array; /* NULL, or a mosaic [y, x] or the file's bytes: packed, on the host,
+                                  and lasting until it is read */
+    int64_t frame;             /* counted from 0 */
+} imf_frame_source;
+
+/* The same for any frame of a dump, a stack of pictures or a DNG. */
+imf_status imf_decoder_open_frame(imf_decoder **decoder, const imf_run *run,
+                                  const imf_frame_source *source, const imf_warnings *warnings,
                                   imf_raw_info *info, imf_error *error);
+/* How many frames the input holds, if it was opened at IMF_FIRST_FRAME. */
+int64_t imf_decoder_frames(const imf_decoder *decoder);
 /* Fills the buffer that the caller has described in frame->samples, and sets the rest of the frame.
  * Call it once. */
 imf_status imf_decoder_read(imf_decoder *decoder, int threads, imf_raw_frame *frame,

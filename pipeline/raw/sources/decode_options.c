@@ -76,8 +76,9 @@ static const imf_param params[] = {
     {"size", IMF_PARAM_TEXT, "WxH", .check = imf_check_frame_size,
      .help = "The width and height of a bare dump, in samples."},
     {"packing", IMF_PARAM_CHOICE, IMF_PACKING_NAMES,
-     .help = "How a bare dump holds its samples. By default the one of u8, u16le, mipi10 and "
-             "mipi12 that fills the file exactly."},
+     .help =
+         "How a bare dump holds its samples. pisp1 is the Raspberry Pi 5's compression. By default "
+         "the one of u8, u16le, mipi10, mipi12 and mipi14 that one frame fills the file with."},
     {"stride", IMF_PARAM_INTEGER, "BYTES", .low = 1, .high = 1 << 30,
      .help = "From one row of a bare dump to the next, if rows are padded."},
     {"offset", IMF_PARAM_INTEGER, "BYTES", "0", .low = 0, .high = 1e15,

@@ -34,6 +34,7 @@ struct imf_decoder {
     imf_warnings warnings;
     const char *path;
     const imform_array *array; /* NULL for a file; it lasts only while the source opens */
+    int64_t frame, frames;     /* the one to read; how many there are, which starts as 1 */
     imf_file file;
     imf_signature signature;
 
@@ -54,6 +55,8 @@ struct imf_decoder {
 
 /* Makes `source` the decoder's, in place of any other, and opens it. */
 imf_status imf_decoder_open_as(imf_decoder *d, const imf_raw_source *source, imf_error *error);
+/* Sets d->frames, and warns of several unless one of them was chosen. */
+void imf_count_frames(imf_decoder *d, int64_t frames);
 /* Fails without --cfa. `what` follows "is". */
 imf_status imf_require_pattern(const imform_options *options, const char *what, imf_error *error);
 

@@ -26,7 +26,8 @@ static bool libraw_is_chosen(const imf_decoder *d) {
 }
 
 static imf_status open_dng(imf_decoder *d, imf_error *error) {
-    IMF_TRY(imf_dng_open(&d->dng, &d->file, &d->warnings, error));
+    IMF_TRY(imf_dng_open(&d->dng, &d->file, d->frame, &d->warnings, error));
+    imf_count_frames(d, d->dng.frames);
     d->opcodes = &d->dng.opcodes.opcodes;
     imf_opcodes_warn(d->opcodes, &d->warnings);
     if (!d->dng.needs_libraw && !libraw_is_chosen(d)) {
@@ -38,6 +39,10 @@ static imf_status open_dng(imf_decoder *d, imf_error *error) {
         d->coded = d->state;
         return imf_dng_find_streams(&d->dng, d->coded, error);
     }
+    if (d->frame > 0)
+        return IMF_FAIL(error, IMF_ERROR_INPUT,
+                        "is unpacked by LibRaw, which is given only a first frame; leave out "
+                        "--decoder libraw or --frames");
     if (libraw_may_misread(&d->dng.layout))
         imf_warn(&d->warnings, "LibRaw is known to misread tiles like these; check the picture");
     IMF_TRY(imf_decoder_open_as(d, &imf_raw_source_libraw, error));

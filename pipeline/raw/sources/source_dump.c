@@ -18,7 +18,10 @@ static bool claims(const imf_decoder *d) {
 static imf_status open_dump(imf_decoder *d, imf_error *error) {
     imf_dump_layout *dump = d->state;
     *dump = imf_dump_layout_of(d->run->options);
-    IMF_TRY(imf_dump_fit(dump, &d->file, &d->warnings, error));
+    if (d->frame == IMF_BARE_FRAME)
+        dump->offset = 0;
+    IMF_TRY(imf_dump_fit(dump, &d->file, d->frame, &d->warnings, error));
+    d->frames = dump->frames;
     imf_raw_info_init(&d->info, dump->width, dump->height);
     d->info.white = (float)((1 << imf_packing_bits(dump->packing)) - 1);
     d->white_guessed = true;

@@ -10,10 +10,8 @@ static bool claims(const imf_decoder *d) {
            (d->signature == IMF_SIGNATURE_GREY_TIFF && imf_path_has_extension(d->path, "tif|tiff"));
 }
 
-static void warn_of_rest(const imf_decoder *d, const imf_loaded_picture *loaded) {
-    if (loaded->frames > 1)
-        imf_warn(&d->warnings, "it holds several frames, and only the first is developed; split it "
-                               "into single frames for the others");
+static void warn_of_rest(imf_decoder *d, const imf_loaded_picture *loaded) {
+    imf_count_frames(d, loaded->frames);
     if (loaded->unread)
         imf_warn(&d->warnings, "it also holds %s, which imform does not read", loaded->unread);
 }
@@ -32,7 +30,8 @@ static imf_status open_picture(imf_decoder *d, imf_error *error) {
     imf_loaded_picture *loaded = d->state;
     if (d->run->options->job != &imf_job_info)
         IMF_TRY(imf_require_pattern(d->run->options, "an ordinary picture", error));
-    IMF_TRY(imf_picture_load(&d->file, loaded, error));
+    IMF_TRY(imf_picture_load_as(&d->file, (imf_picture_request){.page = (int)IMF_MAX(d->frame, 0)},
+                                loaded, error));
     const imf_picture *picture = &loaded->picture;
     if (loaded->is_complex)
         return IMF_FAIL(error, IMF_ERROR_INPUT,
