@@ -18,7 +18,7 @@ typedef struct {
     imf_queue *queue;
     imf_encoder_scratch *kept;
     const imf_encoding *encoding;
-    imf_picture band; /* on the GPU */
+    imf_picture band; /* RGB, on the GPU */
     bool last;
     double gpu_copies; /* that are still to pass through the host's buffers */
 } imf_gpu_strip;

@@ -10,7 +10,7 @@ typedef struct {
     size_t strides[4];
 } nvjpeg_image;
 
-enum { SAMPLING_444 = 0, SAMPLING_420 = 2, SAMPLING_GREY = 6, INPUT_INTERLEAVED_RGB = 5 };
+enum { SAMPLING_444 = 0, SAMPLING_420 = 2, INPUT_INTERLEAVED_RGB = 5 };
 enum { BACKEND_WITHOUT_HARDWARE_DECODER = 1 };
 
 /* Each returns 0 on success. */
@@ -25,8 +25,6 @@ int nvjpegEncoderParamsSetOptimizedHuffman(void *params, int optimized, void *st
 int nvjpegEncoderParamsSetSamplingFactors(void *params, int sampling, void *stream);
 int nvjpegEncodeImage(void *library, void *state, void *params, const nvjpeg_image *image,
                       int input, int width, int height, void *stream);
-int nvjpegEncodeYUV(void *library, void *state, void *params, const nvjpeg_image *image,
-                    int sampling, int width, int height, void *stream);
 int nvjpegEncodeRetrieveBitstream(void *library, void *state, uint8_t *bytes, size_t *size,
                                   void *stream);
 
@@ -40,7 +38,6 @@ int nvjpegEncodeRetrieveBitstream(void *library, void *state, uint8_t *bytes, si
     X(nvjpegEncoderParamsSetOptimizedHuffman)                                                      \
     X(nvjpegEncoderParamsSetSamplingFactors)                                                       \
     X(nvjpegEncodeImage)                                                                           \
-    X(nvjpegEncodeYUV)                                                                             \
     X(nvjpegEncodeRetrieveBitstream)
 IMF_SHARED_LIBRARY(nvjpeg, IMF_NVJPEG_SONAME, NVJPEG_FUNCTIONS)
 
@@ -107,10 +104,8 @@ static imf_status create(const imf_gpu_strip *strip, imf_error *error) {
 static imf_status set_params(const imf_gpu_strip *strip, imf_error *error) {
     struct imf_nvjpeg *self = strip->kept->nvjpeg;
     void *stream = strip->queue->stream.handle;
-    const int quality = strip->encoding->quality, channels = strip->band.channels;
-    const int sampling = channels == 1                                  ? SAMPLING_GREY
-                         : imf_jpeg_block_side(channels, quality) == 16 ? SAMPLING_420
-                                                                        : SAMPLING_444;
+    const int quality = strip->encoding->quality;
+    const int sampling = imf_jpeg_block_side(3, quality) == 16 ? SAMPLING_420 : SAMPLING_444;
     if (quality == self->quality && sampling == self->sampling)
         return IMF_OK;
     IMF_TRY(check(nvjpeg.nvjpegEncoderParamsSetQuality(self->params, quality, stream), error));
@@ -125,12 +120,10 @@ static imf_status encode(const imf_gpu_strip *strip, imf_error *error) {
     const struct imf_nvjpeg *self = strip->kept->nvjpeg;
     const imf_picture *band = &strip->band;
     const nvjpeg_image image = {{band->data}, {band->stride}};
-    const bool grey = band->channels == 1;
     IMF_TRY(imf_queue_begin(strip->queue, error));
-    IMF_TRY(check((grey ? nvjpeg.nvjpegEncodeYUV : nvjpeg.nvjpegEncodeImage)(
-                      self->library, self->state, self->params, &image,
-                      grey ? SAMPLING_GREY : INPUT_INTERLEAVED_RGB, band->width, band->height,
-                      strip->queue->stream.handle),
+    IMF_TRY(check(nvjpeg.nvjpegEncodeImage(self->library, self->state, self->params, &image,
+                                           INPUT_INTERLEAVED_RGB, band->width, band->height,
+                                           strip->queue->stream.handle),
                   error));
     const imf_work work = {"encode", (double)band->width * band->height, "pixel"};
     IMF_TRY(imf_queue_end(strip->queue, work, error));
