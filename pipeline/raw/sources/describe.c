@@ -175,10 +175,8 @@ imf_status imf_raw_describe(imf_task *task, const imform_array *bytes,
     const imf_warnings warnings = imf_task_warnings(task);
     imf_decoder *decoder;
     imf_raw_frame frame = {0};
-    IMF_TRY(bytes
-                ? imf_decoder_open_array(&decoder, task->run, bytes, &warnings, &frame.info, error)
-                : imf_decoder_open(&decoder, task->run, task->report->input, &warnings, &frame.info,
-                                   error));
+    const imf_frame_source source = {task->report->input, bytes, IMF_FIRST_FRAME};
+    IMF_TRY(imf_decoder_open_frame(&decoder, task->run, &source, &warnings, &frame.info, error));
     frame.samples = imf_raw_samples_at(&frame.info, NULL);
     frame.samples.data = imf_host_alloc(frame.samples.height, frame.samples.stride);
     description->samples = frame.samples;
