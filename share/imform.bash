@@ -13,14 +13,14 @@ _imform_commands() {
 # A command's options.
 _imform_options() {
   case "$1" in
-  'raw') echo '--help -o --output --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'raw') echo '--help -o --output --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --frames --name --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'sar') echo '--help -o --output --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --traces --band --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --scale --range-gain --depth-down --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'compare') echo '--help --recursive --metrics --max-abs --min-psnr --max-error-db --json --diff --device --threads --isa --overwrite --report --quiet' ;;
   'info') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --traces --band --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --json --threads --isa' ;;
   'devices') echo '--help' ;;
   'simulate raw') echo '--help -o --output --size --cfa --noise --seed --storage --threads --isa --overwrite' ;;
   'simulate sar') echo '--help -o --output --scene --target --range --frequency --resolution --pulses --samples --threads --isa --overwrite' ;;
-  'bench raw') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
+  'bench raw') echo '--help --cfa --black --white --size --packing --stride --offset --guess-camera --decoder --decode-timeout --hot-pixels --highlights --dark-frame --flat-field --green-split --demosaic --denoise --framing --crop --resize --no-enlarge --gain-table --exposure --wb --color --matrix --xyz-to-camera --tone --sharpen --sharpen-radius --sharpen-threshold --format --depth --compress --quality --metadata --neutral --orientation --lens-corrections --save-stage --recursive --frames --name --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'bench sar') echo '--help --channel --pulses --troposphere --supplied-correction --positions --columns --antennas --rx-positions --position-frame --position-unit --pulse-times --time-offset --origin --scan-x --scan-y --scan-z --serpentine --freq --fmcw --chirp --replica --traces --band --first-range --range-step --carrier --max-range --wave-speed --permittivity --sign --ref-range --range-offset --transpose --sample-type --sample-order --samples --skip --background --calibration --weights --interference --accuracy --method --arithmetic --autofocus --autofocus-model --autofocus-rounds --save-correction --correction --looks --dynamic-range --white-db --color-map --scale --range-gain --depth-down --axes --complex --x --y --z --pixel --look --voxels --dem --dem-offset --window --kaiser-beta --taper-pulses --beam --squint --point-target --device --threads --isa --no-fuse --explain --memory --gpu-memory --verify --overwrite --report --quiet --preset --save-preset' ;;
   'bench') echo '--help --case --list --repeats --quick --json --device --threads --isa' ;;
   *) return 1 ;;
@@ -34,7 +34,7 @@ _imform_values() {
   'raw --black') echo '' ;;
   'raw --white') echo '' ;;
   'raw --size') echo '' ;;
-  'raw --packing') echo 'u8 u16le u16be mipi10 mipi12' ;;
+  'raw --packing') echo 'u8 u16le u16be mipi10 mipi12 mipi14 pisp1' ;;
   'raw --stride') echo '' ;;
   'raw --offset') echo '' ;;
   'raw --decoder') echo 'auto libraw own' ;;
@@ -59,7 +59,7 @@ _imform_values() {
   'raw --sharpen') echo '' ;;
   'raw --sharpen-radius') echo '' ;;
   'raw --sharpen-threshold') echo '' ;;
-  'raw --format') echo 'png tiff jpeg' ;;
+  'raw --format') echo 'png tiff jpeg rgb' ;;
   'raw --depth') echo '8 16 32' ;;
   'raw --compress') echo 'none fast small' ;;
   'raw --quality') echo '' ;;
@@ -67,6 +67,8 @@ _imform_values() {
   'raw --orientation') echo 'upright sensor' ;;
   'raw --lens-corrections') echo 'file none' ;;
   'raw --save-stage') echo 'all' ;;
+  'raw --frames') echo 'all' ;;
+  'raw --name') echo '' ;;
   'raw --device') echo 'auto cpu gpu' ;;
   'raw --threads') echo '' ;;
   'raw --isa') echo 'baseline avx2 avx512' ;;
@@ -163,7 +165,7 @@ _imform_values() {
   'info --black') echo '' ;;
   'info --white') echo '' ;;
   'info --size') echo '' ;;
-  'info --packing') echo 'u8 u16le u16be mipi10 mipi12' ;;
+  'info --packing') echo 'u8 u16le u16be mipi10 mipi12 mipi14 pisp1' ;;
   'info --stride') echo '' ;;
   'info --offset') echo '' ;;
   'info --decoder') echo 'auto libraw own' ;;
@@ -242,7 +244,7 @@ _imform_values() {
   'bench raw --black') echo '' ;;
   'bench raw --white') echo '' ;;
   'bench raw --size') echo '' ;;
-  'bench raw --packing') echo 'u8 u16le u16be mipi10 mipi12' ;;
+  'bench raw --packing') echo 'u8 u16le u16be mipi10 mipi12 mipi14 pisp1' ;;
   'bench raw --stride') echo '' ;;
   'bench raw --offset') echo '' ;;
   'bench raw --decoder') echo 'auto libraw own' ;;
@@ -267,7 +269,7 @@ _imform_values() {
   'bench raw --sharpen') echo '' ;;
   'bench raw --sharpen-radius') echo '' ;;
   'bench raw --sharpen-threshold') echo '' ;;
-  'bench raw --format') echo 'png tiff jpeg' ;;
+  'bench raw --format') echo 'png tiff jpeg rgb' ;;
   'bench raw --depth') echo '8 16 32' ;;
   'bench raw --compress') echo 'none fast small' ;;
   'bench raw --quality') echo '' ;;
@@ -275,6 +277,8 @@ _imform_values() {
   'bench raw --orientation') echo 'upright sensor' ;;
   'bench raw --lens-corrections') echo 'file none' ;;
   'bench raw --save-stage') echo 'all' ;;
+  'bench raw --frames') echo 'all' ;;
+  'bench raw --name') echo '' ;;
   'bench raw --device') echo 'auto cpu gpu' ;;
   'bench raw --threads') echo '' ;;
   'bench raw --isa') echo 'baseline avx2 avx512' ;;

@@ -109,7 +109,7 @@ imf_status imf_dump_fit(imf_dump_layout *layout, const imf_file *file, int64_t f
                         "take %" PRIu64 "; check --size, --packing, --stride and --offset",
                         size, layout->width, layout->height, imf_packing_name(layout->packing),
                         needed);
-    const uint64_t step = imf_dump_frame_bytes(layout);
+    const uint64_t step = IMF_MAX(imf_dump_frame_bytes(layout), 1);
     layout->frames = (int64_t)((size - needed) / step + 1);
     if (frame < 0)
         warn_of_surplus(layout, size, warnings);

@@ -108,6 +108,7 @@ void imf_report_free(imf_report *report) {
     free(report->files);
     imf_strings_free(&report->notes);
     imf_strings_free(&report->warnings);
+    imf_strings_free(&report->frame_warnings);
     json_decref(report->options);
     json_decref(report->ranks);
     *report = (imf_report){0};

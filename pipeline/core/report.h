@@ -69,6 +69,7 @@ typedef struct {
     imf_strings warnings;       /* those of the notes that the caller has heard */
     json_t *options;            /* NULL, or an object with the fields "options" and "defaults" */
     const void *options_source; /* the imform_options that they were taken from */
+    imf_strings frame_warnings; /* those of single frames that it has heard */
     json_t *ranks;              /* NULL, or an array that describes the processes of a team */
     bool incomplete;            /* memory ran out while recording */
 } imf_report;

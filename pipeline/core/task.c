@@ -102,12 +102,26 @@ void imf_task_skip(const imf_task *task) {
     pthread_mutex_unlock(&task->run->lock);
 }
 
+/* The frames of one input mostly have the same warnings, and the caller hears each once. */
+static bool was_told_of_other_frame(imf_run *run, const imf_file_report *file,
+                                    const char *message) {
+    imf_report *report = &run->context->report;
+    if (!json_object_get(file->details, "frame"))
+        return false;
+    if (contains(&report->frame_warnings, message))
+        return true;
+    report->incomplete |= !imf_strings_add(&report->frame_warnings, message);
+    return false;
+}
+
 static void add_warning(void *owner, const char *message) {
     const imf_task *task = owner;
     pthread_mutex_lock(&task->run->lock);
     if (!contains(&task->report->warnings, message)) {
         task->run->context->report.incomplete |= !imf_strings_add(&task->report->warnings, message);
-        tell_caller(task->run, IMFORM_MESSAGE_WARNING, about_input(task, message).message);
+        const imf_error named = about_input(task, message);
+        if (!was_told_of_other_frame(task->run, task->report, named.message))
+            tell_caller(task->run, IMFORM_MESSAGE_WARNING, named.message);
     }
     pthread_mutex_unlock(&task->run->lock);
 }

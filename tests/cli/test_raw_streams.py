@@ -50,7 +50,8 @@ def test_frames_of_a_file(imform, tmp_path, pictures, name, frames, numbers):
     FRAMES.tofile(tmp_path / "a.raw")
     tifffile.imwrite(tmp_path / "a.tif", FRAMES, photometric="minisblack")
     options = (*(DUMP if name == "a.raw" else DUMP[4:]), "--frames", frames)
-    assert "frames" not in imform("raw", name, "-o", "out", *options, "--quiet").stderr
+    warnings = imform("raw", name, "-o", "out", *options, "--quiet").stderr
+    assert "frames" not in warnings and warnings.count("no white balance") == 1
     assert files_in(tmp_path / "out") == [f"a-{number:06}.png" for number in numbers]
     for number in numbers:
         assert np.array_equal(read_picture(tmp_path / f"out/a-{number:06}.png"), pictures[number])

@@ -88,9 +88,11 @@ static imf_status name_outputs(preparation *self, const char *output, imf_error 
                         "%s: is not a directory; name one, or a .png, .tif or .jpg for one input",
                         output);
     batch->resumes = !batch->output.encoding.replace && !batch->explains;
-    if (self->reads_stream) /* Its frames are named as they come. */
-        return (self->found.items[0].output = strdup(output)) ? IMF_OK : IMF_FAIL_MEMORY(error);
-    return imf_input_files_name(&self->found, output, batch->output.sink->format.extension, error);
+    if (!self->reads_stream)
+        return imf_input_files_name(&self->found, output, batch->output.sink->format.extension,
+                                    error);
+    self->found.items[0].output = strdup(output); /* Its frames are named as they come. */
+    return self->found.items[0].output ? IMF_OK : IMF_FAIL_MEMORY(error);
 }
 
 static imf_status list_inputs(preparation *self, imf_error *error) {

@@ -94,7 +94,7 @@ static imf_status finish(const imf_sink_target *target, void *state, imf_status 
     const picture_file file = state ? *(picture_file *)state : (picture_file){NULL, -1};
     free(state);
     imf_status finished = imf_picture_writer_finish(file.writer, status, error);
-    if (finished == IMF_OK && target->stream)
+    if (finished == IMF_OK && file.held >= 0)
         finished = send_to_stream(target, file.held, error);
     if (file.held >= 0)
         close(file.held);
