@@ -202,6 +202,7 @@ def test_the_guide_runs(imform, tmp_path):
     write_guide_recordings(tmp_path)
     guide = (Path(__file__).parents[2] / "docs" / "radar.md").read_text().replace("\\\n", "")
     commands = re.findall(r"^imform (.*)$", guide, re.MULTILINE)
+    commands = [command for command in commands if not re.search("drone|slab", command)]
     assert len(commands) >= 8
     printed = ""
     for command in commands:

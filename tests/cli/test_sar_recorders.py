@@ -1,5 +1,6 @@
 """Samples as recorders write them: containers, unsigned types, channels, media and gaps."""
 
+import subprocess
 import wave
 import zipfile
 from dataclasses import replace
@@ -87,6 +88,44 @@ def test_unsigned_samples(sar, tmp_path, described, name, kind):
     expected = sar("samples.npy", *described).image
     assert np.array_equal(sar(*bare, "--background", "zero.bin").image, expected)
     assert "the samples are unsigned" in sar(*bare).warnings
+
+
+def test_what_a_layout_passes_over_is_named(sar, tmp_path, described):
+    assert "--samples has no effect" in sar("samples.npy", *described, "--samples", 40).warnings
+    with open(tmp_path / "two.npy", "wb") as file:
+        np.save(file, SAMPLES)
+        np.save(file, SAMPLES)
+    assert "holds further arrays" in sar("two.npy", *described).warnings
+    scipy.io.wavfile.write(tmp_path / "iq.wav", 48000, PAIRS.reshape(-1, 2).astype("i2"))
+    bare = sar("iq.wav", *described, "--sample-type", "i16le", "--samples", 80, "--skip", 44)
+    assert np.array_equal(bare.image, sar("samples.npy", *described).image)
+    assert "no effect" not in bare.warnings
+
+
+def test_a_recording_that_changes_under_the_job_fails(program, tmp_path):
+    """The job announces its grid after it has read the header, and would then take many seconds."""
+    radar = spotlight(pulses=2048, samples=64)
+    arguments = [*save(tmp_path, radar, radar.echo((0, 0, 0))), "--method", "direct"]
+    arguments += [
+        "--x",
+        "-400:400",
+        "--y",
+        "-400:400",
+        "--device",
+        "cpu",
+        "--memory",
+        "8M",
+        "-o",
+        "image.npy",
+    ]
+    command = [program, "sar", *arguments]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as job:
+        assert any("forming" in line for line in job.stderr)
+        with open(tmp_path / "samples.npy", "ab") as file:
+            file.write(bytes(8))
+        said = job.stderr.read()
+    assert job.returncode == 1 and "samples.npy" in said and "changed" in said
+    assert not (tmp_path / "image.npy").exists()
 
 
 def test_empty_pulses_are_counted(sar, tmp_path, described, device):

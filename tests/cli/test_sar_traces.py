@@ -1,6 +1,9 @@
 """--traces: impulse radars and sonars, generated and measured, and the pictures made for them."""
 
 import json
+import re
+import shlex
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -165,3 +168,14 @@ def test_the_slab_shows_its_bars(sar, real_data):
     bars = formed.axis("x")[scipy.signal.find_peaks(profile, prominence=0.25 * profile.max())[0]]
     assert len(bars) == 14 and not formed.warnings
     assert np.polyfit(np.arange(14), bars, 1)[0] == pytest.approx(0.2032, abs=0.002)
+
+
+@pytest.mark.unsanitized
+def test_the_guide_runs_on_measured_recordings(imform, real_data, tmp_path):
+    for name in ("drone_traces.npy", "drone_track.csv", "drone_times.csv", "slab.dzt"):
+        (tmp_path / name).symlink_to(real_data(f"recordings/{name}"))
+    guide = (Path(__file__).parents[2] / "docs" / "radar.md").read_text().replace("\\\n", "")
+    commands = re.findall(r"^imform (.*(?:drone|slab).*)$", guide, re.MULTILINE)
+    assert len(commands) == 2
+    for command in commands:
+        assert "warning" not in imform(*shlex.split(command)).stderr, command

@@ -112,7 +112,11 @@ static imf_status add_file(imf_collection *c, imf_task *task, const imf_named_fi
                         "is another kind of recording than %s; form them separately",
                         c->parts[0].path);
     c->source = source;
-    return source->add(c, task, named, error);
+    const size_t before = c->part_count;
+    IMF_TRY(source->add(c, task, named, error));
+    for (size_t i = before; i < c->part_count; i++)
+        c->parts[i].stamp = named->file.stamp;
+    return IMF_OK;
 }
 
 static imf_status add_inputs(imf_collection *c, imf_task *task, imform_paths inputs,

@@ -39,6 +39,7 @@ typedef struct {
     size_t first_pulse, pulse_count;
     const imform_array *view; /* NULL, or the memory that stands for the file */
     imf_part_decoder decoder; /* zeros if there is none */
+    imf_file_stamp stamp;
 } imf_part;
 
 /* What is done to samples as they are read, in this order. */

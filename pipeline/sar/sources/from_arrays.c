@@ -7,7 +7,7 @@
 #include "pipeline/sar/sources/traces.h"
 #include "pipeline/sar/sources/waveform.h"
 
-void imf_fit_line(const double *values, size_t count, double *first, double *step) {
+static void fit_line(const double *values, size_t count, double *first, double *step) {
     const double middle = ((double)count - 1) / 2;
     double sum = 0, moment = 0, spread = 0;
     for (size_t k = 0; k < count; k++) {
@@ -48,14 +48,8 @@ static imf_status set_profiles(imf_collection *c, const imform_options *options,
     return carrier == 0 ? IMF_OK : check_hertz(c, options, "carrier", carrier, 0, error);
 }
 
-/* The frequencies may be rounded, as float32 and tables round them. */
-static imf_status fit_frequencies(const imf_collection *c, const imf_numbers *list, double line[2],
-                                  imf_error *error) {
-    if (list->count != c->echoes.sample_count)
-        return IMF_FAIL(error, IMF_ERROR_INPUT,
-                        "holds %zu frequencies, but a pulse has %zu samples; give one for each",
-                        list->count, c->echoes.sample_count);
-    imf_fit_line(list->values, list->count, &line[0], &line[1]);
+imf_status imf_fit_frequencies(const imf_numbers *list, double line[2], imf_error *error) {
+    fit_line(list->values, list->count, &line[0], &line[1]);
     const double rounding = list->array.type == IMF_NUMBER_F32 ? 0x1p-23 : 1e-12;
     for (size_t k = 0; k < list->count; k++) {
         const double off = fabs(list->values[k] - line[0] - line[1] * (double)k);
@@ -73,8 +67,13 @@ static imf_status load_frequencies(const imf_collection *c, imf_task *task, doub
     const char *name = imf_option_text(task->run->options, "freq");
     imf_numbers list;
     imf_status status = imf_load_numbers(task, name, IMF_COLUMN_FREQUENCY, &list, error);
+    if (status == IMF_OK && list.count != c->echoes.sample_count)
+        status =
+            IMF_FAIL(error, IMF_ERROR_INPUT,
+                     "%s: holds %zu frequencies, but a pulse has %zu samples; give one for each",
+                     name, list.count, c->echoes.sample_count);
     if (status == IMF_OK)
-        status = imf_about(name, fit_frequencies(c, &list, line, error), error);
+        status = imf_about(name, imf_fit_frequencies(&list, line, error), error);
     free(list.values);
     return status;
 }
@@ -151,7 +150,7 @@ static imf_status add_array(imf_collection *c, imf_task *task, const imf_named_f
     imf_mat_variable samples;
     size_t first;
     IMF_TRY(imf_find_samples(task->run->options, named, &samples, error));
-    IMF_TRY(imf_check_layout_options(task->run->options, named, &samples.array, error));
+    imf_warn_of_layout(task, named, &samples.array, c->part_count == 0);
     if (c->part_count == 0 && named->contents == IMF_HOLDS_WAV &&
         imf_option_given(task->run->options, "traces"))
         IMF_TRY(check_rate(task, named, error));

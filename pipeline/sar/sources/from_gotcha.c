@@ -31,15 +31,15 @@ static imf_status load_field(const imf_named_file *named, const char *name, size
 
 static imf_status fill_pulses(imf_collection *c, size_t first, const imf_numbers *fields,
                               imf_error *error) {
-    double f0, df;
-    imf_fit_line(fields[FREQUENCY].values, fields[FREQUENCY].count, &f0, &df);
+    double line[2];
+    IMF_TRY(imf_fit_frequencies(&fields[FREQUENCY], line, error));
     for (size_t p = 0; p < fields[X].count; p++) {
         imf_pulse *pulse = &c->pulses[first + p];
         for (int axis = 0; axis < 3; axis++)
             pulse->tx[axis] = pulse->rx[axis] = fields[X + axis].values[p];
         pulse->ref = imf_length(imf_vector_of(pulse->tx)); /* the stored r0 is rounded */
-        pulse->f0 = f0;
-        pulse->df = df;
+        pulse->f0 = line[0];
+        pulse->df = line[1];
         if (fields[PHASE_CORRECTION].values) {
             const double phase = fields[PHASE_CORRECTION].values[p];
             pulse->ref += fields[RANGE_CORRECTION].values[p];

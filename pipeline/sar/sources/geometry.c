@@ -227,7 +227,6 @@ static imf_status set_tracks(imf_collection *c, imf_task *task, const double *ti
 
 static imf_status check_needs(const imform_options *options, imf_error *error) {
     static const char *const needs[][3] = {{"time-offset", "pulse-times", "pulse-times"},
-                                           {"pulse-times", "positions", "rx-positions"},
                                            {"columns", "positions", "rx-positions"}};
     for (size_t i = 0; i < IMF_COUNT(needs); i++)
         if (imf_option_given(options, needs[i][0]) && !imf_option_given(options, needs[i][1]) &&
@@ -256,6 +255,10 @@ static imf_status set_positions(imf_collection *c, imf_task *task, imf_error *er
             "--position-unit is for files; leave it out, and give --scan-x, --scan-y and "
             "--scan-z in metres");
     IMF_TRY(check_needs(options, error));
+    const imf_warnings warnings = imf_task_warnings(task);
+    if (imf_option_given(options, "pulse-times") && !listed &&
+        !imf_option_given(options, "rx-positions"))
+        imf_warn(&warnings, "--pulse-times has no effect without a track in --positions");
     if (regular)
         IMF_TRY(set_regular_scan(c, options, error));
     if (imf_option_given(options, "pulse-times"))

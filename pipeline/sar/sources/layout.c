@@ -1,4 +1,5 @@
 /* How the samples lie in one of the user's own files. */
+#include "io/npy.h"
 #include "io/radar/wav.h"
 #include "pipeline/sar/sources/sources.h"
 
@@ -105,15 +106,23 @@ static imf_status pair_up(imf_array *array, imf_error *error) {
     return IMF_OK;
 }
 
+/* With --sample-type and --skip, the user reads past the header of a WAV or HDF5 file. */
+static bool is_bare(const imform_options *options, const imf_named_file *named) {
+    return named->contents == IMF_HOLDS_UNKNOWN ||
+           ((named->contents == IMF_HOLDS_WAV || named->contents == IMF_HOLDS_HDF5) &&
+            !named->variable && imf_option_given(options, "sample-type"));
+}
+
 imf_status imf_find_samples(const imform_options *options, const imf_named_file *named,
                             imf_mat_variable *samples, imf_error *error) {
-    const bool bare = named->contents == IMF_HOLDS_UNKNOWN;
+    const bool bare = is_bare(options, named);
     const int64_t order = imf_option_integer(options, "sample-order");
     imf_array *array = &samples->array;
     *samples = (imf_mat_variable){0};
     IMF_TRY(bare ? describe_bare(options, &named->file, array, error)
                  : imf_named_file_array(named, true, samples, error));
-    const bool cut = named->contents == IMF_HOLDS_WAV && imf_option_given(options, "samples");
+    const bool cut =
+        !bare && named->contents == IMF_HOLDS_WAV && imf_option_given(options, "samples");
     if (cut)
         IMF_TRY(cut_sound(options, named, samples, error));
     if (imf_option_flag(options, "transpose"))
@@ -133,20 +142,36 @@ imf_status imf_find_samples(const imform_options *options, const imf_named_file 
     return IMF_OK;
 }
 
-imf_status imf_check_layout_options(const imform_options *options, const imf_named_file *named,
-                                    const imf_array *array, imf_error *error) {
-    if (array->is_complex && imf_option_integer(options, "sample-order") == IMF_ORDER_REAL)
-        return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "holds complex samples; leave out --sample-order real");
-    /* They may describe a bare background beside samples that describe themselves. */
-    const char *background = imf_option_text(options, "background");
-    if (named->contents == IMF_HOLDS_UNKNOWN || (background && strcmp(background, "mean") != 0))
-        return IMF_OK;
+static const char *idle_option(const imform_options *options, const imf_array *array) {
     const size_t length = (size_t)imf_option_integer(options, "samples");
-    const bool resized = length > 0 && length != array->shape[array->rank - 1];
-    if (resized || imf_option_integer(options, "skip") > 0)
-        return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "describes itself as %s, and --%s is for bare files; leave it out",
-                        imf_array_describe(array).text, resized ? "samples" : "skip");
-    return IMF_OK;
+    if (array->is_complex && imf_option_integer(options, "sample-order") == IMF_ORDER_REAL)
+        return "sample-order real";
+    /* These may describe a bare background beside samples that describe themselves. */
+    const char *background = imf_option_text(options, "background");
+    if (background && strcmp(background, "mean") != 0)
+        return NULL;
+    if (length > 0 && length != array->shape[array->rank - 1])
+        return "samples";
+    if (imf_option_integer(options, "skip") > 0)
+        return "skip";
+    return imf_option_given(options, "sample-type") ? "sample-type" : NULL;
+}
+
+void imf_warn_of_layout(imf_task *task, const imf_named_file *named, const imf_array *array,
+                        bool is_first) {
+    const imform_options *options = task->run->options;
+    const imf_warnings warnings = imf_task_warnings(task);
+    const char *idle = is_first && !is_bare(options, named) ? idle_option(options, array) : NULL;
+    if (idle)
+        imf_warn(&warnings, "--%s has no effect, since the file describes itself as %s", idle,
+                 imf_array_describe(array).text);
+    imf_array next;
+    imf_error ignored;
+    if (named->contents == IMF_HOLDS_NPY && !named->view &&
+        imf_npy_read_header_at(&named->file, array->offset + imf_array_bytes(array), &next,
+                               &ignored) == IMF_OK)
+        imf_warn(&warnings,
+                 "%s holds further arrays after its first, which are not read; stack them and "
+                 "save them once",
+                 named->path);
 }

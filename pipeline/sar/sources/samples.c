@@ -42,6 +42,17 @@ static imf_status open_part(const imf_part *part, imf_file *file, imf_error *err
     return imf_about(part->path, imf_file_open(file, part->path, error), error);
 }
 
+/* A file is opened again for every block, and must still be the one whose header was read. */
+static imf_status close_part(const imf_part *part, imf_file *file, imf_status status,
+                             imf_error *error) {
+    if (status == IMF_OK && part->path && !part->spilled && !part->view) {
+        file->stamp = part->stamp;
+        status = imf_about(part->path, imf_file_check_unchanged(file, error), error);
+    }
+    imf_file_close(file);
+    return status;
+}
+
 static void subtract(imf_complex *samples, const imf_complex *background, size_t count) {
     for (size_t k = 0; k < count; k++)
         samples[k] =
@@ -175,9 +186,8 @@ static imf_status read_pulses(const imf_collection *c, size_t first, size_t coun
             status = open_part(&c->corrections.background, &files.background, error);
         if (status == IMF_OK)
             status = read_pieces(c, &files, first, now, samples, error);
-        imf_file_close(&files.file);
-        imf_file_close(&files.background);
-        IMF_TRY(status);
+        status = close_part(part, &files.file, status, error);
+        IMF_TRY(close_part(&c->corrections.background, &files.background, status, error));
         first += now;
         count -= now;
         samples += now * c->echoes.sample_count;
@@ -262,8 +272,8 @@ static imf_status use_background(imf_collection *c, const imform_options *option
                         "holds %s, but a background has 1 or %zu pulses of %zu samples%s",
                         imf_array_describe(&found.array).text, c->echoes.pulse_count, length,
                         c->channels > 1 ? ", or one for each channel" : "");
-    c->corrections.background =
-        (imf_part){strdup(named->path), found.array, found.spilled, .view = named->view};
+    c->corrections.background = (imf_part){strdup(named->path), found.array, found.spilled,
+                                           .view = named->view, .stamp = named->file.stamp};
     return c->corrections.background.path ? IMF_OK : IMF_FAIL_MEMORY(error);
 }
 
@@ -327,44 +337,6 @@ imf_status imf_prepare_samples(imf_collection *c, imf_task *task, imf_error *err
     if (imf_option_given(options, "calibration"))
         IMF_TRY(load_calibration(c, task, error));
     return load_background(c, options, error);
-}
-
-/* Turns [rows][columns] items into [columns][rows]. `items` may be NULL. */
-static bool transpose_items(void *items, size_t rows, size_t columns, size_t size) {
-    char *copy = items ? malloc(rows * columns * size) : NULL;
-    if (!copy)
-        return !items;
-    memcpy(copy, items, rows * columns * size);
-    for (size_t i = 0; i < rows * columns; i++)
-        memcpy((char *)items + (i % columns * rows + i / columns) * size, copy + i * size, size);
-    free(copy);
-    return true;
-}
-
-static bool is_scan_by_columns(const imf_array *array, size_t rows, size_t columns) {
-    return array->fortran_order && array->rank == 3 && array->shape[0] == rows &&
-           array->shape[1] == columns;
-}
-
-static void flatten_scan(imf_array *array) {
-    array->shape[0] *= array->shape[1];
-    array->shape[1] = array->shape[2];
-    array->rank = 2;
-}
-
-imf_status imf_collection_follow_file(imf_collection *c, imf_error *error) {
-    imf_array *array = &c->parts[0].array, *background = &c->corrections.background.array;
-    const size_t rows = array->shape[0], columns = array->shape[1];
-    if (c->part_count > 1 || c->channels > 1 || c->parts[0].pulse_count != c->echoes.pulse_count ||
-        !is_scan_by_columns(array, rows, columns) ||
-        (c->corrections.background.path && !is_scan_by_columns(background, rows, columns)))
-        return IMF_OK;
-    if (!transpose_items(c->pulses, rows, columns, sizeof *c->pulses) ||
-        !transpose_items(c->beams, rows, columns, sizeof *c->beams))
-        return IMF_FAIL_MEMORY(error);
-    flatten_scan(array);
-    flatten_scan(background);
-    return IMF_OK;
 }
 
 bool imf_collection_corrects(const imf_collection *c) {

@@ -34,12 +34,12 @@ void imf_array_transpose(imf_array *array);
 /* The samples in one of the user's own files, as the options describe them. */
 imf_status imf_find_samples(const imform_options *options, const imf_named_file *named,
                             imf_mat_variable *samples, imf_error *error);
-/* Refuses options for bare files that the samples' own file contradicts. */
-imf_status imf_check_layout_options(const imform_options *options, const imf_named_file *named,
-                                    const imf_array *array, imf_error *error);
-/* The line that fits a list of rounded frequencies best. A single difference would be a poor step.
- */
-void imf_fit_line(const double *values, size_t count, double *first, double *step);
+/* Warns of what the samples' layout passes over: further arrays, and options for bare files. */
+void imf_warn_of_layout(imf_task *task, const imf_named_file *named, const imf_array *array,
+                        bool is_first);
+/* The first frequency and the step that fit a list best. Its frequencies may be rounded, so a
+ * single difference would be a poor step; uneven ones are refused. */
+imf_status imf_fit_frequencies(const imf_numbers *list, double line[2], imf_error *error);
 /* Sets the channels, and puts each pulse's antennas at their offsets. */
 imf_status imf_load_antennas(imf_collection *collection, imf_task *task, imf_error *error);
 /* Adds to the pulses of all the user's own files their positions and reference ranges. */
