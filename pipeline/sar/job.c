@@ -155,7 +155,10 @@ static void announce_size(const imf_radar_job *job) {
     imf_error_set(&text, "forming %zu x %zu", grid->x.count, grid->y.count);
     if (grid->z.count > 1)
         imf_error_set(&text, "%s x %zu", text.message, grid->z.count);
-    imf_error_set(&text, "%s points of %g m (%s as complex values)", text.message, grid->x.step,
+    imf_error_set(&text, "%s points of %g", text.message, grid->x.step);
+    if (grid->y.step != grid->x.step)
+        imf_error_set(&text, "%s x %g", text.message, grid->y.step);
+    imf_error_set(&text, "%s m (%s as complex values)", text.message,
                   imf_phrase_bytes((double)imf_grid_points(grid) * sizeof(imf_complex)).text);
     if (levels->wanted && levels->looks[0] * levels->looks[1] > 1)
         imf_error_set(&text, "%s; the picture averages them to %zu x %zu", text.message,

@@ -121,6 +121,15 @@ def test_a_dwell_without_length_is_set_aside(sar, tmp_path):
     assert "its dwell has no length" in sar("in.cphd", "--pixel", 50).warnings
 
 
+def test_long_cells_get_a_longer_step_and_a_square_picture(imform, tmp_path):
+    xml = header(*STRIPMAP, pulses=600).replace("-900.0", "-6e4").replace("900.0", "6e4")
+    write_strip(tmp_path / "in.cphd", xml, [(0, 0)], 16, step=1e5)
+    assert "points of 8 x 16 m" in imform("sar", "in.cphd", "-o", "a.png", "-o", "a.tif").stderr
+    record = json.loads(Image.open(tmp_path / "a.png").text["Description"])
+    assert record["x"]["step"] == record["y"]["step"] == 32
+    assert tifffile.imread(tmp_path / "a.tif").max() == pytest.approx(1, abs=0.01)
+
+
 def test_five_targets_under_capellas_header(imform, sar, real_data, tmp_path):
     places = [(-9000, -2000), (-4500, 1500), (0, 0), (4500, -900), (9000, 2200)]
     xml = real_data("cphd/capella_stripmap.xml").read_text()

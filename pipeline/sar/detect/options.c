@@ -63,10 +63,15 @@ void imf_products_lay_out(const imform_options *options, const imf_grid *layout,
         product_of(layout, IMF_MAX(looks[0], 1), IMF_MAX(looks[1], 1));
     if (!automatic || imf_option_given(options, "looks"))
         return;
-    const size_t width = layout->x.count, height = layout->y.count;
-    const size_t reduction = IMF_DIV_UP(IMF_MAX(width, height), VIEWABLE_SIDE);
-    products[IMF_LEVELS] =
-        product_of(layout, (int)IMF_MIN(reduction, width), (int)IMF_MIN(reduction, height));
+    /* The picture's pixels are square, even if the grid's are not. */
+    const imf_axis axes[2] = {layout->x, layout->y};
+    const double coarser = fmax(axes[0].step, axes[1].step);
+    const double longest =
+        fmax(axes[0].step * (double)axes[0].count, axes[1].step * (double)axes[1].count);
+    const double side = coarser * ceil(longest / coarser / VIEWABLE_SIDE - 1e-9);
+    for (int i = 0; i < 2; i++)
+        looks[i] = (int)fmin(ceil(side / axes[i].step - 1e-6), (double)axes[i].count);
+    products[IMF_LEVELS] = product_of(layout, looks[0], looks[1]);
 }
 
 imf_status imf_detect_check(const imform_options *options, const imf_grid *layout,

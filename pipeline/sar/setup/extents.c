@@ -238,6 +238,15 @@ static double tight_step(double cell) {
     return floor(cell / 1.5 * scale) / scale;
 }
 
+/* A strip's cells are often much longer one way. Where the picture averages pixels anyway, and so
+ * stays square, the step along them is doubled as often as they allow. */
+static double stretched_step(double step, double cell, double longest) {
+    const double viewed_pixels = 4096;
+    while (2 * step <= fmin(cell / 2, longest / viewed_pixels))
+        step *= 2;
+    return step;
+}
+
 void imf_choose_steps(imf_radar_setup *setup, const imform_options *options,
                       const imf_axis_request axes[3]) {
     double cells[3], lengths[3];
@@ -252,7 +261,7 @@ void imf_choose_steps(imf_radar_setup *setup, const imform_options *options,
     const double longest =
         fmax(fmax(lengths[0], lengths[1]), solid ? 1e-9 : fmax(lengths[2], 1e-9));
     const double finest = fmin(fmin(cells[0], cells[1]), solid ? INFINITY : cells[2]);
-    /* Pixels are square. Only a volume's layers, which cost most, have a step of their own. */
+    /* Pixels start square. A volume's layers, which cost most, have a step of their own. */
     double steps[3];
     steps[0] = capped_step(fmin(finest / (solid ? 1.5 : 2), longest / (solid ? 32 : FEWEST_PIXELS)),
                            longest, most);
@@ -261,6 +270,12 @@ void imf_choose_steps(imf_radar_setup *setup, const imform_options *options,
     steps[1] = steps[2] = steps[0];
     if (solid)
         steps[2] = capped_step(fmin(cells[2] / 1.5, lengths[2] / 16), lengths[2], most);
+    setup->automatic_step =
+        axes[0].given < 3 && axes[1].given < 3 && !imf_option_given(options, "pixel");
+    const bool may_stretch = setup->automatic_step && setup->collection.site.located &&
+                             lengths[2] == 0 && !imf_option_given(options, "looks");
+    for (int axis = 0; may_stretch && axis < 2; axis++)
+        steps[axis] = stretched_step(steps[axis], cells[axis], longest);
     for (int axis = 0; setup->tight_plane && axis < 2; axis++)
         steps[axis] = isfinite(cells[axis]) ? tight_step(cells[axis]) : steps[axis];
     imf_axis *made[3] = {&setup->layout.x, &setup->layout.y, &setup->layout.z};
@@ -268,7 +283,5 @@ void imf_choose_steps(imf_radar_setup *setup, const imform_options *options,
         *made[axis] = make_axis(axes[axis], imf_option_given(options, "pixel")
                                                 ? imf_option_real(options, "pixel")
                                                 : steps[axis]);
-    setup->automatic_step =
-        axes[0].given < 3 && axes[1].given < 3 && !imf_option_given(options, "pixel");
     setup->volume = axes[2].given > 1 || lengths[2] > 0;
 }
