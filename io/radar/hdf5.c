@@ -1,5 +1,6 @@
 #include "io/radar/hdf5.h"
 
+#define H5_USE_110_API /* later versions keep these signatures */
 #include <hdf5.h>
 #include <stdlib.h>
 
@@ -21,7 +22,9 @@ enum { CACHE_BYTES = 256 << 20, CACHE_SLOTS = 100003 };
     X(H5Sget_simple_extent_npoints) X(H5Sselect_hyperslab) X(H5Screate_simple) X(H5Tget_class) \
     X(H5Tget_size) X(H5Tget_sign) X(H5Tget_order) X(H5Tget_precision) X(H5Tget_nmembers) \
     X(H5Tget_member_type) X(H5Tget_member_offset) X(H5Tget_member_name) X(H5Tequal) \
-    X(H5Tis_variable_str) EXPANDED(X, H5Lvisit)
+    X(H5Tis_variable_str) EXPANDED(X, H5Lvisit) \
+    X(H5Dget_create_plist) X(H5Pget_chunk) X(H5Pget_nfilters) X(H5Pget_filter2) \
+    X(H5Dget_chunk_storage_size) EXPANDED(X, H5Dread_chunk)
 // clang-format on
 IMF_SHARED_LIBRARY(hdf5, IMF_HDF5_SONAME, HDF5_FUNCTIONS)
 
@@ -223,6 +226,47 @@ imf_status imf_hdf5_read_rows(imf_hdf5 *self, const char *name, size_t first, si
                            "%s is damaged, or packed in a way that libhdf5 has no filter for; copy "
                            "it again, or save it with gzip",
                            name);
+}
+
+static H5Z_filter_t filter_at(hid_t settings, int index) {
+    return hdf5.H5Pget_filter2(settings, (unsigned)index, NULL, NULL, NULL, 0, NULL, NULL);
+}
+
+bool imf_hdf5_find_chunking(imf_hdf5 *self, const char *name, imf_hdf5_chunking *chunking) {
+    enter();
+    keep_open(self, name);
+    const hid_t settings = hdf5.H5Dget_create_plist(self->dataset);
+    const int filters = hdf5.H5Pget_nfilters(settings);
+    hsize_t shape[2] = {0, 0};
+    chunking->shuffled = filters == 2 && filter_at(settings, 0) == H5Z_FILTER_SHUFFLE;
+    const bool found = filters == 1 + chunking->shuffled &&
+                       filter_at(settings, filters - 1) == H5Z_FILTER_DEFLATE &&
+                       hdf5.H5Pget_chunk(settings, 2, shape) == 2 && shape[0] > 0 && shape[1] > 0;
+    release(settings);
+    leave();
+    chunking->shape[0] = (size_t)shape[0];
+    chunking->shape[1] = (size_t)shape[1];
+    return found;
+}
+
+uint8_t *imf_hdf5_load_chunk(imf_hdf5 *self, const char *name, size_t row, size_t column,
+                             size_t *size) {
+    const hsize_t start[2] = {row, column};
+    hsize_t stored = 0;
+    uint32_t skipped = 0;
+    enter();
+    keep_open(self, name);
+    const bool exists = hdf5.H5Dget_chunk_storage_size(self->dataset, start, &stored) >= 0 &&
+                        stored > 0 && stored <= MOST_ROW_BYTES;
+    uint8_t *bytes = exists ? malloc(stored) : NULL;
+    if (bytes &&
+        (hdf5.H5Dread_chunk(self->dataset, H5P_DEFAULT, start, &skipped, bytes) < 0 || skipped)) {
+        free(bytes);
+        bytes = NULL;
+    }
+    leave();
+    *size = (size_t)stored;
+    return bytes;
 }
 
 imf_status imf_hdf5_unpack(imf_hdf5 *self, imf_mat_variable *variable, imf_file *spill,

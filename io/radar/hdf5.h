@@ -29,6 +29,19 @@ imf_status imf_hdf5_list(imf_hdf5 *file, imf_mat *arrays, imf_error *error);
 /* Reads `count` values of an array's first index, as the bytes that imf_hdf5_find describes. */
 imf_status imf_hdf5_read_rows(imf_hdf5 *file, const char *name, size_t first, size_t count,
                               void *bytes, imf_error *error);
+
+typedef struct {
+    size_t shape[2];
+    bool shuffled;
+} imf_hdf5_chunking;
+
+/* Whether it is a matrix in deflated chunks, with no other filter but a shuffle before. */
+bool imf_hdf5_find_chunking(imf_hdf5 *file, const char *name, imf_hdf5_chunking *chunking);
+/* The stored bytes of the chunk that begins there, for the caller to free. NULL if it is missing,
+ * or has skipped a filter. */
+uint8_t *imf_hdf5_load_chunk(imf_hdf5 *file, const char *name, size_t row, size_t column,
+                             size_t *size);
+
 /* Copies an array to the end of the spill file (spill.h), unless it can be read where it lies. */
 imf_status imf_hdf5_unpack(imf_hdf5 *file, imf_mat_variable *variable, imf_file *spill,
                            imf_error *error);

@@ -228,8 +228,9 @@ static imf_status read_identification(imf_nisar *n, imf_error *error) {
 }
 
 static imf_status read_coding(imf_nisar *n, imf_error *error) {
-    const int group_length = (int)(strrchr(n->echoes_name, '/') - n->echoes_name);
-    const path table = path_of("%.*s/BFPQLUT", group_length, n->echoes_name);
+    const char *echoes = n->rows.matrix.name;
+    const int group_length = (int)(strrchr(echoes, '/') - echoes);
+    const path table = path_of("%.*s/BFPQLUT", group_length, echoes);
     imf_array array;
     if (n->echoes.type == IMF_NUMBER_U16 || n->echoes.type == IMF_NUMBER_U8)
         IMF_TRY(load(n, table, &n->table_count, &n->table, error));
@@ -248,7 +249,8 @@ static imf_status read_coding(imf_nisar *n, imf_error *error) {
     return IMF_OK;
 }
 
-imf_status imf_nisar_open(imf_nisar *n, const char *name, const char *channel, imf_error *error) {
+imf_status imf_nisar_open(imf_nisar *n, const char *name, const char *channel, int threads,
+                          imf_error *error) {
     *n = (imf_nisar){0};
     IMF_TRY(imf_hdf5_open(&n->file, name, error));
     find_channels(n, channel);
@@ -256,8 +258,8 @@ imf_status imf_nisar_open(imf_nisar *n, const char *name, const char *channel, i
         return IMF_FAIL(error, IMF_ERROR_USAGE, "has no channel %s; give --channel one of: %s",
                         channel ? channel : "", n->channels);
     const path echoes = echoes_path(n->radar, n->channel);
-    memcpy(n->echoes_name, echoes.text, sizeof n->echoes_name);
-    n->echoes.offset = 0;
+    n->rows = (imf_hdf5_rows){n->file, {.array = n->echoes}, threads};
+    memcpy(n->rows.matrix.name, echoes.text, sizeof echoes.text);
     if (n->echoes.rank != 2 || !n->echoes.is_complex)
         return fail_field(echoes, error);
     IMF_TRY(read_waveform(n, error));
@@ -268,6 +270,7 @@ imf_status imf_nisar_open(imf_nisar *n, const char *name, const char *channel, i
 }
 
 void imf_nisar_close(imf_nisar *n) {
+    imf_hdf5_rows_free(&n->rows);
     imf_hdf5_close(n->file);
     imf_points_free(&n->orbit);
     free(n->times);
@@ -297,23 +300,28 @@ static void clear_gaps(const imf_nisar *n, size_t pulse, imf_complex *samples) {
         memset(samples + done, 0, (n->echoes.shape[1] - done) * sizeof *samples);
 }
 
-imf_status imf_nisar_read(const imf_nisar *n, size_t first, size_t count, imf_complex *samples,
+/* The pulse is in the band in hand, so reading it cannot fail. */
+static void decode_pulse(const imf_nisar *n, size_t pulse, imf_complex *samples) {
+    const imf_hdf5_rows *rows = &n->rows;
+    const imf_file memory = imf_file_over(rows->bytes, imf_array_bytes(&rows->band));
+    const size_t length = n->echoes.shape[1];
+    imf_error unused;
+    imf_array_read_complex(&memory, &rows->band, (pulse - rows->first_row) * length, length,
+                           samples, &unused);
+    for (size_t k = 0; n->table && k < length; k++)
+        samples[k] = (imf_complex){look_up(n, samples[k].re), look_up(n, samples[k].im)};
+    clear_gaps(n, pulse, samples);
+}
+
+imf_status imf_nisar_read(imf_nisar *n, size_t first, size_t count, imf_complex *samples,
                           imf_error *error) {
-    imf_array rows = n->echoes;
-    rows.shape[0] = count;
-    void *bytes = malloc(imf_array_bytes(&rows));
-    const imf_file memory = imf_file_over(bytes, imf_array_bytes(&rows));
-    imf_status status =
-        bytes ? imf_hdf5_read_rows(n->file, n->echoes_name, first, count, bytes, error)
-              : IMF_FAIL_MEMORY(error);
-    const size_t length = rows.shape[1];
-    if (status == IMF_OK)
-        status = imf_array_read_complex(&memory, &rows, 0, count * length, samples, error);
-    free(bytes);
-    IMF_TRY(status);
-    for (size_t i = 0; n->table && i < count * length; i++)
-        samples[i] = (imf_complex){look_up(n, samples[i].re), look_up(n, samples[i].im)};
-    for (size_t p = 0; p < count; p++)
-        clear_gaps(n, first + p, samples + p * length);
+    for (size_t from = first, to; from < first + count; from = to) {
+        IMF_TRY(imf_hdf5_rows_seek(&n->rows, from, error));
+        to = IMF_MIN(first + count, n->rows.first_row + n->rows.band.shape[0]);
+#pragma omp parallel for num_threads(n->rows.threads) if ((to - from) * n->echoes.shape[1] >       \
+                                                              1 << 16)
+        for (size_t pulse = from; pulse < to; pulse++)
+            decode_pulse(n, pulse, samples + (pulse - first) * n->echoes.shape[1]);
+    }
     return IMF_OK;
 }

@@ -2,7 +2,7 @@
 #ifndef IMF_IO_RADAR_NISAR_H
 #define IMF_IO_RADAR_NISAR_H
 
-#include "io/radar/hdf5.h"
+#include "io/radar/hdf5_rows.h"
 #include "io/radar/provenance.h"
 #include "io/radar/track_table.h"
 
@@ -15,8 +15,8 @@ typedef struct {
     char radar;                     /* 'L' or 'S' */
     char channel[8], channels[128]; /* "A/HH"; the latter lists all, with commas */
     size_t channel_count;
-    char echoes_name[IMF_MAT_NAME_SIZE];
     imf_array echoes; /* [pulse, sample] */
+    imf_hdf5_rows rows;
 
     double carrier, slope, duration, rate, first_range;
     bool looks_left;
@@ -34,11 +34,11 @@ typedef struct {
 bool imf_nisar_recognise(imf_hdf5 *file);
 /* `channel` is NULL for the first, or as "HV" or "B/HH". imf_nisar_close must follow, even after a
  * failure. */
-imf_status imf_nisar_open(imf_nisar *nisar, const char *path, const char *channel,
+imf_status imf_nisar_open(imf_nisar *nisar, const char *path, const char *channel, int threads,
                           imf_error *error);
 void imf_nisar_close(imf_nisar *nisar);
-/* Decodes pulses, with zeros in their gaps. Several threads may read at once. */
-imf_status imf_nisar_read(const imf_nisar *nisar, size_t first, size_t count, imf_complex *samples,
+/* Decodes pulses, with zeros in their gaps. */
+imf_status imf_nisar_read(imf_nisar *nisar, size_t first, size_t count, imf_complex *samples,
                           imf_error *error);
 
 #endif

@@ -65,7 +65,7 @@ class Granule:
         times = np.arange(-250.0, 251, 60)
         return times, *orbit(times, *self.state)
 
-    def write(self, path, channels, mission="TEST", valid=None):
+    def write(self, path, channels, mission="TEST", valid=None, **storage):
         """In NISAR's layout. Floats are coded through a table, and complex64 stays as it is."""
         import h5py  # noqa: PLC0415  (tests that need it skip without it)
 
@@ -86,7 +86,8 @@ class Granule:
                     receiver["BFPQLUT"] = (np.arange(65536, dtype="f4") - 3000) / 1000
                     codes = np.round(samples.view(float) * 1000 + 3000).astype("<u2")
                     samples = codes.view([("r", "<u2"), ("i", "<u2")])  # noqa: PLW2901
-                receiver.create_dataset(name[2:], data=samples, chunks=(50, 64), compression=1)
+                storage = {"chunks": (13, 64), "compression": 1} | storage
+                receiver.create_dataset(name[2:], data=samples, **storage)
 
     def write_timing(self, group, valid):
         radar, spacing = self.radar, C / 2 / self.radar.rate

@@ -5,7 +5,7 @@ import subprocess
 import numpy as np
 import pytest
 import tifffile
-from radar import TARGETS, Pulsed, Radar, earth, line, save, spotlight
+from radar import TARGETS, Pulsed, Radar, earth, error_db, line, save, spotlight
 from satellite import Granule, geodetic_of
 
 h5py = pytest.importorskip("h5py")
@@ -78,6 +78,25 @@ def test_nisar_channels_gaps_and_delays(imform, sar, tmp_path):
     with h5py.File(tmp_path / "in.h5", "a") as file:
         del file["science/LSAR/RRSD/lowRateTelemetry/orbit/velocity"]
     assert "orbit/velocity is missing" in imform("sar", "in.h5", "--explain", status=1).stderr
+
+
+def test_nisar_storage_and_granules_change_nothing(imform, sar, tmp_path):
+    granule, options = Granule(), [*ABOUT_SITE, "--squint", 0]
+    echoes, name = granule.echoes([granule.site]), "science/LSAR/RRSD/swaths/frequencyA/txH/rxH/HH"
+    granule.write(tmp_path / "in.h5", {"A/HH": echoes}, chunks=None, compression=None)
+    plain = sar("in.h5", *options).image
+    for storage in ({"fletcher32": True}, {"shuffle": True}, {}):
+        granule.write(tmp_path / "in.h5", {"A/HH": echoes}, **storage)
+        assert np.array_equal(sar("in.h5", *options).image, plain)
+    with h5py.File(tmp_path / "in.h5", "a") as file:
+        stored = file[name].id.read_direct_chunk((26, 64))[1]
+        file[name].id.write_direct_chunk((26, 64), stored[:-1] + bytes([stored[-1] ^ 1]))
+    assert "HH is damaged" in imform("sar", "in.h5", *options, "-o", "x.npy", status=1).stderr
+    times, granule.pulses = granule.times, 256
+    for half in (0, 1):
+        granule.times = times[256 * half :][:256]
+        granule.write(tmp_path / f"{half}.h5", {"A/HH": echoes[256 * half :][:256]})
+    assert error_db(sar("0.h5", "1.h5", *options).image, plain) < -60
 
 
 def test_no_value_in_a_nisar_file_makes_a_crash(program, tmp_path):

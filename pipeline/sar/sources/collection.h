@@ -25,8 +25,8 @@ typedef enum { IMF_ORDER_IQ, IMF_ORDER_QI, IMF_ORDER_IIQQ, IMF_ORDER_REAL } imf_
 /* Gives a part's samples if they are no plain array in its file. It owns `state`. */
 typedef struct {
     void *state;
-    /* Counts pulses from the part's first. Several threads may call it at once. */
-    imf_status (*read)(const void *state, size_t first, size_t count, imf_complex *samples,
+    /* Counts pulses from the part's first. One thread calls it, and it may use more. */
+    imf_status (*read)(void *state, size_t first, size_t count, imf_complex *samples,
                        imf_error *error);
     void (*close)(void *state);
 } imf_part_decoder;

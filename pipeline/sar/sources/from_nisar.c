@@ -12,8 +12,8 @@ static bool is_nisar(const imf_named_file *named) {
     return named->hdf5 && !named->variable && imf_nisar_recognise(named->hdf5);
 }
 
-static imf_status read_granule(const void *granule, size_t first, size_t count,
-                               imf_complex *samples, imf_error *error) {
+static imf_status read_granule(void *granule, size_t first, size_t count, imf_complex *samples,
+                               imf_error *error) {
     return imf_nisar_read(granule, first, count, samples, error);
 }
 
@@ -34,7 +34,7 @@ static imf_status add_granule(imf_collection *c, imf_task *task, const imf_named
     if (!granule)
         return IMF_FAIL_MEMORY(error);
     size_t first;
-    imf_status status = imf_nisar_open(granule, named->path, channel, error);
+    imf_status status = imf_nisar_open(granule, named->path, channel, c->threads, error);
     if (status == IMF_OK)
         status = imf_collection_add_part(
             c, named->path, &(imf_mat_variable){.array = granule->echoes}, &first, error);

@@ -156,7 +156,8 @@ static imf_status read_pieces(const imf_collection *c, const open_files *files, 
                               size_t count, imf_complex *samples, imf_error *error) {
     const size_t length = c->echoes.sample_count;
     const size_t cached = IMF_DIV_UP((size_t)CACHED_BYTES, length * sizeof *samples);
-    const size_t piece = files->part->array.fortran_order
+    const size_t piece = files->part->decoder.read ? count
+                         : files->part->array.fortran_order
                              ? IMF_MAX(IMF_DIV_UP(count, (size_t)c->threads), IMF_MAX(cached, 256))
                              : cached;
     imf_status status = IMF_OK;
