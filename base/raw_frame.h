@@ -24,6 +24,7 @@ typedef struct {
     char make[64], model[64], lens[128], artist[128], copyright[256];
     char time[20]; /* "YYYY:MM:DD HH:MM:SS", by the camera's clock */
     double exposure_s, f_number, iso, focal_length_mm;
+    double focal_length_35mm; /* that of a 35 mm camera with the same view */
     bool has_location, has_altitude;
     char location_method[8]; /* GPS, CELLID, WLAN or MANUAL */
     double latitude_deg, longitude_deg, altitude_m;
@@ -111,6 +112,7 @@ typedef struct {
     bool present;
     double terms[5];
     double centre_x, centre_y; /* as fractions of the active area's width and height */
+    bool divides;              /* not DNG's: the gain is one over that sum, and at most 16 */
 } imf_vignette;
 
 /* A local tone curve, DNG's ProfileGainTableMap: a grid over the corrected active area, placed as a
@@ -133,6 +135,7 @@ typedef struct {
     int planes; /* 0 without a warp; 1 if all colours share the first set; else one set a colour */
     double radial[4][4], tangential[4][2];
     double centre_x, centre_y; /* as fractions of the active area's width and height */
+    double odd[4][2]; /* not DNG's: with r = sqrt(r2), odd[0] r + odd[1] r^3 is added to f */
 } imf_warp;
 
 typedef struct {

@@ -61,6 +61,9 @@ imform_find_loaded(MATIO matio matio.h libmatio-dev)
 imform_find_loaded(EXEMPI exempi exempi/xmp.h libexempi-dev exempi-2.0)
 imform_find_loaded(JXL jxl jxl/decode.h libjxl-dev)
 
+# Only some runs look a lens up.
+imform_find_loaded(LENSFUN lensfun lensfun.h liblensfun-dev lensfun)
+
 if(missing)
   list(JOIN missing " " missing)
   message(FATAL_ERROR "imform needs packages that are missing or too old. On Debian or Ubuntu:\n"

@@ -15,6 +15,7 @@ static void read_exposure(const imf_tiff_ifd *directory, imf_capture *capture) {
     read_positive(directory, IMF_TAG_EXPOSURE_TIME, &capture->exposure_s);
     read_positive(directory, IMF_TAG_F_NUMBER, &capture->f_number);
     read_positive(directory, IMF_TAG_FOCAL_LENGTH, &capture->focal_length_mm);
+    read_positive(directory, IMF_TAG_FOCAL_LENGTH_35MM, &capture->focal_length_35mm);
     if (capture->iso < UINT16_MAX) /* the most that the tag can hold */
         read_positive(directory, IMF_TAG_ISO, &capture->iso);
     imf_tiff_text(directory, IMF_TAG_TIME_TAKEN, capture->time, sizeof capture->time);

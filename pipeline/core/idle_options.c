@@ -33,6 +33,15 @@ static void warn_for_camera(imf_run *run) {
         warn_if_given(run, "sharpen-radius|sharpen-threshold", "without a --sharpen above 0");
     if (is(options, "color", "camera"))
         warn_if_given(run, "matrix", "with --color camera");
+    if (imf_option_given(options, "filter") && imf_option_real(options, "sharpen") > 0)
+        warn_if_given(run, "sharpen|sharpen-radius|sharpen-threshold", "with --filter");
+    if (imf_option_given(options, "wb-area"))
+        warn_if_given(run, "wb", "with --wb-area");
+    if (!imf_option_given(options, "distortion"))
+        warn_if_given(run, "distortion-focal", "without --distortion");
+    if (imf_option_given(options, "lens-corrections") &&
+        (is(options, "lens-corrections", "file") || is(options, "lens-corrections", "none")))
+        warn_if_given(run, "lens", "without --lens-corrections database");
 }
 
 static void warn_for_radar(imf_run *run) {

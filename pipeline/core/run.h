@@ -27,7 +27,13 @@ typedef struct {
 } imf_gpu_start;
 
 /* The first two items are the camera's dark and flat frames. */
-enum { IMF_STORED_TRUST = 2, IMF_STORED_COUNT };
+enum {
+    IMF_STORED_TRUST = 2,
+    IMF_STORED_CURVE,
+    IMF_STORED_LUT,
+    IMF_STORED_FILTER,
+    IMF_STORED_COUNT
+};
 
 /* What a job's stages make once and then share among its files. The run's end frees the items. */
 typedef struct {

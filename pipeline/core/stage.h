@@ -7,7 +7,7 @@
 
 #include "pipeline/core/param.h"
 
-enum { IMF_MAX_STAGES = 12 };
+enum { IMF_MAX_STAGES = 16 };
 
 typedef struct {
     const char *name;

@@ -5,7 +5,7 @@
 #include "pipeline/raw/sinks/encode.h"
 #include "pipeline/raw/sources/colour_model.h"
 #include "pipeline/raw/sources/decode.h"
-#include "pipeline/raw/stages/stage.h"
+#include "pipeline/raw/stages/lens.h"
 #include "pipeline/verify/verify.h"
 
 const imf_job imf_job_raw = {
@@ -16,12 +16,15 @@ const imf_job imf_job_raw = {
 
             &imf_stage_linearize.stage,
             &imf_stage_greens.stage,
+            &imf_stage_fringes.stage,
             &imf_stage_demosaic.stage,
             &imf_stage_denoise.stage,
             &imf_stage_geometry.stage,
             &imf_stage_gain.stage,
             &imf_stage_color.stage,
+            &imf_stage_local.stage,
             &imf_stage_tone.stage,
+            &imf_stage_grade.stage,
             &imf_stage_sharpen.stage,
 
             &imf_stage_encode,
@@ -32,6 +35,7 @@ const imf_job imf_job_raw = {
         {
             &imf_params_colour,
 
+            &imf_params_lens,
             &imf_params_picture,
             &imf_params_inspection,
             &imf_params_finding,

@@ -9,8 +9,7 @@ static __global__ void rebuild_kernel(const __grid_constant__ imf_raw_call call,
         imf_rebuild_at(&k, &call, x, y, COUNT);
 }
 
-/* TAPS is 0 for any number. */
-template <int TAPS>
+template <bool LEAST>
 static __global__ void __launch_bounds__(512)
     resample_kernel(const __grid_constant__ imf_planes in, const __grid_constant__ imf_planes out,
                     const __grid_constant__ imf_geometry_constants k) {
@@ -18,8 +17,7 @@ static __global__ void __launch_bounds__(512)
     if (!imf_thread_pixel(out.rect, &x, &y))
         return;
     for (int plane = 0; plane < out.count; plane++)
-        *imf_planes_at(&out, plane, x, y) = imf_resample(
-            &k, &in, plane, (float)x, (float)y, TAPS ? TAPS : k.x.taps, TAPS ? TAPS : k.y.taps);
+        *imf_planes_at(&out, plane, x, y) = imf_resample(&k, &in, plane, (float)x, (float)y, LEAST);
 }
 
 static __global__ void shrink_columns_kernel(const __grid_constant__ imf_planes in,
@@ -66,7 +64,7 @@ imf_status imf_geometry_gpu(const imf_gpu_stream *stream, const imf_raw_call *ca
                                imf_pixel_grid(in.rect), error, *call, *k));
     if (!k->separable) {
         const bool least = k->x.taps == 4 && k->y.taps == 4;
-        return imf_gpu_launch(stream, least ? resample_kernel<4> : resample_kernel<0>,
+        return imf_gpu_launch(stream, least ? resample_kernel<true> : resample_kernel<false>,
                               imf_pixel_grid(out.rect), error, in, out, *k);
     }
     const imf_planes halfway = halfway_planes(call, k);

@@ -20,7 +20,7 @@ typedef struct {
     float centre_x, centre_y;
     float radius_x, radius_y, reciprocal_x, reciprocal_y; /* they differ unless pixels are square */
     float radial[4][4];                                   /* with 1 taken from the first term */
-    float tangential[4][2];
+    float tangential[4][2], odd[4][2];
 } imf_warp_constants;
 
 typedef struct {

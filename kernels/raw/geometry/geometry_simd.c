@@ -15,12 +15,12 @@ IMF_INLINE vfloat columns_from(int x, imf_rect rect) {
 }
 
 IMF_INLINE void resample_row(const imf_geometry_constants *k, const imf_planes *in,
-                             const imf_planes *out, int plane, int y, int taps_x, int taps_y) {
+                             const imf_planes *out, int plane, int y, bool least) {
     const imf_rect rect = out->rect;
     float *target = imf_planes_at(out, plane, rect.x, y);
     for (int i = 0; i < rect.width; i += IMF_LANES)
         vf_store(target + i, imf_resample(k, in, plane, columns_from(rect.x + i, rect),
-                                          vf_splat((float)y), taps_x, taps_y));
+                                          vf_splat((float)y), least));
 }
 
 /* Filters down the columns, into a row as wide as the input. */
@@ -65,9 +65,9 @@ void IMF_SIMD(imf_geometry)(const imf_raw_call *call) {
                            call->scratch.data +
                                (call->scratch.count - 1) * call->scratch.plane_stride);
             else if (k.x.taps == 4 && k.y.taps == 4)
-                resample_row(&k, &in, &out, plane, y, 4, 4);
+                resample_row(&k, &in, &out, plane, y, true);
             else
-                resample_row(&k, &in, &out, plane, y, k.x.taps, k.y.taps);
+                resample_row(&k, &in, &out, plane, y, false);
         }
     }
 }

@@ -34,11 +34,13 @@ static range squared(range a) {
 }
 
 /* How far the warp moves along one axis, in radii; `own` is the offset along that axis. */
-static range shift_of(range own, range other, const float radial[4], double along, double across) {
+static range shift_of(range own, range other, const float radial[4], const float odd[2],
+                      double along, double across) {
     const range r2 = plus(squared(own), squared(other));
     range f = {radial[3], radial[3]};
     for (int term = 2; term >= 0; term--)
         f = scaled(times(f, r2), 1, radial[term]);
+    f = plus(f, times(scaled(r2, odd[1], odd[0]), (range){sqrt(r2.low), sqrt(r2.high)}));
     const range lean = plus(scaled(times(own, other), 2 * across, 0),
                             scaled(plus(r2, scaled(squared(own), 2, 0)), along, 0));
     return plus(times(f, own), lean);
@@ -48,11 +50,14 @@ static void add_cell(const imf_warp_constants *warp, range x, range y, range fou
     const range dx = scaled(scaled(x, 1, -warp->centre_x), warp->reciprocal_x, 0);
     const range dy = scaled(scaled(y, 1, -warp->centre_y), warp->reciprocal_y, 0);
     for (int plane = 0; plane < 4; plane++) {
-        const float *radial = warp->radial[plane], *t = warp->tangential[plane];
-        found[0] = joined(found[0],
-                          plus(x, scaled(shift_of(dx, dy, radial, t[1], t[0]), warp->radius_x, 0)));
-        found[1] = joined(found[1],
-                          plus(y, scaled(shift_of(dy, dx, radial, t[0], t[1]), warp->radius_y, 0)));
+        const float *radial = warp->radial[plane], *odd = warp->odd[plane],
+                    *t = warp->tangential[plane];
+        found[0] =
+            joined(found[0],
+                   plus(x, scaled(shift_of(dx, dy, radial, odd, t[1], t[0]), warp->radius_x, 0)));
+        found[1] =
+            joined(found[1],
+                   plus(y, scaled(shift_of(dy, dx, radial, odd, t[0], t[1]), warp->radius_y, 0)));
     }
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     bool present;
     float origin_x, origin_y, step_x, step_y;
     float terms[5];
+    bool divides;
 } imf_radial_gain;
 
 /* Rows of `stride` floats follow it: first, for each channel and each row of the colour pattern,

@@ -14,7 +14,9 @@ IMF_FORMULA vfloat imf_radial_gain_at(const imf_radial_gain *k, int x, int y) {
     IMF_UNROLL
     for (int term = 3; term >= 0; term--)
         sum = vf_mad(sum, r2, vf_splat(k->terms[term]));
-    return vf_max(vf_mad(sum, r2, vf_splat(1)), vf_splat(0));
+    sum = vf_mad(sum, r2, vf_splat(1));
+    return k->divides ? vf_divide(vf_splat(1), vf_max(sum, vf_splat(1.0F / 16)))
+                      : vf_max(sum, vf_splat(0));
 }
 
 #endif

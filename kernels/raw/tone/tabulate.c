@@ -1,17 +1,8 @@
 /* The tables from which the CPU evaluates curves. */
 #include <math.h>
 
+#include "base/interpolate.h"
 #include "kernels/raw/tone/transfer.h"
-
-/* Turns the values at `count` nodes into the polynomial through them, lowest power first. */
-static void interpolate(const double *nodes, double *terms, int count) {
-    for (int order = 1; order < count; order++) /* Newton's divided differences */
-        for (int i = count - 1; i >= order; i--)
-            terms[i] = (terms[i] - terms[i - 1]) / (nodes[i] - nodes[i - order]);
-    for (int node = count - 2; node >= 0; node--) /* multiplied out */
-        for (int i = node; i < count - 1; i++)
-            terms[i] -= nodes[node] * terms[i + 1];
-}
 
 void imf_transfer_tabulate(imf_transfer_constants *transfer) {
     for (int i = 0; i < IMF_POWER_OCTAVES; i++)
@@ -21,7 +12,7 @@ void imf_transfer_tabulate(imf_transfer_constants *transfer) {
         nodes[i] = 1.5 + 0.5 * cos(IMF_PI * (i + 0.5) / IMF_POWER_TERMS);
         terms[i] = transfer->scale * pow(nodes[i], transfer->exponent);
     }
-    interpolate(nodes, terms, IMF_POWER_TERMS);
+    imf_interpolate(nodes, IMF_POWER_TERMS, terms, 1);
     for (int i = 0; i < IMF_POWER_TERMS; i++)
         transfer->terms[i] = (float)terms[i];
 }
@@ -52,7 +43,7 @@ static double fit_segment(imf_tone_constants *k, int segment) {
         nodes[i] = first + (1 - first) * (1 - cos(IMF_PI * i / (TERMS - 1))) / 2;
         terms[i] = tone_in_segment(k, segment, nodes[i]);
     }
-    interpolate(nodes, terms, TERMS);
+    imf_interpolate(nodes, TERMS, terms, 1);
     for (int i = 0; i < TERMS; i++) {
         terms[i] = round(IMF_CLAMP(terms[i] * 0x1p15, INT16_MIN, INT16_MAX));
         const uint16_t bits = (uint16_t)(int)terms[i];

@@ -3,7 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "pipeline/core/words.h"
 #include "pipeline/raw/execute/fusion.h"
+#include "pipeline/raw/stages/geometry.h"
+#include "pipeline/raw/stages/lens.h"
 
 static const imf_param picture_params[] = {
     {"neutral", IMF_PARAM_FLAG,
@@ -12,9 +15,6 @@ static const imf_param picture_params[] = {
              "still apply."},
     {"orientation", IMF_PARAM_CHOICE, "upright|sensor", "upright",
      .help = "Turn the picture upright, or keep the sensor's rows and record the turn in a tag."},
-    {"lens-corrections", IMF_PARAM_CHOICE, "file|none", "file",
-     .help = "Apply the gain maps, the vignette correction and the warp that a DNG file asks for, "
-             "or leave them out."},
     {0},
 };
 const imf_param_group imf_params_picture = {"picture", picture_params};
@@ -48,14 +48,28 @@ static imf_status check_frame(const imf_raw_info *info, imf_error *error) {
     return IMF_OK;
 }
 
+/* As --wb takes them. */
+static void report_gains(const imf_raw_setup *setup) {
+    json_t *gains = json_array();
+    for (int i = 0; i < setup->frame->info.colours; i++)
+        json_array_append_new(gains, json_real(round(1e5 * setup->colour.gains[i]) / 1e5));
+    imf_task_detail(setup->task, "wb_gains", gains);
+}
+
 static imf_status solve_colour(imf_raw_setup *setup, imf_error *error) {
     imf_colour_solution *colour = &setup->colour;
-    IMF_TRY(imf_colour_solve(setup->options, setup->frame, &setup->warnings, colour, error));
+    imf_raw_frame measured = *setup->frame;
+    if (imf_option_given(setup->options, "wb-area"))
+        IMF_TRY(imf_samples_under(setup, "wb-area", &measured.info.crop, error));
+    IMF_TRY(imf_colour_solve(setup->options, &measured, &setup->warnings, colour, error));
     double least = INFINITY;
     for (int i = 0; i < setup->frame->info.colours; i++)
         least = fmin(least, colour->gains[i]);
     for (int i = 0; i < setup->frame->info.colours; i++)
         colour->gains[i] /= least;
+    const bool automatic = imf_word_index("auto", imf_option_text(setup->options, "wb")) == 0;
+    if (automatic || imf_option_given(setup->options, "wb-area"))
+        report_gains(setup);
     return IMF_OK;
 }
 
@@ -117,6 +131,7 @@ imf_status imf_chain_prepare(imf_chain *chain, imf_task *task, const imf_raw_fra
                            .output = settings->output};
     IMF_TRY(check_frame(info, error));
     IMF_TRY(solve_colour(&setup, error));
+    IMF_TRY(imf_lens_solve(&setup, &setup.lens, error));
     imf_raw_shape shape = {
         imf_raw_channels(info), {0, 0, info->width, info->height}, info->crop, .linear = true};
     IMF_TRY(prepare_steps(chain, &setup, settings->last_stage, &shape, error));

@@ -23,6 +23,7 @@ static const struct {
 static const cost PATTERN_LINEAR = {12, 0.1}, PATTERN_DIRECTIONAL = {55, 0.22};
 
 static const cost DENOISING = {38, 0.09}, RESIZING = {18, 0.03};
+static const cost FRINGES = {5, 0.015}, LOCAL_TONE = {10, 0.015}, GRADING = {4, 0.015};
 
 static const double COPY_BYTES_PER_NS = 12;    /* between plain memory's 4 and pinned memory's 45 */
 static const double DEEP_OUTPUT_CORE_NS = 1.6; /* beyond 8 bits, tone and sharpen stay in floats */
@@ -50,6 +51,13 @@ void imf_develop_estimate(const imf_run *run, const imf_raw_info *info, imf_samp
         each = sum_of(each, DENOISING);
     if (imf_option_given(run->options, "resize"))
         each = sum_of(each, RESIZING);
+    if (strcmp(imf_option_text(run->options, "fringes"), "auto") == 0)
+        each = sum_of(each, FRINGES);
+    if (imf_option_real(run->options, "shadows") > 0 ||
+        imf_option_real(run->options, "recover") > 0)
+        each = sum_of(each, LOCAL_TONE);
+    if (imf_option_real(run->options, "contrast") != 0 || imf_option_given(run->options, "lut"))
+        each = sum_of(each, GRADING);
     const double millions = 1e-6 * info->crop.width * info->crop.height;
     const size_t copied =
         imf_raw_channels(info) * imf_sample_size(info->type) + 3 * imf_sample_size(output);

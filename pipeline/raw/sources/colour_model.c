@@ -74,6 +74,9 @@ static const imf_param params[] = {
     {"wb", IMF_PARAM_TEXT, NAMED_BALANCES "|5200K|R,G,B", "camera", .check = check_balance,
      .help = "White balance: as shot, from the picture's mean, none, for a light's temperature, or "
              "as gains. Gains are scaled so that the smallest is 1."},
+    {"tint", IMF_PARAM_REAL, "AMOUNT", "0", -1, 1,
+     .help = "Shift the white balance towards magenta, or towards green with an amount below 0. 1 "
+             "is half a stop of green."},
     {"color", IMF_PARAM_CHOICE, IMF_COLOUR_SPACE_NAMES, "srgb",
      .help = "The picture's colour space. camera applies no matrix."},
     {"matrix", IMF_PARAM_TEXT, "M11,...,M33", .check = check_matrix,
@@ -165,6 +168,27 @@ static imf_status choose_balance(const imform_options *options, const imf_raw_fr
     return IMF_OK;
 }
 
+static imf_status balance_from_area(const imform_options *options, const imf_raw_frame *frame,
+                                    const imf_raw_info *info, imf_balance *balance,
+                                    imf_error *error) {
+    return imf_balance_from_samples(frame, info, balance)
+               ? IMF_OK
+               : IMF_FAIL(
+                     error, IMF_ERROR_INPUT,
+                     "--wb-area %s: is clipped, black or too small to hold every colour; choose "
+                     "a larger grey area that is not burnt out",
+                     imf_option_text(options, "wb-area"));
+}
+
+static imf_status apply_tint(double tint, const imf_raw_info *info, imf_balance *balance,
+                             imf_error *error) {
+    if (tint == 0 ||
+        (info->colour.illuminant_count > 0 && imf_balance_tint(info, tint / 2, balance)))
+        return IMF_OK;
+    return IMF_FAIL(error, IMF_ERROR_INPUT,
+                    "its colour matrix gives no gains for --tint; give --wb as gains");
+}
+
 /* Matrices are recorded to four decimals. A result that differs from the identity by no more than
  * that explains means that the camera's space is the picture's. */
 static bool is_nearly_identity(imf_matrix m) {
@@ -200,7 +224,11 @@ imf_status imf_colour_solve(const imform_options *options, const imf_raw_frame *
     imf_raw_info info = frame->info;
     imf_balance balance;
     IMF_TRY(choose_matrix(options, &info, warnings, error));
-    IMF_TRY(choose_balance(options, frame, &info, warnings, &balance, error));
+    if (imf_option_given(options, "wb-area"))
+        IMF_TRY(balance_from_area(options, frame, &info, &balance, error));
+    else
+        IMF_TRY(choose_balance(options, frame, &info, warnings, &balance, error));
+    IMF_TRY(apply_tint(imf_option_real(options, "tint"), &info, &balance, error));
     memcpy(solution->gains, balance.gains, sizeof solution->gains);
     imf_matrix matrix = imf_matrix_identity(3);
     if (solution->space != IMF_SPACE_CAMERA)

@@ -17,7 +17,8 @@ typedef struct {
     double to_prophoto[3][4]; /* the same into ProPhoto RGB, if the frame has a gain table */
 } imf_colour_solution;
 
-/* Reads the frame's samples only for --wb auto. */
+/* Reads the frame's samples only for --wb auto and --wb-area, and then those of its crop, which the
+ * caller has narrowed to that area. */
 imf_status imf_colour_solve(const imform_options *options, const imf_raw_frame *frame,
                             const imf_warnings *warnings, imf_colour_solution *solution,
                             imf_error *error);

@@ -176,6 +176,21 @@ imf_matrix imf_balanced_to_xyz(const imf_raw_info *info, const imf_balance *bala
                               imf_matrix_inverse(xyz_to_balanced));
 }
 
+bool imf_balance_tint(const imf_raw_info *info, double stops, imf_balance *balance) {
+    const imf_matrix to_camera =
+        imf_matrix_product(imf_matrix_inverse(imf_balanced_to_xyz(info, balance)),
+                           imf_space_to_xyz_d50(IMF_SPACE_SRGB));
+    imf_matrix neutral = imf_matrix_product(
+        imf_matrix_unit_rows(to_camera), imf_matrix_from(3, 1, (double[]){1, exp2(stops), 1}, 1));
+    for (int c = 0; c < info->colours; c++)
+        neutral.at[c][0] /= balance->gains[c];
+    double gains[4] = {0};
+    if (!gains_for(neutral, gains))
+        return false;
+    *balance = imf_balance_from_gains(info, gains);
+    return true;
+}
+
 /* ---- From the picture ---- */
 
 enum { PATCH = 12, MOST_PATCHES = 8192 };

@@ -26,6 +26,10 @@ bool imf_balance_as_shot(const imf_raw_info *info, imf_balance *balance);
 bool imf_balance_from_samples(const imf_raw_frame *frame, const imf_raw_info *info,
                               imf_balance *balance);
 
+/* Makes grey what was so many stops too green, in linear sRGB. Needs a matrix. Returns false if no
+ * gains do that. */
+bool imf_balance_tint(const imf_raw_info *info, double stops, imf_balance *balance);
+
 /* From balanced camera colours to XYZ under D50, up to scale. Needs a matrix. */
 imf_matrix imf_balanced_to_xyz(const imf_raw_info *info, const imf_balance *balance);
 

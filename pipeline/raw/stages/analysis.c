@@ -8,7 +8,9 @@
 bool imf_options_analyse_frames(const imform_options *options) {
     return imf_word_index("auto", imf_option_text(options, "wb")) == 0 ||
            imf_word_index("auto", imf_option_text(options, "exposure")) == 0 ||
-           imf_option_real(options, "denoise") != 0;
+           imf_word_index("auto", imf_option_text(options, "fringes")) == 0 ||
+           imf_option_given(options, "wb-area") || imf_option_real(options, "shadows") != 0 ||
+           imf_option_real(options, "recover") != 0 || imf_option_real(options, "denoise") != 0;
 }
 
 /* Cells of one size, spread evenly over the default crop. */

@@ -2,7 +2,8 @@
 
 #include "pipeline/core/words.h"
 #include "pipeline/raw/stages/analysis.h"
-#include "pipeline/raw/stages/stage.h"
+#include "pipeline/raw/stages/gain.h"
+#include "pipeline/raw/stages/geometry.h"
 
 static imf_status check_exposure(const char *text, imf_error *error) {
     double stops;
@@ -13,6 +14,9 @@ static imf_status check_exposure(const char *text, imf_error *error) {
 }
 
 static const imf_param params[] = {
+    {"wb-area", IMF_PARAM_TEXT, "X,Y,W,H", .check = imf_check_rectangle,
+     .help = "Make this rectangle grey, in place of --wb. It is counted in the pixels of the "
+             "full-size picture, before any --crop."},
     {"exposure", IMF_PARAM_TEXT, "EV|auto", "0", .check = check_exposure,
      .help = "Brighten or darken by so many stops, in linear light, or by what suits the picture. "
              "The file's own baseline exposure is added, except with --neutral."},
@@ -22,7 +26,9 @@ static const imf_param params[] = {
 /* Makes the typical light middle grey after the tone curve, but brightens only until one part in
  * 100 reaches full scale. */
 static double automatic_stops(const imf_raw_setup *setup) {
-    const imf_brightness light = imf_measure_brightness(setup->frame, setup->colour.gains);
+    imf_brightness light = imf_measure_brightness(setup->frame, setup->colour.gains);
+    light.typical *= imf_mean_table_gain(setup, light.typical);
+    light.bright *= imf_mean_table_gain(setup, light.bright);
     const double grey = strcmp(imf_tone_choice(setup), "standard") == 0 ? 0.1 : 0.18;
     return log2(fmin(grey / light.typical, fmax(1 / light.bright, 1)));
 }
@@ -44,6 +50,7 @@ static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_er
     const double baseline = setup->neutral ? 0 : setup->frame->info.colour.baseline_exposure_ev;
     const double gain = exp2(baseline + chosen_stops(setup, baseline));
     imf_color_constants k = {step->shape.highlights};
+    step->shape.exposure = (float)gain;
     step->shape.white *= (float)gain;
     step->shape.highlights.pending = false;
     if (inputs == 3 && gain == 1 && setup->colour.space == IMF_SPACE_CAMERA &&

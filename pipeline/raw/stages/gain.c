@@ -44,9 +44,8 @@ double imf_mean_table_gain(const imf_raw_setup *setup, double level) {
     return sum / (double)nodes;
 }
 
-/* For an active area that starts at `first` and is `length` pixels long. */
-static imf_node_axis axis_of(double first, double length, double origin, double spacing,
-                             int nodes) {
+imf_node_axis imf_node_axis_of(double first, double length, double origin, double spacing,
+                               int nodes) {
     return (imf_node_axis){(float)(((0.5 - first) / length - origin) / spacing),
                            (float)(1 / (length * spacing)), (float)(nodes - 1)};
 }
@@ -63,8 +62,8 @@ static imf_late_map late_map_of(const imf_gain_map *map, const imf_raw_info *inf
                                 imf_region active) {
     const imf_rect area = map->area;
     return (imf_late_map){
-        {axis_of(active.x, active.width, map->origin_x, map->spacing_x, map->columns),
-         axis_of(active.y, active.height, map->origin_y, map->spacing_y, map->rows),
+        {imf_node_axis_of(active.x, active.width, map->origin_x, map->spacing_x, map->columns),
+         imf_node_axis_of(active.y, active.height, map->origin_y, map->spacing_y, map->rows),
          map->grid_planes},
         pixel_after(area.x, info->width, active.x, active.width),
         pixel_after(area.y, info->height, active.y, active.height),
@@ -109,8 +108,8 @@ static void set_table(const imf_raw_setup *setup, const imf_gain_table *table,
                       imf_gain_constants *k, imf_raw_step *step) {
     const imf_region active = step->shape.active;
     k->table = (imf_node_grid){
-        axis_of(active.x, active.width, table->origin_x, table->spacing_x, table->columns),
-        axis_of(active.y, active.height, table->origin_y, table->spacing_y, table->rows),
+        imf_node_axis_of(active.x, active.width, table->origin_x, table->spacing_x, table->columns),
+        imf_node_axis_of(active.y, active.height, table->origin_y, table->spacing_y, table->rows),
         table->points};
     for (int out = 0; out < 3; out++)
         for (int in = 0; in < step->shape.planes; in++)

@@ -4,7 +4,7 @@
 
 #include "io/camera/raw_info.h"
 #include "pipeline/core/words.h"
-#include "pipeline/raw/stages/stage.h"
+#include "pipeline/raw/stages/geometry.h"
 
 static const double MOST_SHRINKING = 128, MOST_ENLARGING = 16;
 
@@ -44,7 +44,7 @@ static imf_status parse_resize(const char *text, int width, int height, double *
                                   "or a scale such as 50%%");
 }
 
-static imf_status check_crop(const char *text, imf_error *error) {
+imf_status imf_check_rectangle(const char *text, imf_error *error) {
     imf_rect crop;
     return parse_crop(text, &crop, error);
 }
@@ -59,7 +59,7 @@ static const imf_param params[] = {
      .help =
          "Stretch to square pixels and keep the crop that was chosen in the camera, as the file "
          "asks, or give the whole, unstretched frame."},
-    {"crop", IMF_PARAM_TEXT, "X,Y,W,H", .check = check_crop,
+    {"crop", IMF_PARAM_TEXT, "X,Y,W,H", .check = imf_check_rectangle,
      .help = "Keep this rectangle of the picture, counted in its pixels from the top left corner."},
     {"resize", IMF_PARAM_TEXT, "WxH|SIDE|N%", .check = check_resize,
      .help = "Scale the cropped picture in linear light, keeping its proportions: to fit a box, to "
@@ -87,8 +87,10 @@ static imf_rect framed_part(const imf_framing *framing, imf_rect whole) {
                       IMF_MAX((int)lround(framing->bottom * whole.height) - top, 1)};
 }
 
-static imf_status apply_crop(const imf_raw_setup *setup, imf_rect *area, imf_error *error) {
-    const char *text = imf_option_text(setup->options, "crop");
+/* Narrows `area` to the rectangle that an option gives in the upright picture of it. */
+static imf_status narrow_to(const imf_raw_setup *setup, const char *option, imf_rect *area,
+                            imf_error *error) {
+    const char *text = imf_option_text(setup->options, option);
     if (!text)
         return IMF_OK;
     imf_rect crop;
@@ -97,9 +99,9 @@ static imf_status apply_crop(const imf_raw_setup *setup, imf_rect *area, imf_err
     const imf_rect picture = imf_rect_turned(*area, turn, *area);
     if (!imf_rect_contains(picture, crop))
         return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "--crop %s: reaches beyond the picture, which has %d x %d pixels; choose a "
+                        "--%s %s: reaches beyond the picture, which has %d x %d pixels; choose a "
                         "rectangle inside it",
-                        text, picture.width, picture.height);
+                        option, text, picture.width, picture.height);
     *area = imf_rect_unturned(*area, turn, crop);
     return IMF_OK;
 }
@@ -125,27 +127,41 @@ static imf_status choose_size(const imf_raw_setup *setup, imf_rect area, imf_rec
     return IMF_OK;
 }
 
-/* No lens is so strong, and such a warp would have every tile read most of the frame. */
-static bool is_plausible(const imf_warp *warp) {
-    bool plausible = fabs(warp->centre_x - 0.5) <= 0.5 && fabs(warp->centre_y - 0.5) <= 0.5;
-    for (int plane = 0; plane < warp->planes; plane++) {
-        const double *r = warp->radial[plane], *t = warp->tangential[plane];
-        plausible &= r[0] >= 0.5 && r[0] <= 2 && fabs(r[1]) + fabs(r[2]) + fabs(r[3]) <= 4 &&
-                     fabs(t[0]) + fabs(t[1]) <= 0.25;
+/* Measured fringes take the place of a warp's own. Those of a Bayer mosaic are already gone, and
+ * others are moved here. */
+static imf_warp warp_for(const imf_raw_setup *setup, const imf_fringes *fringes) {
+    const imf_raw_info *info = &setup->frame->info;
+    const imf_warp *given = &setup->lens.warp;
+    if (!fringes->found)
+        return *given;
+    const double right = info->width - 1, bottom = info->height - 1;
+    imf_warp warp = *given;
+    if (warp.planes == 0)
+        warp = (imf_warp){1,
+                          {{1}},
+                          .centre_x = (info->crop.x + (info->crop.width - 1) / 2.0) / right,
+                          .centre_y = (info->crop.y + (info->crop.height - 1) / 2.0) / bottom};
+    const int green = IMF_MIN(1, warp.planes - 1);
+    for (int plane = 0; plane < 3; plane++) {
+        memmove(warp.radial[plane], warp.radial[green], sizeof warp.radial[0]);
+        memmove(warp.tangential[plane], warp.tangential[green], sizeof warp.tangential[0]);
+        memmove(warp.odd[plane], warp.odd[green], sizeof warp.odd[0]);
     }
-    return plausible;
+    warp.planes = 3;
+    const double radius = hypot(info->crop.width, info->crop.height) / 2;
+    const double farthest = hypot(right * (0.5 + fabs(warp.centre_x - 0.5)),
+                                  bottom * (0.5 + fabs(warp.centre_y - 0.5)));
+    for (int i = 0; i < 2 && info->kind != IMF_SENSOR_BAYER; i++) {
+        warp.radial[2 * i][0] += fringes->colours[i].radial[0] / radius;
+        warp.radial[2 * i][1] += fringes->colours[i].radial[1] / radius * pow(farthest / radius, 2);
+    }
+    return warp;
 }
 
-static void set_warp(const imf_raw_setup *setup, imf_rect bounds, imf_geometry_constants *k) {
-    const imf_raw_opcodes *opcodes = imf_lens_corrections(setup);
-    if (!opcodes || opcodes->warp.planes == 0)
+static void set_warp(const imf_raw_setup *setup, const imf_warp *warp, imf_rect bounds,
+                     imf_geometry_constants *k) {
+    if (warp->planes == 0)
         return;
-    const imf_warp *warp = &opcodes->warp;
-    if (!is_plausible(warp)) {
-        imf_warn(&setup->warnings, "the DNG opcode WarpRectilinear is too strong for a lens and is "
-                                   "not applied, so the picture lacks that correction");
-        return;
-    }
     const double right = bounds.width - 1, bottom = bounds.height - 1;
     const double x = warp->centre_x * right, y = warp->centre_y * bottom;
     const double aspect = imf_raw_pixel_aspect(&setup->frame->info);
@@ -158,7 +174,9 @@ static void set_warp(const imf_raw_setup *setup, imf_rect bounds, imf_geometry_c
         for (int term = 0; term < 4; term++) {
             k->warp.radial[plane][term] = (float)(warp->radial[set][term] - (term == 0));
             k->warp.tangential[plane][term % 2] = (float)warp->tangential[set][term % 2];
-            k->warped |= k->warp.radial[plane][term] != 0 || warp->tangential[set][term % 2] != 0;
+            k->warp.odd[plane][term % 2] = (float)warp->odd[set][term % 2];
+            k->warped |= k->warp.radial[plane][term] != 0 || warp->tangential[set][term % 2] != 0 ||
+                         warp->odd[set][term % 2] != 0;
         }
     }
 }
@@ -207,10 +225,9 @@ typedef struct {
     imf_rect kept;   /* the part of `to` that becomes the picture */
 } resampling;
 
-/* Unless it is resized, a crop stays a part of the whole picture, so that later stages find the
- * same pixels around it as they would there. */
-static imf_status choose_resampling(const imf_raw_setup *setup, imf_rect area, resampling *how,
-                                    imf_error *error) {
+/* Gives the picture that `area` is stretched to, and the part of it that the file asks for. */
+static imf_status frame_picture(const imf_raw_setup *setup, imf_rect area, imf_rect *whole,
+                                imf_rect *kept, imf_error *error) {
     const imf_framing framing = framing_of(setup);
     const double width = fmax(round(framing.scale_x * area.width), 1);
     const double height = fmax(round(framing.scale_y * area.height), 1);
@@ -219,18 +236,29 @@ static imf_status choose_resampling(const imf_raw_setup *setup, imf_rect area, r
                         "asks to be stretched to %.0f x %.0f pixels, which is beyond the limits; "
                         "give --framing whole",
                         width, height);
-    const imf_rect whole = {0, 0, (int)width, (int)height};
-    imf_rect kept = framed_part(&framing, whole), resized;
-    IMF_TRY(apply_crop(setup, &kept, error));
+    *whole = (imf_rect){0, 0, (int)width, (int)height};
+    *kept = framed_part(&framing, *whole);
+    return IMF_OK;
+}
+
+/* Where a part of the stretched picture `whole` lies in `area`. */
+static imf_region part_of(imf_rect area, imf_rect whole, imf_rect part) {
+    const double x = (double)area.width / whole.width, y = (double)area.height / whole.height;
+    return (imf_region){area.x + x * part.x, area.y + y * part.y, x * part.width, y * part.height};
+}
+
+/* Unless it is resized, a crop stays a part of the whole picture, so that later stages find the
+ * same pixels around it as they would there. */
+static imf_status choose_resampling(const imf_raw_setup *setup, imf_rect area, resampling *how,
+                                    imf_error *error) {
+    imf_rect whole, kept, resized;
+    IMF_TRY(frame_picture(setup, area, &whole, &kept, error));
+    IMF_TRY(narrow_to(setup, "crop", &kept, error));
     IMF_TRY(choose_size(setup, kept, &resized, error));
-    const double x = area.width / width, y = area.height / height;
     if (resized.width == kept.width && resized.height == kept.height)
         *how = (resampling){{area.x, area.y, area.width, area.height}, whole, kept};
     else
-        *how = (resampling){
-            {area.x + x * kept.x, area.y + y * kept.y, x * kept.width, y * kept.height},
-            resized,
-            resized};
+        *how = (resampling){part_of(area, whole, kept), resized, resized};
     return IMF_OK;
 }
 
@@ -239,6 +267,16 @@ static imf_rect pixels_of(imf_region region) {
     const int x = (int)floor(region.x + 1e-6), y = (int)floor(region.y + 1e-6);
     return (imf_rect){x, y, (int)ceil(region.x + region.width - 1e-6) - x,
                       (int)ceil(region.y + region.height - 1e-6) - y};
+}
+
+imf_status imf_samples_under(const imf_raw_setup *setup, const char *option, imf_rect *samples,
+                             imf_error *error) {
+    const imf_rect crop = setup->frame->info.crop;
+    imf_rect whole, kept;
+    IMF_TRY(frame_picture(setup, crop, &whole, &kept, error));
+    IMF_TRY(narrow_to(setup, option, &kept, error));
+    *samples = pixels_of(part_of(crop, whole, kept));
+    return IMF_OK;
 }
 
 static imf_region resampled(imf_rect rect, const resampling *how) {
@@ -255,7 +293,8 @@ static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_er
     imf_geometry_constants k = {.highlights = shape->highlights};
     resampling how;
     IMF_TRY(choose_resampling(setup, shape->area, &how, error));
-    set_warp(setup, bounds, &k);
+    const imf_warp warp = warp_for(setup, &shape->fringes);
+    set_warp(setup, &warp, bounds, &k);
     if (!k.warped && how.to.width == shape->area.width && how.to.height == shape->area.height &&
         how.to.width == how.from.width && how.to.height == how.from.height) {
         shape->area = (imf_rect){shape->area.x + how.kept.x, shape->area.y + how.kept.y,

@@ -116,15 +116,52 @@ imf_radial_gain imf_radial_gain_of(const imf_vignette *vignette, const imf_raw_i
         (float)((0.5 - active.y - y * active.height) * step_y), (float)step_x, (float)step_y};
     for (size_t i = 0; i < IMF_COUNT(gain.terms); i++)
         gain.terms[i] = (float)vignette->terms[i];
+    gain.divides = vignette->divides;
+    return gain;
+}
+
+static double vignette_gain_at(const imf_vignette *vignette, const imf_raw_info *info, int x,
+                               int y) {
+    if (!vignette->present)
+        return 1;
+    const imf_radial_gain k =
+        imf_radial_gain_of(vignette, info, (imf_region){0, 0, info->width, info->height});
+    const double dx = k.origin_x + k.step_x * (double)x, dy = k.origin_y + k.step_y * (double)y;
+    double sum = 0;
+    for (int term = (int)IMF_COUNT(k.terms) - 1; term >= 0; term--)
+        sum = (sum + k.terms[term]) * (dx * dx + dy * dy);
+    return k.divides ? 1 / fmax(1 + sum, 1.0 / 16) : 1 + sum;
+}
+
+static double map_gain_near(const imf_gain_map *map, const imf_raw_info *info, int x, int y) {
+    const imf_rect area = map->area;
+    if (!imf_rect_contains(area, (imf_rect){x, y, 1, 1}) || (x - area.x) % map->step_x ||
+        (y - area.y) % map->step_y)
+        return 1;
+    const double row = ((y + 0.5) / info->height - map->origin_y) / map->spacing_y;
+    const imf_gain_layer site = {.channel = imf_raw_channels(info) / 2, .first_y = y};
+    return gain_in_row(info, map, &site, (int)IMF_CLAMP(row + 0.5, 0, map->rows - 1), x);
+}
+
+double imf_shading_gain_near(const imf_raw_setup *setup, int x, int y) {
+    const imf_raw_info *info = &setup->frame->info;
+    const imf_raw_opcodes *opcodes = imf_shading_opcodes(setup);
+    if (!opcodes)
+        return 1;
+    x += info->kind == IMF_SENSOR_BAYER && imf_raw_colour_at(info, x, y, 0) != 1;
+    double gain = vignette_gain_at(&opcodes->vignette, info, x, y) *
+                  vignette_gain_at(&opcodes->vignette_after_warp, info, x, y);
+    for (int i = 0; i < opcodes->gain_map_count; i++)
+        gain *= map_gain_near(&opcodes->gain_maps[i], info, x, y);
     return gain;
 }
 
 static void warn_of_replaced_opcodes(const imf_raw_setup *setup) {
-    const imf_raw_opcodes *opcodes = imf_lens_corrections(setup);
+    const imf_raw_opcodes *opcodes = &setup->lens;
     const char *const message = "is not applied, since the flat field corrects the same shading";
-    if (opcodes && opcodes->gain_map_count > 0)
+    if (opcodes->gain_map_count > 0)
         imf_warn(&setup->warnings, "the DNG opcode GainMap %s", message);
-    if (opcodes && (opcodes->vignette.present || opcodes->vignette_after_warp.present))
+    if (opcodes->vignette.present || opcodes->vignette_after_warp.present)
         imf_warn(&setup->warnings, "the DNG opcode FixVignetteRadial %s", message);
 }
 

@@ -11,8 +11,11 @@ imf_status imf_prepare_shading(const imf_raw_setup *setup, imf_linearize_constan
 
 /* The opcodes whose gains are to be applied, or NULL. A flat field corrects the same shading. */
 static inline const imf_raw_opcodes *imf_shading_opcodes(const imf_raw_setup *setup) {
-    return imf_option_text(setup->options, "flat-field") ? NULL : imf_lens_corrections(setup);
+    return imf_option_text(setup->options, "flat-field") ? NULL : &setup->lens;
 }
+
+/* Roughly the gain that the gain maps and the vignettes give green near a sample. */
+double imf_shading_gain_near(const imf_raw_setup *setup, int x, int y);
 
 /* For pixels among which the frame's active area lies at `active`. */
 imf_radial_gain imf_radial_gain_of(const imf_vignette *vignette, const imf_raw_info *info,

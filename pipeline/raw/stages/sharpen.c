@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "pipeline/raw/stages/stage.h"
+#include "pipeline/raw/stages/filter.h"
 
 static const imf_param params[] = {
     {"sharpen", IMF_PARAM_REAL, "AMOUNT", "0.8", 0, 10,
@@ -9,6 +9,9 @@ static const imf_param params[] = {
      .help = "The size of that detail: the standard deviation of a Gaussian blur."},
     {"sharpen-threshold", IMF_PARAM_REAL, "FRACTION", "0.004", 0, 1,
      .help = "Detail up to this fraction of full scale is not sharpened, which spares noise."},
+    {"filter", IMF_PARAM_FILE, "FILE",
+     .help = "Your own filter in place of sharpening: a table of up to 15 x 15 taps, which are "
+             "applied to each colour as they are, neither scaled nor flipped."},
     {0},
 };
 
@@ -27,7 +30,8 @@ static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_er
     static const imf_raw_kernel kernel = {IMF_SIMD_TABLE(imf_sharpen), imf_sharpen_gpu,
                                           .cpu_scratch = {1, IMF_SHARPEN_CPU_SCRATCH_ROWS},
                                           .gpu_scratch = {1}, .in_place = true};
-    (void)error;
+    if (imf_option_given(setup->options, "filter"))
+        return imf_prepare_filter(setup, step, error);
     imf_sharpen_constants k = {.amount = (float)imf_option_real(setup->options, "sharpen"),
                                .threshold =
                                    (float)imf_option_real(setup->options, "sharpen-threshold")};

@@ -7,6 +7,7 @@
 #include "kernels/raw/fused/fused.h"
 #include "pipeline/core/run.h"
 #include "pipeline/raw/sources/colour_model.h"
+#include "pipeline/raw/stages/fringe_fit.h"
 #include "pipeline/raw/stages/turn.h"
 
 /* A rectangle whose edges may lie between those of pixels. */
@@ -21,8 +22,11 @@ typedef struct {
     imf_rect area;   /* the part that becomes the picture */
     bool linear;     /* no transfer function has been applied */
     imf_highlights highlights;
-    float white;       /* the value of a pixel whose colours have all clipped, before --exposure */
-    imf_region active; /* where the active area lies among these pixels; geometry sets it */
+    float white;         /* the value of a pixel whose colours have all clipped */
+    imf_region active;   /* where the active area lies among these pixels; geometry sets it */
+    float exposure;      /* the gain that color has applied */
+    float grey;          /* the value of 18% grey; tone sets it */
+    imf_fringes fringes; /* as measured; they are gone after a Bayer mosaic's fringes stage */
 } imf_raw_shape;
 
 /* Planes as wide as the input window. */
@@ -78,6 +82,7 @@ typedef struct {
     const imf_raw_frame *frame;
     imf_warnings warnings;
     imf_colour_solution colour; /* the least of its gains is 1 */
+    imf_raw_opcodes lens;       /* the gain maps, the vignettes and the warp to apply */
     bool neutral;
     int threads;
     imf_sample_type output;
@@ -98,8 +103,9 @@ extern const imf_raw_stage imf_stage_linearize, imf_stage_demosaic, imf_stage_de
     imf_stage_geometry, imf_stage_color, imf_stage_tone, imf_stage_sharpen;
 
 extern const imf_raw_stage imf_stage_greens, imf_stage_gain;
+extern const imf_raw_stage imf_stage_fringes, imf_stage_local, imf_stage_grade;
 
-/* --neutral, --orientation and --lens-corrections. */
+/* --neutral and --orientation. */
 extern const imf_param_group imf_params_picture;
 
 /* Whether an option's default gives way to --neutral. */
@@ -116,12 +122,6 @@ static inline const char *imf_tone_choice(const imf_raw_setup *setup) {
 static inline int imf_raw_turn(const imf_raw_setup *setup) {
     const bool upright = strcmp(imf_option_text(setup->options, "orientation"), "upright") == 0;
     return upright ? IMF_CLAMP(setup->frame->info.orientation, 1, 8) : 1;
-}
-
-/* The frame's opcodes, or NULL if there are none to apply. */
-static inline const imf_raw_opcodes *imf_lens_corrections(const imf_raw_setup *setup) {
-    const bool wanted = strcmp(imf_option_text(setup->options, "lens-corrections"), "file") == 0;
-    return wanted ? setup->frame->opcodes : NULL;
 }
 
 /* A square of the given side that starts at a Bayer pattern's red site. */

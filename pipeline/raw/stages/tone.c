@@ -9,6 +9,9 @@ static const imf_param params[] = {
     {0},
 };
 
+/* Middle grey, and where the standard look takes it, in linear light. */
+static const double GREY = 0.18, LIFTED_GREY = 0.34;
+
 static imf_transfer_constants transfer_of(imf_colour_space space) {
     const imf_transfer *curve = &imf_colour_definition_of(space)->transfer;
     imf_transfer_constants k = {.knee = (float)curve->knee,
@@ -29,10 +32,10 @@ static imf_transfer_constants transfer_of(imf_colour_space space) {
  * place. That alone would press the top stops of a brightened frame into one level, so as w rises a
  * share of the curve becomes a straight line. */
 static imf_look_constants look_of(double white) {
-    const double toe = 0.037, d = 0.047, grey = 0.18, lifted_grey = 0.34;
+    const double toe = 0.037, d = 0.047;
     const double w = fmax(white, 1), straight = 0.12 * fmax(1 - 2 / w, 0);
-    const double curved_grey = (lifted_grey - straight * grey / w) / (1 - straight);
-    const double e = (grey * (grey + toe) * (1 / curved_grey - 1) / (1 - grey / w) - d) / grey;
+    const double curved_grey = (LIFTED_GREY - straight * GREY / w) / (1 - straight);
+    const double e = (GREY * (GREY + toe) * (1 / curved_grey - 1) / (1 - GREY / w) - d) / GREY;
     const double scale = 1 / (1 - e / w);
     return (imf_look_constants){
         (float)(scale * (1 - straight)), (float)(scale * (1 - straight) * toe),
@@ -43,6 +46,7 @@ static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_er
     static const imf_raw_kernel kernel = {IMF_SIMD_TABLE(imf_tone), imf_tone_gpu, .in_place = true};
     (void)error;
     const char *choice = imf_tone_choice(setup);
+    step->shape.grey = (float)GREY;
     if (strcmp(choice, "linear") == 0)
         return IMF_OK;
     imf_tone_constants k = {strcmp(choice, "standard") == 0, look_of(step->shape.white),
@@ -51,6 +55,9 @@ static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_er
         imf_tone_fit_segments(&k);
     step->kernel = &kernel;
     step->shape.linear = false;
+    step->shape.grey =
+        (float)(k.transfer.scale * pow(k.look ? LIFTED_GREY : GREY, k.transfer.exponent) -
+                k.transfer.offset);
     step->fused_as = IMF_FUSED_TONE;
     IMF_SET_CONSTANTS(step, k);
     return IMF_OK;

@@ -16,13 +16,15 @@ static double cubic(double distance, double b, double c) {
 static void warp_point(const imf_warp *warp, imf_rect frame, int plane, double *x, double *y) {
     const double *k = warp->radial[warp->planes > 1 ? plane : 0];
     const double *t = warp->tangential[warp->planes > 1 ? plane : 0];
+    const double *odd = warp->odd[warp->planes > 1 ? plane : 0];
     const double right = frame.width - 1, bottom = frame.height - 1;
     const double cx = warp->centre_x * right, cy = warp->centre_y * bottom;
     double m = 0.5;
     for (int corner = 0; corner < 4; corner++)
         m = fmax(m, hypot((corner & 1) * right - cx, (corner >> 1) * bottom - cy));
     const double dx = (*x - cx) / m, dy = (*y - cy) / m, r = hypot(dx, dy);
-    const double f = k[0] + k[1] * pow(r, 2) + k[2] * pow(r, 4) + k[3] * pow(r, 6);
+    const double f = k[0] + k[1] * pow(r, 2) + k[2] * pow(r, 4) + k[3] * pow(r, 6) + odd[0] * r +
+                     odd[1] * pow(r, 3);
     *x = cx + m * (f * dx + 2 * t[0] * dx * dy + t[1] * (r * r + 2 * dx * dx));
     *y = cy + m * (f * dy + 2 * t[1] * dx * dy + t[0] * (r * r + 2 * dy * dy));
     *x = fmin(fmax(*x, 0), right);
