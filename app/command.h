@@ -25,7 +25,8 @@ typedef struct {
     const char *name;      /* one word, or two as in "simulate raw" */
     const char *arguments; /* for the usage line */
     const char *summary;
-    const char *details; /* paragraphs and examples for --help */
+    const char *details;       /* paragraphs and examples for --help */
+    const char *const *common; /* the options that --help shows first, then NULL; may be NULL */
     bool has_options;
     imform_job job;
     count_range inputs, outputs;

@@ -44,28 +44,50 @@ static void print_option(const imform_option *option) {
     putchar('\n');
 }
 
-static bool opens_group(imform_job job, size_t index, const char *group) {
+static bool is_common(const command *chosen, const imform_option *option) {
+    for (const char *const *name = chosen->common; name && *name; name++)
+        if (strcmp(*name, option->name) == 0)
+            return true;
+    return false;
+}
+
+static void print_common(const command *chosen) {
+    imform_option option;
+    printf("\ncommon:\n");
+    for (const char *const *name = chosen->common; *name; name++)
+        for (size_t i = 0; imform_option_at(chosen->job, i, &option); i++)
+            if (strcmp(*name, option.name) == 0)
+                print_option(&option);
+}
+
+static bool is_in_group(const command *chosen, const imform_option *option, const char *group) {
+    return strcmp(option->group, group) == 0 && !is_common(chosen, option);
+}
+
+static bool opens_group(const command *chosen, size_t index, const char *group) {
     imform_option earlier;
-    for (size_t i = 0; i < index && imform_option_at(job, i, &earlier); i++)
-        if (strcmp(earlier.group, group) == 0)
+    for (size_t i = 0; i < index && imform_option_at(chosen->job, i, &earlier); i++)
+        if (is_in_group(chosen, &earlier, group))
             return false;
     return true;
 }
 
 /* A group's options may come from several tables. */
-static void print_group(imform_job job, const char *group) {
+static void print_group(const command *chosen, const char *group) {
     printf("\n%s:\n", group);
     imform_option option;
-    for (size_t i = 0; imform_option_at(job, i, &option); i++)
-        if (strcmp(option.group, group) == 0)
+    for (size_t i = 0; imform_option_at(chosen->job, i, &option); i++)
+        if (is_in_group(chosen, &option, group))
             print_option(&option);
 }
 
 void print_command_help(const command *chosen) {
     printf("imform %s: %s\n\nusage: imform %s %s\n\n%s", chosen->name, chosen->summary,
            chosen->name, chosen->arguments, chosen->details);
+    if (chosen->common)
+        print_common(chosen);
     imform_option option;
     for (size_t i = 0; chosen->has_options && imform_option_at(chosen->job, i, &option); i++)
-        if (opens_group(chosen->job, i, option.group))
-            print_group(chosen->job, option.group);
+        if (!is_common(chosen, &option) && opens_group(chosen, i, option.group))
+            print_group(chosen, option.group);
 }
