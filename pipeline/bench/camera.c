@@ -15,6 +15,7 @@ typedef struct {
     const char *name, *demosaic;
     imf_sample_type output;
     int orientation;
+    const char *preset; /* may be NULL; it comes with the warp of a lens */
 } camera_case;
 
 static const camera_case cases[] = {
@@ -24,6 +25,7 @@ static const camera_case cases[] = {
     {"raw/kernels/balanced", "balanced", IMF_U8, 1},
     {"raw/kernels/balanced-16", "balanced", IMF_U16, 1},
     {"raw/kernels/best", "best", IMF_U8, 1},
+    {"raw/kernels/photo", "best", IMF_U8, 1, "photo"},
 };
 
 enum { CHECKED_ROWS = 64 };
@@ -167,15 +169,24 @@ static imf_status run_trial(trial *now, imform_context *context, const imform_op
     return status == IMF_OK ? IMF_OK : IMF_FAIL(error, status, "%s", now->run.error.message);
 }
 
+static imf_status set_options(const camera_case *which, imform_options *options, imf_error *error) {
+    IMF_TRY(imf_option_set(options, "demosaic", which->demosaic, error));
+    if (!which->preset)
+        return IMF_OK;
+    IMF_TRY(imf_option_set(options, "distortion", "-0.08,0.02", error));
+    IMF_TRY(imf_option_set(options, "distortion-focal", "4000", error));
+    return imform_options_load(options, which->preset) == IMFORM_OK ? IMF_OK
+                                                                    : IMF_FAIL_MEMORY(error);
+}
+
 static imf_status run_case(imf_bench *bench, const camera_case *which, const imf_raw_frame *frame,
                            imf_error *error) {
     imform_context *context = imform_context_create();
     imform_options *options = imform_options_create(IMFORM_JOB_RAW);
     trial now = {.bench = bench, .which = which, .frame = *frame};
     now.frame.info.orientation = which->orientation;
-    imf_status status = context && options
-                            ? imf_option_set(options, "demosaic", which->demosaic, error)
-                            : IMF_FAIL_MEMORY(error);
+    imf_status status =
+        context && options ? set_options(which, options, error) : IMF_FAIL_MEMORY(error);
     if (status == IMF_OK)
         status = run_trial(&now, context, options, error);
     imform_options_destroy(options);
