@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-from radar import Radar, earth, east_north_up, line, save
+from radar import Pulsed, Radar, earth, east_north_up, line, save
 from satellite import pass_over, write_strip
 
 SITE = (37.8, -122.5, 20.0)
@@ -188,6 +188,20 @@ def test_the_ends_of_a_strip_are_not_shown_as_signal(imform, sar, tmp_path, devi
     power = 10 ** ((picture / 255 * 60 + record["black_db"]) / 10) * (values > 0)
     ends, middle = (np.abs(x) > 110) & (np.abs(x) < 115), (np.abs(x) > 10) & (np.abs(x) < 70)
     assert power[:, ends].mean() == pytest.approx(power[:, middle].mean(), rel=0.25)
+
+
+def test_ground_beyond_the_swath_is_no_data_rather_than_a_copy(imform, sar, tmp_path):
+    radar = Pulsed(line((-60, 0, 0), (60, 0, 0), 121), 1.3e9, 2e13, 2e-6, 50e6, 150, 900)
+    noise = np.random.default_rng(8).normal(size=(121, 150, 2)) @ [0.01, 0.01j]
+    options = radar.save(tmp_path, radar.echoes([((0, 1000, 0), 1)]) + noise)
+    options += ["--beam", 2, "--x", "-30:30:2", "--y", "200:2000:2"]
+    formed = sar(*options)
+    imform("sar", *options, "-o", "out.tif")
+    magnitudes, y = tifffile.imread(tmp_path / "out.tif")[::-1], formed.axis("y")
+    assert np.abs(formed.image[y > 1700]).max() > 0.2  # The sum repeats.
+    heard = y[magnitudes.any(axis=1)]
+    assert heard[[0, -1]] == pytest.approx((900 - 300, 900 + 450), abs=4)
+    assert magnitudes.max() == pytest.approx(1, abs=0.02)
 
 
 def test_a_grid_that_the_beam_misses_gets_a_warning(sar, tmp_path):

@@ -126,6 +126,25 @@ static imf_status copy_to_gpu_array(const imf_radar_job *job, const imf_formed_p
     return IMF_OK;
 }
 
+/* Echoes from beyond the swath are recorded in part: a chirp's for its own length, and a CPHD
+ * file's usually for a little. A swath that is longer than the unambiguous range is not trusted. */
+static imf_strip strip_of(const imf_radar_setup *setup) {
+    const imf_collection *c = &setup->collection;
+    const imf_aperture *a = &setup->aperture;
+    if (!c->beams || a->shape != IMF_APERTURE_LINE)
+        return (imf_strip){0};
+    const double swath = c->swath[1] - c->swath[0];
+    double fringe = c->echoes.dwell && swath <= a->unambiguous ? swath / 4 : INFINITY;
+    if (c->filter_is_matched)
+        fringe = a->unambiguous * (double)c->echoes.sample_count / (double)c->echoes.filter.length -
+                 swath;
+    return (imf_strip){&c->echoes,
+                       &setup->grid,
+                       a->probes[0],
+                       a->probes[a->probe_count - 1],
+                       {c->swath[0] - fringe, c->swath[1] + fringe}};
+}
+
 imf_status imf_radar_sinks_take(imf_radar_job *job, const imf_formed_piece *piece,
                                 imf_error *error) {
     imf_band_maker *bands = &job->bands;
@@ -134,11 +153,7 @@ imf_status imf_radar_sinks_take(imf_radar_job *job, const imf_formed_piece *piec
     bands->detect_device = imf_placement_of(&job->placement, &imf_stage_detect.stage);
     bands->take = add_band;
     bands->owner = job;
-    const imf_aperture *aperture = &job->setup.aperture;
-    if (job->setup.collection.beams && aperture->shape == IMF_APERTURE_LINE)
-        bands->strip =
-            (imf_strip){&job->setup.collection.echoes, &job->setup.grid, aperture->probes[0],
-                        aperture->probes[aperture->probe_count - 1]};
+    bands->strip = strip_of(&job->setup);
     if (imf_view_on_gpu(job->array))
         IMF_TRY(copy_to_gpu_array(job, piece, error));
     return job->sink_count > 0 ? imf_bands_make(bands, piece, error) : IMF_OK;
