@@ -136,21 +136,21 @@ static imf_status find_lens(const imf_raw_info *info, const char *name, const lf
 /* Lensfun's view of one frame. Its picture is the default crop. */
 typedef struct {
     lfModifier *modifier;
-    double x, y;   /* the middle of the picture, in its own pixels */
-    double radius; /* from there to the farthest corner of the active area */
+    double x, y;         /* the middle of the picture, in its own pixels */
+    double across, down; /* from there to the farthest pixel of the active area */
 } lens_view;
 
 static void sample_warp(const lens_view *view, imf_warp *warp) {
     enum { TERMS = 5 };
     static const double radii[TERMS] = {0.1, 0.3, 0.6, 0.85, 1};
+    const double radius = hypot(view->across, view->down);
     double terms[3][TERMS];
     for (int i = 0; i < TERMS; i++) {
         _Alignas(16) float places[8] = {0};
         lensfun.lf_modifier_apply_subpixel_geometry_distortion(
-            view->modifier, (float)(view->x + radii[i] * view->radius), (float)view->y, 1, 1,
-            places);
+            view->modifier, (float)(view->x + radii[i] * radius), (float)view->y, 1, 1, places);
         for (int c = 0; c < 3; c++)
-            terms[c][i] = (places[2 * c] - view->x) / (radii[i] * view->radius);
+            terms[c][i] = (places[2 * c] - view->x) / (radii[i] * radius);
     }
     warp->planes = 3;
     for (int c = 0; c < 3; c++) {
@@ -162,13 +162,14 @@ static void sample_warp(const lens_view *view, imf_warp *warp) {
 
 static void sample_vignette(const lens_view *view, imf_vignette *vignette) {
     enum { TERMS = 1 + IMF_COUNT(vignette->terms) };
+    const double radius = hypot(view->across + 0.5, view->down + 0.5); /* to its outer corner */
     double squares[TERMS], terms[TERMS];
     for (int i = 0; i < TERMS; i++) {
         _Alignas(16) float gain[4] = {1};
         squares[i] = (1 - cos(IMF_PI * i / (TERMS - 1))) / 2;
-        lensfun.lf_modifier_apply_color_modification(
-            view->modifier, gain, (float)(view->x + sqrt(squares[i]) * view->radius),
-            (float)view->y, 1, 1, LF_CR_1(INTENSITY), 0);
+        lensfun.lf_modifier_apply_color_modification(view->modifier, gain,
+                                                     (float)(view->x + sqrt(squares[i]) * radius),
+                                                     (float)view->y, 1, 1, LF_CR_1(INTENSITY), 0);
         terms[i] = 1 / gain[0];
     }
     imf_interpolate(squares, TERMS, terms, 1);
@@ -188,7 +189,7 @@ static imf_status make_profile(const imf_raw_info *info, const lfLens *lens, dou
     const double x = crop.x + (crop.width - 1) / 2.0, y = crop.y + (crop.height - 1) / 2.0;
     const lens_view view = {
         lensfun.lf_modifier_new(lens, (float)crop_factor, crop.width, crop.height), x - crop.x,
-        y - crop.y, hypot(fmax(x, info->width - 1 - x), fmax(y, info->height - 1 - y))};
+        y - crop.y, fmax(x, info->width - 1 - x), fmax(y, info->height - 1 - y)};
     const int wanted = LF_MODIFY_DISTORTION | LF_MODIFY_TCA | LF_MODIFY_SCALE |
                        (capture->f_number > 0 ? LF_MODIFY_VIGNETTING : 0);
     const float far_away = 1000, scale_to_fill = 0;
