@@ -185,6 +185,23 @@ def tables(folder, _):
     write_all(folder, [text.encode() for text in texts] + [texts[1].encode("utf-16")])
 
 
+@seeds_of("cube")
+def luts(folder, _):
+    corners = "".join(f"{i % 2} {i // 2 % 2} {i // 4}\n" for i in range(8))
+    texts = [
+        f'TITLE "A"\n# note\nLUT_3D_SIZE 2\nDOMAIN_MIN 0 0 0\nDOMAIN_MAX 1 1 2\n{corners}',
+        f"LUT_1D_SIZE 2\nLUT_1D_INPUT_RANGE 0 2\nLUT_3D_SIZE 2\r\n0 0 0\r\n1 .5 1e0\r\n{corners}",
+    ]
+    write_all(folder, [text.encode() for text in texts])
+
+
+@seeds_of("curve")
+def curves(folder, _):
+    write_all(
+        folder, [b"0 0\n0.3 0.5\n1 1\n", b"in,r,g,b\n0,0,9,255\n255,255,200,0\n", b"0\n.7\n1\n"]
+    )
+
+
 @seeds_of("terrain")
 def height_maps(folder, _):
     tags = [
