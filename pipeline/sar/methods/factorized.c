@@ -144,12 +144,15 @@ static imf_status run_merge(const factorizer *self, const imf_merge *merge, bool
     return queue->device == IMF_GPU ? IMF_OK : imf_run_poll(queue->task->run, error);
 }
 
-/* Cuts the tiles that are left into batches of equal size. */
-static size_t batch_size(const factorizer *self, int depth, size_t left) {
+/* Cuts the tiles that are left into batches of equal size. A short block reaches few nodes, so more
+ * tiles share the level's room. */
+static size_t batch_size(const factorizer *self, int depth, int nodes, size_t left) {
     const size_t leaves_between_polls = 4096;
+    const imf_level *level = &self->factors->stack.levels[depth];
+    const size_t room = level->batch * (size_t)IMF_MAX(level->most_nodes, 1);
     const size_t most = depth == 0 && self->projector->queue->device == IMF_CPU
                             ? leaves_between_polls
-                            : self->factors->stack.levels[depth].batch;
+                            : room / (size_t)IMF_MAX(nodes, 1);
     return IMF_DIV_UP(left, IMF_DIV_UP(left, most));
 }
 
@@ -170,8 +173,8 @@ static imf_status merge_block(const factorizer *self, const imf_pulse_block *blo
         const size_t tile = next[depth];
         imf_merge batch = merges[depth];
         batch.parent_of += tile;
-        batch.target =
-            imf_merged_from(&batch.target, tile, batch_size(self, depth, end[depth] - tile));
+        const size_t count = batch_size(self, depth, batch.target.most_nodes, end[depth] - tile);
+        batch.target = imf_merged_from(&batch.target, tile, count);
         next[depth] += batch.target.tile_count;
         IMF_TRY(run_merge(self, &batch, depth == 0, error));
         if (depth == 0)
