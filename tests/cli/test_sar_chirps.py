@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from radar import Pulsed, error_db, grid_points, line
+from radar import Pulsed, error_db, grid_points, line, save, spotlight
 
 TARGETS = [((0, 1000, 0), 1), ((12, 1030, 0), 0.5j), ((-9, 960, 0), -0.25)]
 GRID = ["--x", "-15:15:1.5", "--y", "950:1040:2"]
@@ -83,8 +83,8 @@ def test_a_chirp_in_wrong_units_is_refused(imform, tmp_path, chirp, cause):
     assert cause in imform("sar", *recording, "--chirp", chirp, "--explain", status=2).stderr
 
 
-def contrast_db(formed):
-    return 20 * np.log10(abs(formed.at((0, 1000))) / np.median(np.abs(formed.image)))
+def contrast_db(formed, place=(0, 1000)):
+    return 20 * np.log10(abs(formed.at(place)) / np.median(np.abs(formed.image)))
 
 
 @pytest.mark.parametrize("wander", ["between pulses", "within pulses"])
@@ -103,6 +103,26 @@ def test_a_wandering_tone_is_removed(sar, tmp_path, device, wander):
     after = sar(*recording, *grid, "--interference", "remove", "--verify")
     assert contrast_db(after) > 50 and abs(after.at((0, 1000)) - 1) < 0.11  # 1 dB
     assert "interference" in [row["name"] for row in after.report["verify"]["stages"]]
+
+
+def test_a_wandering_peak_among_frequencies_is_removed(sar, tmp_path, device):
+    radar, random = spotlight(samples=256), np.random.default_rng(5)
+    clean = radar.echoes([((0, 0, 0), 1)]) + 0.1 * random.normal(size=(96, 256, 2)) @ [1, 1j]
+    middles = 80 + np.cumsum(random.normal(size=(96, 1)), axis=0)
+    peaks = 100 * np.exp(
+        2j * np.pi * random.uniform(size=(96, 1)) - (np.arange(256) - middles) ** 2 / 4
+    )
+    options = [
+        *save(tmp_path, radar, clean + peaks),
+        "--x",
+        "-9:9:0.5",
+        "--y",
+        "-9:9:0.5",
+        "--device",
+        device,
+    ]
+    assert contrast_db(sar(*options), (0, 0)) < 25
+    assert contrast_db(sar(*options, "--interference", "remove"), (0, 0)) > 50
 
 
 def test_fringes_between_targets_are_not_interference(sar, tmp_path):
