@@ -141,12 +141,15 @@ static imf_status run_pass(pass self, double pixels, imf_error *error) {
     return IMF_OK;
 }
 
+/* A stream with less than a bit for each sample is damaged, and must not get memory for them. */
 static bool suits_kernels(const imf_coded_frame *frame) {
     bool suits = frame->stream_count <= MOST_STREAMS;
     uint64_t bytes = 0;
     for (size_t i = 0; suits && i < frame->stream_count; i++) {
-        bytes += frame->streams[i].size;
-        suits = frame->streams[i].size <= MOST_STREAM_BYTES && bytes <= UINT32_MAX;
+        const imf_coded_stream *stream = &frame->streams[i];
+        bytes += stream->size;
+        suits = stream->size <= MOST_STREAM_BYTES && bytes <= UINT32_MAX &&
+                (uint64_t)stream->rows * stream->row_samples <= 8 * stream->size;
     }
     return suits;
 }
