@@ -8,7 +8,7 @@
 #include "kernels/cuda/launch.cuh"
 #include "kernels/raw/decode/pieces.cuh"
 
-enum { THREADS = 128, TRACE_THREADS = 32 };
+enum { THREADS = 128 };
 /* With one code, 99.97% of readers are in step after this many bits. Several need twice as many. */
 enum { LEAD_BITS = 1024 };
 /* A thread that has to read more pieces again than this gives up, which bounds the time. */
@@ -173,6 +173,7 @@ static __host__ __device__ constexpr uint32_t pieces_in(int level) {
 struct tracer {
     const piece_arrays &arrays;
     const imf_gpu_coded_stream &stream;
+    code_cycle codes;
     int rereads;
 
     /* `first` is a node's first piece, counted within the stream. */
@@ -196,7 +197,7 @@ struct tracer {
 
     template <int LEVEL> __device__ path_point cross(uint32_t first, path_point point) {
         const node_guess &guess = arrays.guesses[LEVEL][node_at(LEVEL, first)];
-        const int count = stream.coded.code_count, code = count == 1 ? 0 : point.index % count;
+        const int code = codes.count == 1 ? 0 : point.index % codes.count;
         if (guess.entry == point.bit && guess.exits[code] != LOST)
             return {guess.exits[code], point.index + guess.counts[code]};
         if constexpr (LEVEL > 0)
@@ -204,17 +205,19 @@ struct tracer {
         else if (++rereads > MOST_REREADS)
             return {LOST, point.index};
         else
-            return read_piece(arrays, node_at(0, first), {stream.coded.codes, nullptr, count, 0},
-                              point);
+            return read_piece(arrays, node_at(0, first), codes, point);
     }
 };
 
 /* blockIdx.z is the code that comes first. */
 template <int LEVEL>
 static __global__ void guess_groups(const imf_gpu_decode_call call, const piece_arrays arrays) {
-    tracer path = {arrays, call.streams[blockIdx.y], 0};
+    const imf_gpu_coded_stream &stream = call.streams[blockIdx.y];
     const uint32_t first = thread_index() * pieces_in(LEVEL), code = blockIdx.z;
-    if (first >= path.stream.pieces || code >= (uint32_t)path.stream.coded.code_count)
+    if (code >= (uint32_t)stream.coded.code_count)
+        return;
+    tracer path = {arrays, stream, share_codes(stream.coded), 0};
+    if (first >= stream.pieces)
         return;
     const uint8_t entry = arrays.guesses[0][path.node_at(0, first)].entry;
     const path_point exit = path.descend<LEVEL, false>(first, {entry, code});
@@ -228,11 +231,12 @@ static __global__ void guess_groups(const imf_gpu_decode_call call, const piece_
 /* The level above all others is the whole stream. */
 template <int LEVEL>
 static __global__ void trace_groups(const imf_gpu_decode_call call, const piece_arrays arrays) {
-    tracer path = {arrays, call.streams[blockIdx.y], 0};
-    if ((uint64_t)thread_index() * pieces_in(LEVEL) >= path.stream.pieces)
+    const imf_gpu_coded_stream &stream = call.streams[blockIdx.y];
+    tracer path = {arrays, stream, share_codes(stream.coded), 0};
+    if ((uint64_t)thread_index() * pieces_in(LEVEL) >= stream.pieces)
         return;
     const uint32_t first = thread_index() * pieces_in(LEVEL);
-    path_point start = {(uint32_t)path.stream.coded.first_bit, 0};
+    path_point start = {(uint32_t)stream.coded.first_bit, 0};
     if constexpr (LEVEL < LEVELS)
         start = arrays.starts[LEVEL][path.node_at(LEVEL, first)];
     path.descend<LEVEL, true>(first, start);
@@ -342,10 +346,9 @@ imf_status imf_read_differences_gpu(const imf_gpu_stream *stream, const imf_gpu_
     const piece_arrays arrays = arrays_of(*call);
     for (const auto &step : steps) {
         const unsigned nodes = IMF_DIV_UP(call->most_pieces, pieces_in(step.level));
-        const unsigned threads = step.level ? (unsigned)TRACE_THREADS : (unsigned)THREADS;
-        const dim3 grid(IMF_DIV_UP(nodes, threads), (unsigned)call->frame.stream_count, step.codes);
+        const dim3 grid(IMF_DIV_UP(nodes, THREADS), (unsigned)call->frame.stream_count, step.codes);
         IMF_TRY(
-            imf_gpu_launch(stream, step.kernel, {grid, dim3(threads), 0}, error, *call, arrays));
+            imf_gpu_launch(stream, step.kernel, {grid, dim3(THREADS), 0}, error, *call, arrays));
     }
     return IMF_OK;
 }

@@ -66,12 +66,10 @@ IMF_INLINE uint32_t imf_lookup_entry(const imf_huffman_code *code, uint32_t inde
     return deciding <= IMF_LOOKUP_BITS ? entry : (uint32_t)IMF_ENTRY_LONG;
 }
 
-/* `lookup` may be NULL. */
 IMF_INLINE uint32_t imf_next_entry(const imf_huffman_code *code, const uint32_t *lookup,
                                    uint32_t window) {
     int deciding;
-    const uint32_t entry =
-        lookup ? lookup[window >> (32 - IMF_LOOKUP_BITS)] : (uint32_t)IMF_ENTRY_LONG;
+    const uint32_t entry = lookup[window >> (32 - IMF_LOOKUP_BITS)];
     return entry & IMF_ENTRY_LONG ? imf_search_entry(code, window, &deciding) : entry;
 }
 

@@ -86,12 +86,12 @@ struct bit_reader {
 /* A stream's codes, which take turns. */
 struct code_cycle {
     const imf_huffman_code *codes;
-    const uint32_t *lookups; /* may be NULL */
+    const uint32_t *lookups;
     int count, current;
 
     __device__ uint32_t next_entry(uint32_t window) {
-        const uint32_t entry = imf_next_entry(
-            codes + current, lookups ? lookups + current * IMF_LOOKUP_SIZE : nullptr, window);
+        const uint32_t entry =
+            imf_next_entry(codes + current, lookups + current * IMF_LOOKUP_SIZE, window);
         current = current + 1 == count ? 0 : current + 1;
         return entry;
     }

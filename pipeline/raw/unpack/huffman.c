@@ -3,6 +3,7 @@
 #include "pipeline/raw/unpack/huffman.h"
 
 #include <omp.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include "io/camera/raw_info.h"
@@ -191,11 +192,6 @@ static imf_status join(stream_state *state, worker *own, size_t index) {
                : IMF_OK;
 }
 
-static void begin_stretch(const stream_state *state, worker *own, size_t index) {
-    if (!state->over)
-        own->status = read_ahead(state, own, index);
-}
-
 static void take_turn(stream_state *state, worker *own, size_t index) {
     if (state->over)
         return;
@@ -208,20 +204,19 @@ static void take_turn(stream_state *state, worker *own, size_t index) {
 
 /* ---- The stream ---- */
 
+/* OpenMP's ordered loops pass the turn on only when a whole iteration ends. A turn takes
+ * microseconds, which is less than waking a thread does. */
 static void run(stream_state *state, worker *const *workers, int threads) {
-    for (size_t i = 0; threads == 1 && i < state->stretch_count; i++) {
-        begin_stretch(state, workers[0], i);
-        take_turn(state, workers[0], i);
-        finish_rows(state, workers[0]);
-    }
-    if (threads == 1)
-        return;
-#pragma omp parallel for ordered schedule(dynamic) num_threads(threads)
-    for (size_t i = 0; i < state->stretch_count; i++) {
+    _Atomic size_t taken = 0, turn = 0;
+#pragma omp parallel num_threads(threads) if (threads > 1)
+    for (size_t i = taken++; i < state->stretch_count; i = taken++) {
         worker *own = workers[omp_get_thread_num()];
-        begin_stretch(state, own, i);
-#pragma omp ordered
+        if (!state->over)
+            own->status = read_ahead(state, own, i);
+        while (turn != i)
+            sched_yield();
         take_turn(state, own, i);
+        turn++;
         finish_rows(state, own);
     }
 }
