@@ -145,7 +145,7 @@ static imf_status run_pass(pass self, double pixels, imf_error *error) {
 static bool suits_kernels(const imf_coded_frame *frame) {
     bool suits = frame->stream_count <= MOST_STREAMS;
     uint64_t bytes = 0;
-    for (size_t i = 0; suits && i < frame->stream_count; i++) {
+    for (size_t i = 0; suits && i < (frame->chained ? 1 : frame->stream_count); i++) {
         const imf_coded_stream *stream = &frame->streams[i];
         bytes += stream->size;
         suits = stream->size <= MOST_STREAM_BYTES && bytes <= UINT32_MAX &&
