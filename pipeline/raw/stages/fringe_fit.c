@@ -10,7 +10,7 @@
 
 enum { MOST_PATCHES = 600, LEAST_SHIFTS = 8, MOST_ROUNDS = 6, REWEIGHTINGS = 8 };
 enum { RADIAL = 0, OFFSET = 2, TERMS = 4 }; /* where an imf_colour_shift's pairs lie in a fit */
-static const double SETTLED = 0.15, VISIBLE = 0.1; /* pixels */
+static const double SETTLED = 0.15, VISIBLE = 0.15; /* pixels */
 /* What the cubic term and the offset are expected to stay within, in pixels. It steadies a fit to
  * a frame that has detail in one corner only. */
 static const double LIKELY = 0.3;
