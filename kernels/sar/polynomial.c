@@ -2,18 +2,9 @@
 
 #include <math.h>
 
-enum { TERMS = IMF_POLYNOMIAL_TERMS };
+#include "base/interpolate.h"
 
-/* Turns values at the nodes into the terms of the polynomial through them, by Newton's form. */
-static void interpolate(const double nodes[TERMS], double *values, int stride) {
-    for (int order = 1; order < TERMS; order++)
-        for (int i = TERMS - 1; i >= order; i--)
-            values[i * stride] =
-                (values[i * stride] - values[(i - 1) * stride]) / (nodes[i] - nodes[i - order]);
-    for (int node = TERMS - 2; node >= 0; node--)
-        for (int i = node; i < TERMS - 1; i++)
-            values[i * stride] -= nodes[node] * values[(i + 1) * stride];
-}
+enum { TERMS = IMF_POLYNOMIAL_TERMS };
 
 imf_polynomial imf_polynomial_fit(double (*function)(const void *context, double x, double y),
                                   const void *context, const double low[2], const double high[2]) {
@@ -26,11 +17,11 @@ imf_polynomial imf_polynomial_fit(double (*function)(const void *context, double
     for (int m = 0; m < TERMS; m++) {
         for (int n = 0; n < TERMS; n++)
             values[m * TERMS + n] = function(context, nodes[0][m], nodes[1][n]);
-        interpolate(nodes[1], values + m * TERMS, 1);
+        imf_interpolate(nodes[1], TERMS, values + m * TERMS, 1);
     }
     imf_polynomial polynomial;
     for (int n = 0; n < TERMS; n++) {
-        interpolate(nodes[0], values + n, TERMS);
+        imf_interpolate(nodes[0], TERMS, values + n, TERMS);
         for (int m = 0; m < TERMS; m++)
             polynomial.terms[m][n] = values[m * TERMS + n];
     }
