@@ -1,5 +1,7 @@
 """Contrast, saturation, white balance by area and tint, local tone, curves, LUTs and filters."""
 
+import re
+
 import numpy as np
 import pytest
 from batches import read_report
@@ -236,3 +238,9 @@ def test_a_filter_says_that_it_replaces_sharpening(studio):
     assert np.array_equal(studio.develop(colours(), *options), plain) and not studio.said
     studio.develop(colours(), *options, "--sharpen", 1)
     assert "--sharpen has no effect with --filter" in studio.said
+
+
+def test_the_help_shows_common_options_first_and_once(imform):
+    options = re.findall(r"^  --(\S+)", imform("raw", "--help").stdout.split("\ncommon:")[1], re.M)
+    assert options[0] == "preset" and options.index("exposure") < 15 < options.index("packing")
+    assert len(options) == len(set(options))
