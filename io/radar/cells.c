@@ -28,6 +28,14 @@ static bool ends_cell(const char *text, char delimiter) {
     return space_at(text, delimiter) && next != '(' && next != '[';
 }
 
+/* The ASCII for the minus sign and for full-width digits and brackets, three bytes each; else 0. */
+static char plain_form(const char *text) {
+    if (strncmp(text, "\xE2\x88\x92", 3) == 0)
+        return '-';
+    const unsigned char last = strncmp(text, "\xEF\xBC", 2) == 0 ? (unsigned char)text[2] : 0;
+    return last > 0x80 && last < 0xC0 ? (char)(last - 0x60) : 0;
+}
+
 /* Copies one cell, and returns where it ends. One that is too long ends in "~". */
 static const char *take_cell(const char *text, char delimiter, char *cell) {
     size_t length = 0, kept = 0;
@@ -36,16 +44,16 @@ static const char *take_cell(const char *text, char delimiter, char *cell) {
     const bool may_quote = *text == '"';
     while (*text && (quoted || !ends_cell(text, delimiter))) {
         const size_t space = space_at(text, delimiter);
-        const bool minus = strncmp(text, "\xE2\x88\x92", 3) == 0;
+        const char plain = plain_form(text);
         if (*text == '"' && may_quote) {
             quoted = !quoted;
         } else if (length + 1 == IMF_CELL_SIZE) {
             cell[length - 1] = space ? cell[length - 1] : '~';
         } else if (!space || length > 0) {
-            cell[length++] = space ? ' ' : minus ? '-' : *text;
+            cell[length++] = space ? ' ' : plain ? plain : *text;
             kept = space ? kept : length;
         }
-        text += minus ? 3 : IMF_MAX(space, 1);
+        text += plain ? 3 : IMF_MAX(space, 1);
     }
     cell[kept] = 0;
     return text;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 /* The unit that stands apart at the end of a run of like names, as in "x y z (mm)"; or 0. */
 static double unit_ending_run(const imf_table_row *header, imf_column column) {
@@ -71,7 +72,7 @@ imf_status imf_column_read(const imf_table *table, imf_column column, double *va
 
 /* ---- Lists ---- */
 
-/* Which columns with numbers a table has: the first two, and the best named for each quantity. */
+/* A table's first two columns of numbers, and the column that is best named for each quantity. */
 typedef struct {
     size_t numeric[2], numeric_count;
     int named[IMF_COLUMN_UNKNOWN + 1]; /* -1 if there is none */
@@ -84,12 +85,13 @@ static contents contents_of(const imf_table *table) {
     memset(found.named, -1, sizeof found.named);
     memset(found.rival, -1, sizeof found.rival);
     for (size_t column = 0; column < table->columns; column++) {
-        if (!imf_table_has_numbers(table, column))
-            continue;
-        if (found.numeric_count++ < 2)
-            found.numeric[found.numeric_count - 1] = column;
         const imf_column_name name =
             imf_column_name_of(table->header->count ? table->header->cells[column] : "");
+        const bool numeric = imf_table_has_numbers(table, column);
+        if (numeric && found.numeric_count++ < 2)
+            found.numeric[found.numeric_count - 1] = column;
+        if (!numeric && !name.exact)
+            continue;
         if (found.named[name.what] < 0 || name.exact > exact[name.what]) {
             found.named[name.what] = (int)column;
             found.rival[name.what] = -1;
@@ -112,6 +114,13 @@ static imf_status check_single(const imf_table *table, const contents *found, im
                     table->header->cells[found->rival[what]]);
 }
 
+/* A single letter could stand for anything. */
+static bool is_named_otherwise(const char *cell, imf_quantity what) {
+    const imf_column_name name = imf_column_name_of(cell);
+    const bool counts = strcasecmp(cell, "pulse") == 0 || strcasecmp(cell, "index") == 0;
+    return counts || (name.exact && strlen(cell) > 1 && !imf_quantities_are_alike(name.what, what));
+}
+
 static imf_status read_real(const imf_table *table, imf_quantity what, double *values,
                             const imf_warnings *warnings, imf_error *error) {
     const contents found = contents_of(table);
@@ -122,10 +131,7 @@ static imf_status read_real(const imf_table *table, imf_quantity what, double *v
                         "one, with decimal points rather than commas",
                         found.numeric_count, imf_quantity_name(what));
     const size_t index = found.named[what] < 0 ? found.numeric[0] : (size_t)found.named[what];
-    const imf_column_name name =
-        imf_column_name_of(table->header->count ? table->header->cells[index] : "");
-    if (name.exact && strlen(table->header->cells[index]) > 1 &&
-        !imf_quantities_are_alike(name.what, what))
+    if (table->header->count > 0 && is_named_otherwise(table->header->cells[index], what))
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "its column is \"%s\", but must hold the %s; check the file's name, or "
                         "rename the column",
@@ -206,11 +212,18 @@ static imf_status read_complex(const imf_table *table, double *pairs, const imf_
     return cartesian || polar ? IMF_OK : check_unnamed_parts(table, &found, pairs, error);
 }
 
+static bool names_wanted(const char *cell, const void *wanted) {
+    const imf_quantity what = *(const imf_quantity *)wanted;
+    const imf_column_name name = imf_column_name_of(cell);
+    return name.exact && !imf_is_unit(cell) &&
+           (what == IMF_COLUMN_REAL ? name.what >= what : name.what == what);
+}
+
 imf_status imf_list_table_read(const imf_file *file, imf_quantity what, double **values,
                                size_t *count, const imf_warnings *warnings, imf_error *error) {
     const bool is_complex = what == IMF_COLUMN_REAL;
     imf_table table;
-    imf_status status = imf_table_read(file, NULL, NULL, &table, error);
+    imf_status status = imf_table_read(file, names_wanted, &what, &table, error);
     *count = table.rows;
     *values = status == IMF_OK ? calloc(table.rows, (1 + is_complex) * sizeof **values) : NULL;
     if (status == IMF_OK)

@@ -233,12 +233,13 @@ def test_autofocus_verify_targets_and_bad_samples(imform, mpi, tmp_path, device)
     phases = np.random.default_rng(3).uniform(-np.pi, np.pi, (256, 1))
     samples = source.echoes(TARGETS) * np.exp(1j * phases)
     samples[[0, 100, 255], 5] = np.nan
+    samples[[3, 250]] = 0
     arguments = [*save(tmp_path, source, samples), "--x", "-16:16:0.25", "--y", "-16:16:0.25"]
     arguments += ["--autofocus", "--verify", "--point-target", "peak", "--device", device]
     alone, shared = both_ways(imform, mpi, tmp_path, 2, *arguments)
     assert shared.report["split"] == "pulses"
     assert shared.report["autofocus"]["rounds"] == alone.report["autofocus"]["rounds"] > 0
-    assert shared.report["non_finite_samples"] == 3
+    assert shared.report["non_finite_samples"] == 3 and shared.report["empty_pulses"] == 2
     assert shared.report["verify"]["first_beyond"] is None
     assert len(shared.stdout.splitlines()) == len(alone.stdout.splitlines())
 

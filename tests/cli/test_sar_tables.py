@@ -22,7 +22,7 @@ def recording(tmp_path):
 
 def write(path, header, *columns, between=","):
     rows = [between.join(map(str, row)) for row in zip(*columns, strict=True)]
-    path.write_text("\n".join([header, *rows] if header else rows) + "\n")
+    path.write_text("\n".join([header, *rows] if header else rows) + "\n", "utf-8")
 
 
 def first_words(value):
@@ -56,6 +56,7 @@ def test_a_calibration_follows_its_names(sar, tmp_path, header, columns):
         ("# range (km)", 1e-3),
         ("# reference ranges in km", 1e-3),
         ("r0_mm", 1e3),
+        ("range \uff08km\uff09", 1e-3),
         ("range\nkm", 1e-3),
         ("km", 1e-3),
         ("# units: ft\nrange", 1 / 0.3048),
@@ -111,12 +112,16 @@ def test_weights_beside_text(sar, tmp_path, recording, header):
     ("option", "header", "columns", "cause"),
     [
         ("--calibration", "# mag,phase", [SIZE, PHASE], '"mag" and "phase"'),
-        ("--calibration", "# magnitude and phase", [SIZE, PHASE], "is no header of two names"),
+        ("--calibration", "# magnitude and phase", [SIZE, PHASE], "magnitude and phase (deg)"),
+        ("--calibration", "# level and phase", [SIZE, PHASE], "is no header of two names"),
         ("--calibration", "mag,phase (rad)", [-SIZE, PHASE], "if it is in dB"),
         ("--calibration", "freq,gain", [SIZE, SIZE], '"freq" and "gain"'),
         ("--ref-range", "range (furlongs)", [X], '"range (furlongs)" is unknown'),
         ("--ref-range", "delay (ns)", [X], '"delay (ns)" is unknown, or is not one for range'),
         ("--ref-range", "range,Range", [X, X], "name the same thing"),
+        ("--ref-range", "pulse,range", [range(64), ["9 km"] * 64], '"9 km" is not a number'),
+        ("--ref-range", "pulse", [range(64)], '"pulse", but must hold the range'),
+        ("--weights", "note,weight", [X, ["?", *X[1:]]], 'line 2, column 2: "?"'),
         ("--weights", "time (s)", [TIMES], '"time (s)", but must hold the weight'),
         ("--weights", "a,b", [X, X], "none is named weight"),
         ("--freq", "f (GHz)", [np.linspace(3, 3.1, 80) ** 2 * 3], "not evenly spaced"),

@@ -147,3 +147,17 @@ def test_bad_samples_are_warned_of_in_their_own_frame(samples, radar):
 def test_failures_say_why(samples, radar, changes, text):
     with pytest.raises(imform.Error, match=text):
         imform.backproject(**{"samples": samples} | radar | changes)
+
+
+def test_traces_give_one_image_however_they_lie():
+    ranges = 0.01 * np.arange(128) - np.hypot(np.linspace(-0.5, 0.5, 51), 0.6)[:, None]
+    traces = np.exp(-((ranges / 0.04) ** 2)) * np.cos(100 * ranges)
+    options = {
+        "traces": 1.49896229e10,
+        "scan_x": 0.02,
+        "x": (-0.1, 0.1, 0.02),
+        "y": (0.5, 0.7, 0.02),
+    }
+    image = imform.backproject(traces, **options)
+    assert abs(image[5, 5] - 1) < 0.02
+    assert_array_equal(imform.backproject(np.repeat(traces, 2, 1)[:, ::2], **options), image)
