@@ -190,6 +190,12 @@ def test_one_target_under_an_antenna_pattern_is_repaired(sar, tmp_path):
     assert_recovered(found, clean)
 
 
+def test_one_target_in_heavy_noise_is_repaired(sar, tmp_path):
+    radar = spotlight(pulses=256)
+    samples = spoil(radar.echo((0, 0, 0)), "random") + noise((256, 80), 3.3)
+    assert np.abs(sar(*save(tmp_path, radar, samples), *GRID, "--autofocus").image).max() > 0.9
+
+
 def test_an_error_little_above_the_noise_is_removed(sar, tmp_path):
     error = 0.2 * phase_error("random", 128)
     samples = RADAR.echoes(TARGETS) * np.exp(1j * error)[:, None] + noise((128, 80), 1)

@@ -10,8 +10,10 @@ enum { MOST_LAGS = 96 };
 /* Points nearer than this many bins in range may hold the same targets. */
 static const double SAME_RANGE_BINS = 4;
 /* Of the loss to the fading. Gaussian clutter and noise give about 5, and a few targets at one
- * range seldom 8. Less will do if two halves of the ranges agree in it. */
-static const double CONVINCING = 8.5, CONFIRMED = 6.3, CONFIRMED_TIMES_AGREEMENT = 4.5;
+ * range seldom 10. Less will do if two halves of the ranges agree in it. */
+static const double CONVINCING = 10.5, CONFIRMED = 7, CONFIRMED_TIMES_AGREEMENT = 5;
+/* Of the power. Beyond it, the fading of two targets is lost in that of the noise. */
+static const double MOST_NOISE = 0.3;
 /* The share of their own fading that two halves may seem to have in common by chance. */
 static const double CHANCE_SHARE = 0.25;
 static const double IN_FOCUS = 0.5, LONE_TARGET = 0.4; /* coherences */
@@ -21,7 +23,6 @@ typedef struct {
     imf_complex means[IMF_MOST_CHIP_POINTS];
     float weights[IMF_MOST_CHIP_POINTS];
     int halves[IMF_MOST_CHIP_POINTS]; /* 0 or 1; each range lies in one */
-    double strengths[2];              /* of the halves */
     double overfit;                   /* how much fading the choice of the points may hide */
 } witnesses;
 
@@ -31,7 +32,7 @@ static bool share_range(const imf_tracker *t, int a, int b) {
 }
 
 static void call_witnesses(const imf_tracker *t, witnesses *w) {
-    double *strengths = w->strengths, squares = 1e-300, incoherent = 0;
+    double strengths[2] = {0}, squares = 1e-300, incoherent = 0;
     for (int k = 0; k < t->point_count; k++) {
         const double coherence = imf_coherence_of(t, k);
         w->means[k] = imf_add_scaled((imf_complex){0, 0}, imf_value_of(t, k), 1 / (float)t->span);
@@ -142,6 +143,45 @@ static double loss_to_fading(const changes *found, int lag, double hidden_fading
            (fmax(found->at[lag].fading, found->returning) + hidden_fading + 1e-6);
 }
 
+/* The power of a profile over that of its change across two bins, as the gates read them. It is the
+ * same for targets and for noise. */
+static double flatness_of_profiles(const imf_tracker *t) {
+    const size_t chips = (size_t)t->point_count * t->pulses, stride = IMF_DIV_UP(chips, 256) | 1;
+    double power = 0, slopes = 1e-300;
+    for (size_t i = 0; i < chips; i += stride) {
+        const imf_complex *taps = t->chips[i].taps;
+        imf_complex read[IMF_CHIP_TAPS];
+        for (int n = 1; n + 1 < IMF_CHIP_TAPS; n++)
+            read[n] = imf_add_scaled(imf_add_scaled(taps[n - 1], taps[n + 1], 1), taps[n], 4);
+        for (int n = 2; n + 2 < IMF_CHIP_TAPS; n++) {
+            power += imf_power_of(read[n]);
+            slopes += imf_power_of(imf_add_scaled(read[n + 1], read[n - 1], -1));
+        }
+    }
+    return power / slopes;
+}
+
+/* The share of the joint echo that is noise or spread clutter. The late gates less the early ones
+ * are the upper half of the band less the lower, in which a target cancels and those do not. */
+static double noise_share(const imf_tracker *t, const witnesses *w) {
+    double power = 1e-300, difference = 0, re = 0, im = 0;
+    for (size_t p = 0; p < t->pulses; p++) {
+        imf_complex sum = {0, 0}, slope = {0, 0};
+        for (int k = 0; k < t->point_count; k++) {
+            const imf_complex *at = t->gates[(size_t)k * t->pulses + p].at;
+            const imf_complex across = imf_add_scaled(at[IMF_LATE], at[IMF_EARLY], -1);
+            sum = imf_add_scaled(sum, imf_lead(at[IMF_PROMPT], w->means[k]), w->weights[k]);
+            slope = imf_add_scaled(slope, imf_lead(across, w->means[k]), w->weights[k]);
+        }
+        power += imf_power_of(sum);
+        difference += imf_power_of(slope);
+        re += imf_lead(slope, sum).re;
+        im += imf_lead(slope, sum).im;
+    }
+    /* A target that is not quite centred leaves a multiple of itself. */
+    return flatness_of_profiles(t) * (difference - (re * re + im * im) / power) / power;
+}
+
 static double agreement_of(const imf_tracker *t, joint_echo a, joint_echo b) {
     double re = 0, im = 0, power_a = 1e-100, power_b = 1e-100;
     for (size_t p = 0; p < t->pulses; p++) {
@@ -154,10 +194,17 @@ static double agreement_of(const imf_tracker *t, joint_echo a, joint_echo b) {
     return (re * re + im * im) / (power_a * power_b);
 }
 
-static double best_of(const changes *found, double hidden_fading) {
+/* With a share of noise taken out of both. Noise alone fades as Rice's distribution says, but only
+ * on average, so some of its fading stays as a margin. */
+static double best_of(const imf_tracker *t, const changes *found, double noise, double overfit) {
+    const double signal = 1 - noise, noise_fading = 0.5 * noise * (1 - 0.57 * noise);
+    const double margin = 1.7 * noise_fading / sqrt((double)t->span) / signal + overfit + 1e-6;
     double best = 0;
-    for (int lag = 0; lag < found->count; lag++)
-        best = fmax(best, loss_to_fading(found, lag, hidden_fading));
+    for (const change *at = found->at; at < found->at + found->count; at++) {
+        const double fading = fmax(fmax(at->fading, found->returning) - noise_fading, 0);
+        const double loss = 1 - (1 - at->loss) / (signal * signal);
+        best = fmax(best, loss / (fading / pow(signal, 1.5) + margin));
+    }
     return best;
 }
 
@@ -166,14 +213,12 @@ bool imf_echoes_show_error(imf_tracker *t) {
     call_witnesses(t, &w);
     const joint_echo all = join(t, &w, -1);
     const changes own = changes_of(t, all, all);
-    if (best_of(&own, w.overfit) > CONVINCING)
+    if (best_of(t, &own, 0, w.overfit) > CONVINCING)
         return true;
-    /* Points whose errors differ fade each other, so either half may be clearer than both. */
+    const double noise = noise_share(t, &w);
+    if (noise < MOST_NOISE && best_of(t, &own, noise, w.overfit) > CONVINCING)
+        return true;
     const joint_echo a = join(t, &w, 0), b = join(t, &w, 1);
-    const changes of_a = changes_of(t, a, a), of_b = changes_of(t, b, b);
-    if (fmax(best_of(&of_a, w.overfit), best_of(&of_b, w.overfit)) > 3 * CONVINCING &&
-        fmin(w.strengths[0], w.strengths[1]) > 0.1 * fmax(w.strengths[0], w.strengths[1]))
-        return true;
     const changes common = changes_of(t, a, b);
     const double needed =
         fmax(CONFIRMED, CONFIRMED_TIMES_AGREEMENT / (agreement_of(t, a, b) + 1e-9));
