@@ -168,6 +168,13 @@ def test_a_scene_without_an_error_is_not_made_sharper(sar, tmp_path, scene):
     assert_left_alone(sar, [*save(tmp_path, RADAR, samples), *GRID], "no error")
 
 
+@pytest.mark.parametrize(("distance", "spacing"), [(1e3, 0.6), (3e3, 1.5)])
+def test_a_straight_fence_is_not_taken_for_a_blurred_point(sar, tmp_path, distance, spacing):
+    radar = spotlight(distance, pulses=128)
+    samples = radar.echoes(row_of(spacing * np.arange(-10, 10)))
+    assert_left_alone(sar, [*save(tmp_path, radar, samples), *GRID], "no error")
+
+
 @pytest.mark.parametrize("pulses", [16, 32, 128])
 def test_noise_gains_no_target(sar, tmp_path, pulses):
     for seed in range(3):

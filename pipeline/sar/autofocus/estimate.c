@@ -8,7 +8,8 @@ static const double WORTHWHILE = 1.02;
 static const double LARGE_RADIANS = 1;                    /* rms */
 static const double SLIGHT_GAIN = 2.2, MODERATE_GAIN = 5; /* in power */
 static const double MOST_CELLS_MOVED = 3;
-static const double HARMLESS_BINS = 0.6; /* of drift in range over the aperture */
+static const double MOST_IN_A_COPY = 0.4, CLEAN = 0.55; /* coherences */
+static const double HARMLESS_BINS = 0.6;                /* of drift in range over the aperture */
 /* An estimate is the error plus noise. Removing it helps once the error is the larger, which is at
  * twice the noise's variance; the rest is a margin. */
 static const double ABOVE_NOISE = 3;
@@ -282,12 +283,15 @@ static void estimate(imf_tracker *t, const imf_gathering *gathering, const imf_g
     const double size = mean_square(t);
     if (size < ABOVE_NOISE * best.noise_variance)
         return;
-    const double cells = needless_move(t, &best);
-    if (cells > MOST_CELLS_MOVED) {
+    /* A weak first peak may have been a mere copy of the target, as vibration makes them. The
+     * target then comes out clean; if it does not, the correction has made the move up. */
+    const double cells = needless_move(t, &best), before = t->first_coherences[0];
+    const bool far = cells > MOST_CELLS_MOVED && before < MOST_IN_A_COPY;
+    if (far && before * best.first_gain < CLEAN) {
         estimation->doubt = IMF_FOCUS_MOVES_SCENE;
         return;
     }
-    if (cells > 0.5)
+    if (cells > 0.5 && !far)
         imf_move_scene(t, imf_minus(t->first_place, best.first.at));
     else if (size > LARGE_RADIANS * LARGE_RADIANS)
         align_with_pixels(t, grid, &best.brightest);

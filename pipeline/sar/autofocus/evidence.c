@@ -5,6 +5,7 @@
  * while an error of the radar leaves its size alone, and is the same at all ranges. The estimate is
  * fitted to neither fact, so they are evidence. */
 #include "pipeline/sar/autofocus/tracker.h"
+#include "pipeline/sar/sources/collection.h"
 
 enum { MOST_LAGS = 96 };
 /* Points nearer than this many bins in range may hold the same targets. */
@@ -16,6 +17,8 @@ static const double CONVINCING = 10.5, CONFIRMED = 7, CONFIRMED_TIMES_AGREEMENT 
 static const double MOST_NOISE = 0.3;
 /* The share of their own fading that two halves may seem to have in common by chance. */
 static const double CHANCE_SHARE = 0.25;
+static const double LEAST_BALANCE = 0.02;
+static const double STEADY = 0.02;                     /* the fading that even a long wall has */
 static const double IN_FOCUS = 0.5, LONE_TARGET = 0.4; /* coherences */
 
 /* What the points add up to. */
@@ -23,6 +26,7 @@ typedef struct {
     imf_complex means[IMF_MOST_CHIP_POINTS];
     float weights[IMF_MOST_CHIP_POINTS];
     int halves[IMF_MOST_CHIP_POINTS]; /* 0 or 1; each range lies in one */
+    double balance;                   /* the weaker half's strength over the other's */
     double overfit;                   /* how much fading the choice of the points may hide */
 } witnesses;
 
@@ -46,6 +50,7 @@ static void call_witnesses(const imf_tracker *t, witnesses *w) {
         squares += strength * strength;
         incoherent += strength * (1 - coherence);
     }
+    w->balance = fmin(strengths[0], strengths[1]) / (fmax(strengths[0], strengths[1]) + 1e-300);
     /* Many weak points can be chosen to add up to anything over a few pulses. */
     const double total = strengths[0] + strengths[1] + 1e-300;
     w->overfit = 6 * incoherent / total * pow(total * total / squares / (double)t->pulses, 2);
@@ -138,11 +143,6 @@ static changes changes_of(const imf_tracker *t, joint_echo a, joint_echo b) {
     return found;
 }
 
-static double loss_to_fading(const changes *found, int lag, double hidden_fading) {
-    return found->at[lag].loss /
-           (fmax(found->at[lag].fading, found->returning) + hidden_fading + 1e-6);
-}
-
 /* The power of a profile over that of its change across two bins, as the gates read them. It is the
  * same for targets and for noise. */
 static double flatness_of_profiles(const imf_tracker *t) {
@@ -208,24 +208,67 @@ static double best_of(const imf_tracker *t, const changes *found, double noise, 
     return best;
 }
 
+/* Two halves of the ranges may each fade in their own way, and yet lose the same phase. One that
+ * holds only the other's sidelobes, or fades along with it, is no witness. */
+static bool ranges_confirm(const imf_tracker *t, const witnesses *w, const changes *own) {
+    const joint_echo a = join(t, w, 0), b = join(t, w, 1);
+    const double needed =
+        fmax(CONFIRMED, CONFIRMED_TIMES_AGREEMENT / (agreement_of(t, a, b) + 1e-9));
+    if (w->balance < LEAST_BALANCE || needed > 2 * CONFIRMED)
+        return false;
+    const changes common = changes_of(t, a, b);
+    for (int lag = 0; lag < common.count; lag++) {
+        const double fading = fmax(common.at[lag].fading, common.returning);
+        const double chance = CHANCE_SHARE * own->at[lag].fading + w->overfit;
+        if (fading < 0.75 * fmax(own->at[lag].fading, own->returning) &&
+            common.at[lag].loss > needed * (fading + chance))
+            return true;
+    }
+    return false;
+}
+
+static double range_to(const imf_tracker *t, imf_vector point, size_t pulse) {
+    const imf_pulse *antennas = &t->echoes->pulses[t->stand_ins[pulse]];
+    return imf_pulse_range(antennas, point) + antennas->ref;
+}
+
+/* A straight wall or fence sends back a plane wave, which hardly fades, and which looks like a
+ * point whose error undoes the whole curve of its wavefront. The curves are compared over a lag at
+ * which that is about a radian. */
+static bool is_plane_wave(const imf_tracker *t, joint_echo echo) {
+    const imf_vector point = t->points[0].at;
+    const size_t middle = t->pulses / 2, reach = t->pulses / 4;
+    const double curve =
+        t->radians_per_m * (range_to(t, point, middle + reach) +
+                            range_to(t, point, middle - reach) - 2 * range_to(t, point, middle));
+    const double share = fmin(1 / sqrt(fabs(curve) + 1e-9), 1);
+    const size_t lag = (size_t)ceil(share * (double)reach);
+    const double expected = curve * pow((double)lag / (double)reach, 2);
+    double re = 0, im = 0, sizes = 1e-300;
+    for (size_t p = lag; p + lag < t->pulses; p++) {
+        const imf_complex *at = echo.values + p;
+        const imf_complex bend = imf_lead(imf_lead(at[lag], at[0]), imf_lead(at[0], *(at - lag)));
+        re += bend.re;
+        im += bend.im;
+        sizes += hypotf(bend.re, bend.im);
+    }
+    return fabs(expected) < 4 && hypot(re, im) > 0.4 * sizes &&
+           fabs(imf_wrap_angle(atan2(im, re) - expected)) < 0.35 * fabs(expected);
+}
+
 bool imf_echoes_show_error(imf_tracker *t) {
     witnesses w = {0};
     call_witnesses(t, &w);
     const joint_echo all = join(t, &w, -1);
     const changes own = changes_of(t, all, all);
+    if (own.count > 0 && own.at[own.count - 1].fading > STEADY && is_plane_wave(t, all))
+        return false;
     if (best_of(t, &own, 0, w.overfit) > CONVINCING)
         return true;
     const double noise = noise_share(t, &w);
     if (noise < MOST_NOISE && best_of(t, &own, noise, w.overfit) > CONVINCING)
         return true;
-    const joint_echo a = join(t, &w, 0), b = join(t, &w, 1);
-    const changes common = changes_of(t, a, b);
-    const double needed =
-        fmax(CONFIRMED, CONFIRMED_TIMES_AGREEMENT / (agreement_of(t, a, b) + 1e-9));
-    for (int lag = 0; lag < common.count && needed < 2 * CONFIRMED; lag++)
-        if (loss_to_fading(&common, lag, w.overfit + CHANCE_SHARE * own.at[lag].fading) > needed)
-            return true;
-    return false;
+    return ranges_confirm(t, &w, &own);
 }
 
 bool imf_blurs_sharp_point(const imf_tracker *t) {
