@@ -22,7 +22,8 @@ typedef struct {
 /* The capture's EXIF. Empty strings and zeros mean "not recorded". */
 typedef struct {
     char make[64], model[64], lens[128], artist[128], copyright[256];
-    char time[20]; /* "YYYY:MM:DD HH:MM:SS", by the camera's clock */
+    char serial[64]; /* the body's number */
+    char time[20];   /* "YYYY:MM:DD HH:MM:SS", by the camera's clock */
     double exposure_s, f_number, iso, focal_length_mm;
     double focal_length_35mm; /* that of a 35 mm camera with the same view */
     bool has_location, has_altitude;
@@ -38,6 +39,9 @@ typedef struct {
     double forward[3][4];     /* white-balanced camera to XYZ under D50 */
     double calibration[4][4]; /* reference camera to this camera; the identity if unknown */
 } imf_illuminant;
+
+/* The name of a preset that is none: the gains were estimated from the picture. */
+#define IMF_PRESET_ESTIMATED "estimated"
 
 typedef struct {
     int illuminant_count; /* 0 when no matrix is known */

@@ -163,6 +163,7 @@ static void read_capture(const libraw_data_t *raw, imf_capture *capture) {
     COPY_TEXT(capture->lens, raw->lens.Lens);
     if (!capture->lens[0])
         COPY_TEXT(capture->lens, raw->lens.makernotes.Lens);
+    COPY_TEXT(capture->serial, raw->shootinginfo.BodySerial);
     COPY_TEXT(capture->artist, other->artist);
     struct tm clock; /* LibRaw reads the camera's clock as local time */
     if (other->timestamp <= 0 || !localtime_r(&other->timestamp, &clock) ||

@@ -154,6 +154,7 @@ static void add_capture(imf_tiff_tree *tree, const imf_capture *capture) {
     imf_directory_add_text(&tree->exif, TAG_TIME_TAKEN, capture->time);
     imf_directory_add_text(&tree->exif, TAG_TIME_DIGITISED, capture->time);
     imf_directory_add_text(&tree->exif, TAG_LENS, capture->lens);
+    imf_directory_add_text(&tree->exif, TAG_SERIAL_NUMBER, capture->serial);
     add_if_recorded(&tree->exif, TAG_EXPOSURE_TIME, capture->exposure_s);
     add_if_recorded(&tree->exif, TAG_F_NUMBER, capture->f_number);
     add_if_recorded(&tree->exif, TAG_FOCAL_LENGTH, capture->focal_length_mm);

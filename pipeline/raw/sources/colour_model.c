@@ -123,10 +123,13 @@ static imf_status choose_matrix(const imform_options *options, imf_raw_info *inf
     return IMF_OK;
 }
 
-/* Never from the picture: a sequence of frames must keep one balance. */
+/* Not from the picture, unless the camera's own was: a sequence of frames must keep one balance. */
 static void balance_as_shot(const imf_raw_info *info, bool matrix_known,
                             const imf_warnings *warnings, imf_balance *balance) {
-    if (info->colour.preset[0])
+    if (strcmp(info->colour.preset, IMF_PRESET_ESTIMATED) == 0)
+        imf_warn(warnings, "the camera did not record its automatic white balance, so that is "
+                           "estimated from the picture; give --wb for another");
+    else if (info->colour.preset[0])
         imf_warn(warnings,
                  "it records no white balance as shot, so the camera's %s setting is used; give "
                  "--wb for another",

@@ -97,7 +97,7 @@ static void describe_colour(const imf_raw_info *info, imf_text *text) {
         if (colour->illuminant_count > 0)
             imf_text_add(text, " (about %.0f K)", round(imf_kelvin_of(balance.white) / 50) * 50);
         if (colour->preset[0])
-            imf_text_add(text, ", the camera's %s setting", colour->preset);
+            imf_text_add(text, ", not as shot but %s", colour->preset);
     } else {
         imf_text_add(text, "not recorded");
     }

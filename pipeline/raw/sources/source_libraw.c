@@ -8,6 +8,7 @@
 #include "io/camera/unpacker.h"
 #include "io/path.h"
 #include "pipeline/raw/sources/trust.h"
+#include "pipeline/raw/sources/white_balance.h"
 
 typedef struct {
     imf_unpacker unpacker;
@@ -143,11 +144,24 @@ static imf_status open_libraw(imf_decoder *d, imf_error *error) {
     return picture ? imf_decoder_open_as(d, &imf_raw_source_picture, error) : status;
 }
 
+/* A camera that balanced by itself may have been under any light, so its preset for daylight is a
+ * worse guess than the picture's mean, which dcraw takes too. */
+static void estimate_lost_balance(imf_raw_info *info, const imf_picture *samples) {
+    imf_balance balance;
+    if (!imf_balance_from_samples(&(imf_raw_frame){*info, *samples}, info, &balance))
+        return;
+    memcpy(info->colour.gains, balance.gains, sizeof balance.gains);
+    info->colour.has_gains = true;
+    snprintf(info->colour.preset, sizeof info->colour.preset, "%s", IMF_PRESET_ESTIMATED);
+}
+
 static imf_status read_libraw(imf_decoder *d, int threads, const imf_picture *samples,
                               imf_error *error) {
     libraw_source *self = d->state;
     IMF_TRY(imf_unpacker_read(&self->unpacker, threads, samples, error));
     take_libraw_facts(d);
+    if (self->unpacker.facts.balance_is_lost && d->signature != IMF_SIGNATURE_DNG)
+        estimate_lost_balance(&d->info, samples);
     d->zero_bytes = self->unpacker.facts.zero_bytes;
     return IMF_OK;
 }

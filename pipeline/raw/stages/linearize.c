@@ -1,8 +1,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "pipeline/core/json.h"
-#include "pipeline/raw/stages/analysis.h"
 #include "pipeline/raw/stages/shading.h"
 
 static const imf_param params[] = {
@@ -110,23 +108,12 @@ static imf_status prepare_repair(imf_linearize_constants *k, imf_raw_step *step,
     return IMF_OK;
 }
 
-/* So that a balance that was chosen from the picture can be given to others. */
-static void report_gains(const imf_raw_setup *setup) {
-    if (!imf_options_analyse_frames(setup->options) || setup->frame->info.colours == 1)
-        return;
-    json_t *gains = json_array();
-    for (int colour = 0; colour < setup->frame->info.colours; colour++)
-        imf_json_append(&gains, imf_json_number(setup->colour.gains[colour]));
-    imf_task_detail(setup->task, "wb_gains", gains);
-}
-
 static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_error *error) {
     static const imf_raw_kernel scaling = {IMF_SIMD_TABLE(imf_linearize), imf_linearize_gpu};
     static const imf_raw_kernel repairing = {IMF_SIMD_TABLE(imf_linearize), imf_linearize_gpu,
                                              .cpu_scratch = {1}, .gpu_scratch = {1}};
     const imf_raw_info *info = &setup->frame->info;
     IMF_TRY(check_levels(info, error));
-    report_gains(setup);
     imf_linearize_constants k;
     set_highlights(setup, &step->shape);
     set_levels(setup, step->shape.white, &k);
