@@ -13,9 +13,9 @@
 enum { ON_CPU, ON_GPU, ALONE_ON_CPU, ALONE_ON_GPU, SPLIT, TRIAL_COUNT };
 
 typedef struct {
-    char device[256]; /* a value for --device; empty if the trial was not run */
-    double wall_ms;
-    imf_rows rows; /* summed over the files */
+    char device[256];         /* a value for --device; empty if the trial was not run */
+    double wall_ms, start_ms; /* The second is what the first run took to load GPU code. */
+    imf_rows rows;            /* summed over the files */
 } trial;
 
 typedef struct {
@@ -68,14 +68,27 @@ static int compare_walls(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
+/* Files wait for the same start side by side, so the longest wait counts. */
+static double longest_gpu_start(const imf_report *report) {
+    double ms = 0;
+    for (size_t i = 0; i < report->file_count; i++)
+        for (size_t row = 0; row < report->files[i]->rows.count; row++)
+            if (strcmp(report->files[i]->rows.items[row].name, "gpu-start") == 0)
+                ms = IMF_MAX(ms, report->files[i]->rows.items[row].ms);
+    return ms;
+}
+
 /* Keeps the run with the median time, after one to warm up. */
 static imf_status repeat(file_bench *self, const imform_options *options, trial *kept,
                          imf_error *error) {
     const size_t repeats = (size_t)self->bench->repeats;
     trial *runs = calloc(repeats, sizeof *runs);
     imf_status status = runs ? run_job(self, options, error) : IMF_FAIL_MEMORY(error);
+    kept->start_ms = longest_gpu_start(&self->context.report);
     for (size_t i = 0; i < repeats && status == IMF_OK; i++) {
         status = run_job(self, options, error);
+        if (i == 0) /* What every run takes is in the wall clock already. */
+            kept->start_ms = IMF_MAX(kept->start_ms - longest_gpu_start(&self->context.report), 0);
         runs[i].wall_ms = self->context.report.wall_ms;
         if (status == IMF_OK && !imf_report_sum_rows(&self->context.report, &runs[i].rows))
             status = IMF_FAIL_MEMORY(error);
@@ -190,8 +203,8 @@ static json_t *describe_placements(const file_bench *self, imf_text *text, const
         const trial *measured = &self->trials[placements[i]];
         if (!measured->device[0])
             continue;
-        const double cold_ms =
-            measured->wall_ms + (placements[i] == ON_CPU ? 0 : start->end_ms - start->start_ms);
+        const double cold_ms = measured->wall_ms + measured->start_ms +
+                               (placements[i] == ON_CPU ? 0 : start->end_ms - start->start_ms);
         imf_text_add(text, "%-40s %12.2f %12.2f\n", measured->device, measured->wall_ms, cold_ms);
         imf_json_append(&list, json_pack("{s:s, s:f, s:f}", "device", measured->device, "ms",
                                          measured->wall_ms, "with_start_ms", cold_ms));

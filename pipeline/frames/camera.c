@@ -56,7 +56,8 @@ static imf_status place_and_read(imform_plan *plan, imf_frame_job *job, imf_erro
     double core_ms, gpu_ms;
     imf_frame_job_estimate(job, &core_ms, &gpu_ms);
     IMF_TRY(imf_run_place(run, &plan->task, core_ms / run->threads * plan->frames,
-                          gpu_ms * plan->frames, placement, error));
+                          gpu_ms * plan->frames + imf_gpu_encoder_start_ms(run, job->output),
+                          placement, error));
     const bool on_gpu = imf_placement_uses(placement, IMF_GPU);
     return imf_frame_job_read(job, on_gpu ? imf_run_gpu_memory(run, &run->context->gpu) : 0, error);
 }

@@ -285,6 +285,7 @@ void imf_batch_run(imf_batch *batch) {
     runner first = {.batch = batch};
     runner *others = wanted > 0 ? calloc((size_t)wanted, sizeof *others) : NULL;
     int started = 0;
+    batch->devices.overhead_ms += imf_gpu_encoder_start_ms(batch->worklist.run, &batch->output);
     imf_device_choice_foresee(&batch->devices,
                               batch->worklist.total_weight / batch->worklist.ranks);
     imf_gpu_pipelines_begin(&batch->gpu_pipelines);

@@ -101,6 +101,12 @@ static bool may_encode_on_gpu(const imf_frame_job *job, const imf_placement *pla
            imf_placement_of(placement, &imf_stage_encode) != IMF_CPU;
 }
 
+double imf_gpu_encoder_start_ms(const imf_run *run, const imf_output_kind *output) {
+    const imf_gpu_encoder *encoder = imf_output_gpu_encoder(output);
+    const bool used = encoder && imf_placement_of(&run->placement, &imf_stage_encode) != IMF_CPU;
+    return used && encoder->start_ms ? encoder->start_ms() : 0;
+}
+
 void imf_frame_job_estimate(const imf_frame_job *job, double *core_ms, double *gpu_ms) {
     const imf_run *run = job->task->run;
     const imf_raw_info *info = &job->frame.info;

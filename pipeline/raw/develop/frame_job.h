@@ -45,6 +45,8 @@ typedef struct {
 imf_status imf_frame_job_open(imf_frame_job *job, const imf_warnings *warnings, imf_error *error);
 /* Adds decoding and encoding to imf_develop_estimate, as far as a GPU could take them over. */
 void imf_frame_job_estimate(const imf_frame_job *job, double *core_ms, double *gpu_ms);
+/* What the GPU's encoder would add to the GPU's start, if it may be used. */
+double imf_gpu_encoder_start_ms(const imf_run *run, const imf_output_kind *output);
 /* If decoding cannot go to a GPU, this does it now, while the GPU may still be starting. Of the
  * settings it needs only the threads. */
 imf_status imf_frame_job_read_early(imf_frame_job *job, imf_error *error);

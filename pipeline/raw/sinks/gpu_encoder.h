@@ -32,6 +32,8 @@ typedef struct {
     imf_status (*compress)(const imf_gpu_strip *strip, imf_compressed_strip *compressed,
                            imf_error *error);
     int memory_factor; /* It needs so many times a strip's bytes on the GPU, the strip included. */
+    /* What its library would still take to start, in milliseconds. NULL if it needs none. */
+    double (*start_ms)(void);
 } imf_gpu_encoder;
 
 extern const imf_gpu_encoder imf_gpu_encoder_png, imf_gpu_encoder_jpeg;

@@ -72,6 +72,13 @@ void imf_nvjpeg_destroy(struct imf_nvjpeg *encoder) {
     free(encoder);
 }
 
+static _Atomic bool started;
+
+/* As measured on an H100 and an H200. */
+static double start_ms(void) {
+    return started ? 0 : 280;
+}
+
 /* An instance of the library is slow to start, and may be shared among threads. So there is one for
  * each GPU, which lasts as long as the process. */
 static imf_status find_library(int gpu_index, void **library, imf_error *error) {
@@ -83,13 +90,14 @@ static imf_status find_library(int gpu_index, void **library, imf_error *error) 
         *shared ? 0
                 : nvjpeg.nvjpegCreateEx(BACKEND_WITHOUT_HARDWARE_DECODER, NULL, NULL, 0, shared);
     *library = *shared = result == 0 ? *shared : NULL;
+    started = true;
     pthread_mutex_unlock(&lock);
     return check(result, error);
 }
 
 static imf_status create(const imf_gpu_strip *strip, imf_error *error) {
     void *stream = strip->queue->stream.handle;
-    const double start_ms = imf_now_ms();
+    const double begun_ms = imf_now_ms();
     struct imf_nvjpeg *self = strip->kept->nvjpeg = calloc(1, sizeof *self);
     if (!self)
         return IMF_FAIL_MEMORY(error);
@@ -97,7 +105,7 @@ static imf_status create(const imf_gpu_strip *strip, imf_error *error) {
     IMF_TRY(check(nvjpeg.nvjpegEncoderStateCreate(self->library, &self->state, stream), error));
     IMF_TRY(check(nvjpeg.nvjpegEncoderParamsCreate(self->library, &self->params, stream), error));
     IMF_TRY(check(nvjpeg.nvjpegEncoderParamsSetOptimizedHuffman(self->params, 0, stream), error));
-    imf_task_record_gpu_start(strip->queue->task, start_ms);
+    imf_task_record_gpu_start(strip->queue->task, begun_ms);
     return IMF_OK;
 }
 
@@ -161,4 +169,4 @@ static int strip_rows(const imf_picture_format *format, const imf_encoding *enco
     return imf_even_strip_rows(format->height, block_rows * side, side);
 }
 
-const imf_gpu_encoder imf_gpu_encoder_jpeg = {load, strip_rows, compress, 6};
+const imf_gpu_encoder imf_gpu_encoder_jpeg = {load, strip_rows, compress, 6, start_ms};
