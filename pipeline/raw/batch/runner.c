@@ -89,7 +89,10 @@ static imf_status advance(void *owner, double done, imf_error *error) {
 }
 
 static imf_status open_file(runner *self, file_job *job, imf_error *error) {
-    IMF_TRY(imf_frame_job_open(&job->frame, &job->warnings, error));
+    imf_take_core(job->frame.cores);
+    const imf_status opened = imf_frame_job_open(&job->frame, &job->warnings, error);
+    imf_leave_core(job->frame.cores);
+    IMF_TRY(opened);
     IMF_TRY(reserve_memory(self, job, error));
     IMF_TRY(advance(job, 0, error));
     imf_frame_job_estimate(&job->frame, &job->work.core_ms, &job->work.gpu_ms);
@@ -118,6 +121,14 @@ static size_t stage_memory(const file_job *job, size_t count) {
     return (share - job->sample_bytes) * files / count / 2;
 }
 
+/* A runner sleeps for a fifth of its time while the GPU decodes and encodes, so spare runners keep
+ * a few threads busy. Many threads keep the GPU busy without them. */
+static int count_spare_runners(const imf_batch *batch) {
+    const int runners = batch->worklist.runners;
+    return runners == batch->worklist.run->threads && runners < FILES_ENCODED_ON_GPU ? runners / 2
+                                                                                     : 0;
+}
+
 /* Returns how many files like this one the GPU takes at once, and sets this one's share of memory.
  */
 static int share_gpu(const runner *self, file_job *job) {
@@ -125,7 +136,8 @@ static int share_gpu(const runner *self, file_job *job) {
     const size_t budget = imf_run_gpu_memory(job->task.run, self->gpu);
     const size_t stages = (size_t)frame->frame.info.width * (size_t)frame->frame.info.height *
                           (GPU_BYTES_A_PIXEL + 3 * imf_sample_size(frame->output->type));
-    const int wanted = IMF_MIN(job->work.files_at_once,
+    const int spares = self->batch->wants_spare_runners ? count_spare_runners(self->batch) : 0;
+    const int wanted = IMF_MIN(job->work.files_at_once + spares,
                                frame->gpu_encoder ? FILES_ENCODED_ON_GPU : IMF_MOST_GPU_PIPELINES);
     const size_t count = frame->gpu_bytes > 0
                              ? IMF_CLAMP(budget / (frame->gpu_bytes + stages), 1, (size_t)wanted)
@@ -177,6 +189,10 @@ static imf_status develop_on_gpu(runner *self, file_job *job, imf_error *error) 
     if (status == IMF_ERROR_DEVICE || status == IMF_ERROR_MEMORY)
         imf_raw_pipeline_free(pipeline);
     imf_gpu_pipelines_give_back(shared, pipeline);
+    const size_t doubled = 2 * (size_t)self->batch->worklist.runners;
+    if (job->frame.decodes_on_gpu && job->frame.gpu_encoder &&
+        job->task.run->memory / doubled > self->reserved)
+        self->batch->wants_spare_runners = true;
     return status;
 }
 
@@ -205,11 +221,17 @@ static const char *output_of(const imf_listed_file *file) {
 static imf_status make_picture(runner *self, file_job *job, imf_error *error) {
     const imf_output_kind *output = &self->batch->output;
     job->warnings = imf_task_warnings(&job->task);
-    job->frame = (imf_frame_job){&job->task,           output,
-                                 &self->input,         source_of(job->file),
-                                 output_of(job->file), self->batch->stream,
-                                 job->file->turn,      .settings.output = output->type,
-                                 .progress = advance,  .owner = job};
+    job->frame = (imf_frame_job){&job->task,
+                                 output,
+                                 &self->input,
+                                 source_of(job->file),
+                                 output_of(job->file),
+                                 self->batch->stream,
+                                 job->file->turn,
+                                 .settings.output = output->type,
+                                 .progress = advance,
+                                 .owner = job,
+                                 .cores = &self->batch->cores};
     imf_status status = open_file(self, job, error);
     if (status == IMF_OK)
         status = imf_run_attempt(job->task.run, NULL, develop, job, error);
@@ -234,6 +256,14 @@ static bool is_there(const imf_batch *batch, const imf_listed_file *file) {
     return batch->resumes && imf_path_exists(output_of(file));
 }
 
+/* A picture that fails while it is being sent still has the turn, and ends the run. */
+static void end_turn(imf_batch *batch, const imf_listed_file *file, imf_status status,
+                     const imf_error *error) {
+    if (batch->stream->broken && status == IMF_ERROR_INPUT)
+        imf_worklist_stop(&batch->worklist, status, error);
+    imf_stream_end_turn(batch->stream, file->turn);
+}
+
 /* Returns whether it made a picture, or a plan. */
 static bool take_file(runner *self, imf_listed_file *file) {
     imf_worklist *worklist = &self->batch->worklist;
@@ -250,11 +280,8 @@ static bool take_file(runner *self, imf_listed_file *file) {
         imf_task_finish(&job.task, status, &error);
     if (status == IMF_ERROR_DEVICE || status == IMF_ERROR_USAGE)
         imf_worklist_stop(worklist, status, &error);
-    if (self->batch->stream &&
-        !imf_stream_end_turn(self->batch->stream, file->turn, status == IMF_OK) &&
-        status != IMF_CANCELLED)
-        imf_worklist_stop(worklist, IMF_ERROR_INPUT,
-                          status == IMF_OK ? &(imf_error){"the output was cut off"} : &error);
+    if (self->batch->stream)
+        end_turn(self->batch, file, status, &error);
     const double *spent_ms = status == IMF_OK ? job.frame.spent_ms : NULL;
     imf_worklist_retire(worklist, file, spent_ms);
     if (self->batch->dispatcher)
@@ -269,34 +296,49 @@ static imf_listed_file *next_file(imf_batch *batch) {
     return dispatcher ? dispatcher->take(dispatcher->owner) : imf_worklist_take(&batch->worklist);
 }
 
+/* Returns false once there is nothing more for this runner to do. */
+static bool take_next_file(runner *self) {
+    imf_listed_file *file = next_file(self->batch);
+    return file && !(take_file(self, file) && self->batch->explains);
+}
+
 static void *take_files(void *argument) {
-    runner *self = argument;
-    imf_batch *batch = self->batch;
-    for (imf_listed_file *file = next_file(batch); file; file = next_file(batch))
-        if (take_file(self, file) && batch->explains)
-            break;
-    drop_buffers(self);
+    while (take_next_file(argument))
+        continue;
+    drop_buffers(argument);
     return NULL;
+}
+
+/* Starts runners until `wanted` of them run, or no thread can be had. */
+static void start_runners(imf_batch *batch, runner *runners, int *started, int wanted) {
+    for (; runners && *started < wanted; ++*started) {
+        runner *next = &runners[*started];
+        next->batch = batch;
+        if (pthread_create(&next->thread, NULL, take_files, next) != 0)
+            return;
+    }
 }
 
 /* The calling thread is the first runner. If other runners cannot be had, it does their share. */
 void imf_batch_run(imf_batch *batch) {
-    const int wanted = batch->explains ? 0 : batch->worklist.runners - 1;
+    imf_worklist *worklist = &batch->worklist;
+    const int usual = batch->explains ? 0 : worklist->runners - 1;
+    const int most = usual + count_spare_runners(batch);
     runner first = {.batch = batch};
-    runner *others = wanted > 0 ? calloc((size_t)wanted, sizeof *others) : NULL;
+    runner *others = most > 0 ? calloc((size_t)most, sizeof *others) : NULL;
     int started = 0;
-    batch->devices.overhead_ms += imf_gpu_encoder_start_ms(batch->worklist.run, &batch->output);
-    imf_device_choice_foresee(&batch->devices,
-                              batch->worklist.total_weight / batch->worklist.ranks);
+    batch->devices.overhead_ms += imf_gpu_encoder_start_ms(worklist->run, &batch->output);
+    imf_device_choice_foresee(&batch->devices, worklist->total_weight / worklist->ranks);
     imf_gpu_pipelines_begin(&batch->gpu_pipelines);
-    for (; others && started < wanted; started++) {
-        others[started].batch = batch;
-        if (pthread_create(&others[started].thread, NULL, take_files, &others[started]) != 0)
-            break;
-    }
-    take_files(&first);
+    sem_init(&batch->cores, 0, (unsigned)IMF_MAX(worklist->run->threads, 1));
+    start_runners(batch, others, &started, usual);
+    while (take_next_file(&first))
+        if (batch->wants_spare_runners)
+            start_runners(batch, others, &started, most);
+    drop_buffers(&first);
     for (int i = 0; i < started; i++)
         pthread_join(others[i].thread, NULL);
     free(others);
+    sem_destroy(&batch->cores);
     imf_gpu_pipelines_end(&batch->gpu_pipelines);
 }

@@ -22,6 +22,8 @@ typedef struct {
     imf_worklist worklist;
     imf_device_choice devices;
     imf_gpu_pipelines gpu_pipelines;
+    sem_t cores;
+    _Atomic bool wants_spare_runners;
     imf_output_kind output;
     imf_frame_range frames;
     imf_picture_stream *stream; /* NULL unless all the pictures go to `one_file` */

@@ -10,6 +10,8 @@
 #include "io/path.h"
 #include "pipeline/raw/sources/decode_options.h"
 
+enum { PIPE_BYTES = 1 << 20 };
+
 /* A frame in a runner's hands. Its memory is used again for a later one. */
 typedef struct input_frame {
     imf_listed_file file; /* comes first, so that it leads here */
@@ -22,6 +24,7 @@ typedef struct input_frame {
 typedef struct {
     imf_batch *batch;
     imf_task task;
+    int relay[2];       /* a pipe of our own if the input is a pipe; otherwise -1 */
     size_t frame_bytes; /* 0 if the input is read whole */
     uint8_t *whole;
     size_t whole_bytes;
@@ -37,6 +40,20 @@ typedef struct {
     _Atomic bool ended, failed;
 } input;
 
+/* A pipe is locked while it is read, and its writer would wait for our copy. So its pages are first
+ * moved to the relay, which takes no copy. Returns what read() would. */
+static ssize_t read_some(const input *self, char *target, size_t size) {
+    if (self->relay[0] < 0)
+        return read(STDIN_FILENO, target, size);
+    const ssize_t moved = splice(STDIN_FILENO, NULL, self->relay[1], NULL, size, 0);
+    for (ssize_t done = 0, count; done < moved; done += count) {
+        count = read(self->relay[0], target + done, (size_t)(moved - done));
+        if (count <= 0)
+            return -1;
+    }
+    return moved;
+}
+
 /* Reads until `size` bytes have come or the input ends. A request to stop is heard meanwhile. */
 static imf_status read_bytes(input *self, void *target, size_t size, size_t *got,
                              imf_error *error) {
@@ -46,7 +63,7 @@ static imf_status read_bytes(input *self, void *target, size_t size, size_t *got
             IMF_TRY(imf_run_poll(self->task.run, error));
             continue;
         }
-        const ssize_t count = read(STDIN_FILENO, (char *)target + *got, size - *got);
+        const ssize_t count = read_some(self, (char *)target + *got, size - *got);
         if (count == 0)
             break;
         if (count < 0 && errno != EINTR && errno != EAGAIN)
@@ -97,7 +114,8 @@ static imf_status read_whole(input *self, imf_error *error) {
 static imf_status begin(input *self, imf_error *error) {
     if (isatty(STDIN_FILENO))
         return IMF_FAIL(error, IMF_ERROR_INPUT, "is a terminal; pipe a file into it");
-    (void)fcntl(STDIN_FILENO, F_SETPIPE_SZ, 1 << 20); /* A larger pipe only saves time. */
+    if (fcntl(STDIN_FILENO, F_SETPIPE_SZ, PIPE_BYTES) > 0 && pipe2(self->relay, O_CLOEXEC) == 0)
+        (void)fcntl(self->relay[1], F_SETPIPE_SZ, PIPE_BYTES); /* All of this only saves time. */
     const imf_dump_layout dump = imf_dump_layout_of(self->task.run->options);
     if (dump.width == 0 || dump.packing == IMF_PACKING_UNKNOWN)
         return read_whole(self, error);
@@ -238,6 +256,7 @@ void imf_batch_run_standard_input(imf_batch *batch) {
     imf_run *run = batch->worklist.run;
     input self = {batch,
                   {run, batch->worklist.files[0].report},
+                  .relay = {-1, -1},
                   .reading = PTHREAD_MUTEX_INITIALIZER,
                   .range = batch->frames,
                   .lock = PTHREAD_MUTEX_INITIALIZER};
@@ -260,4 +279,6 @@ void imf_batch_run_standard_input(imf_batch *batch) {
         free(frame);
     }
     free(self.whole);
+    for (int end = 0; end < 2 && self.relay[0] >= 0; end++)
+        close(self.relay[end]);
 }

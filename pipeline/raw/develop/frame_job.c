@@ -125,11 +125,15 @@ void imf_frame_job_estimate(const imf_frame_job *job, double *core_ms, double *g
 static imf_status read_on_host(imf_frame_job *job, imf_error *error) {
     if (!job->decodes_on_gpu)
         IMF_TRY(imf_frame_job_hold_samples(job, error));
+    imf_take_core(job->cores);
     const thread_clock start = read_thread_clock();
     job->is_read = true;
-    IMF_TRY(job->decodes_on_gpu
-                ? imf_decoder_load(job->decoder, &job->input->packed, job->gpu_frames, error)
-                : imf_decoder_read(job->decoder, job->settings.threads, &job->frame, error));
+    const imf_status status =
+        job->decodes_on_gpu
+            ? imf_decoder_load(job->decoder, &job->input->packed, job->gpu_frames, error)
+            : imf_decoder_read(job->decoder, job->settings.threads, &job->frame, error);
+    imf_leave_core(job->cores);
+    IMF_TRY(status);
     const double ms = count_reading(job, start);
     if (imf_option_flag(job->task->run->options, "explain"))
         return IMF_OK;

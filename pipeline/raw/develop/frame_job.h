@@ -29,6 +29,7 @@ typedef struct {
     double gpu_frames; /* that will pass through the buffers to a GPU, which may repay pinning */
     imf_status (*progress)(void *owner, double done, imf_error *error);
     void *owner;
+    sem_t *cores; /* may be NULL */
 
     imf_decoder *decoder; /* NULL if the caller sets `frame` to a mosaic where it lies */
     imf_raw_frame frame;

@@ -162,10 +162,6 @@ static int band_rows(const imf_raw_pipeline *self, const imf_frame_job *job,
         const int bands = whole ? 1 : (int)IMF_DIV_UP(pixels, ARRAY_PIXELS_A_THREAD * threads);
         return IMF_DIV_UP(format->height, bands);
     }
-    /* A frame that waits for its turn should have no work left. */
-    if (job->stream && target->file_sink == &imf_sink_rgb &&
-        stride * (size_t)format->height <= job->settings.memory / 2)
-        return format->height;
     const size_t round = (size_t)imf_picture_strip_rows(format, &target->encoding) *
                          (size_t)target->encoding.threads;
     const size_t usual = IMF_MIN(threads * BAND_BYTES_A_THREAD, IMF_MOST_BAND_BYTES);
@@ -215,10 +211,14 @@ static imf_status run_into_sinks(imf_raw_pipeline *pipeline, imf_frame_job *job,
     if (job->gpu_encoder) {
         IMF_TRY(open_queue(pipeline, job, error));
         sinks.target.queue = &pipeline->queue;
+        sinks.target.cores = job->cores;
         sinks.target.kept = &pipeline->encoder;
     }
     const double start_ms = imf_now_ms(), spent_before_ms = sum_of(job->spent_ms);
+    sem_t *cores = job->gpu_encoder ? NULL : job->cores;
+    imf_take_core(cores);
     imf_status status = run_bands(pipeline, job, &sinks, error);
+    imf_leave_core(cores);
     if (status != IMF_OK && job->gpu_encoder) /* Its queue may still refer to the task. */
         imf_queue_close(&pipeline->queue);
     status = imf_sinks_finish(&sinks, status, error);

@@ -1,15 +1,12 @@
 /* The sinks for PNG, TIFF and JPEG files. */
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "io/file_reader.h"
 #include "pipeline/raw/sinks/sink.h"
 
 typedef struct {
     imf_picture_writer *writer;
-    int held; /* For a stream, this file in memory holds the picture until its turn. Otherwise -1.
-               */
+    int held; /* the file in memory that a stream will take, or -1 */
 } picture_file;
 
 /* Beside an encoder on the GPU, the host only writes. */
@@ -24,9 +21,9 @@ static imf_status begin(const imf_sink_target *target, void **state, imf_error *
     picture_file *file = *state = malloc(sizeof *file);
     if (!file)
         return IMF_FAIL_MEMORY(error);
-    *file = (picture_file){NULL, target->stream ? memfd_create("imform-picture", MFD_CLOEXEC) : -1};
-    if (target->stream && file->held < 0)
-        return IMF_FAIL_MEMORY(error);
+    *file = (picture_file){NULL, -1};
+    if (target->stream)
+        IMF_TRY(imf_stream_hold_picture(&file->held, error));
     imf_encoding encoding = target->encoding;
     encoding.descriptor = file->held;
     const imf_status status = imf_picture_writer_open(
@@ -67,24 +64,14 @@ static imf_status add(const imf_sink_target *target, void *state, int first_row,
     imf_compressed_strip compressed;
     if (target->queue)
         IMF_TRY(compress_on_gpu(target, first_row, band, &compressed, error));
+    imf_take_core(target->cores);
     const double start_ms = imf_now_ms();
     const imf_status status = target->queue
                                   ? imf_picture_writer_add_compressed(writer, compressed, error)
                                   : imf_picture_writer_add(writer, band, error);
+    imf_leave_core(target->cores);
     record(target, (double)band->width * band->height, start_ms);
     return imf_about(target->path, status, error);
-}
-
-static imf_status send_to_stream(const imf_sink_target *target, int held, imf_error *error) {
-    const imf_file file = {true, held, .size = (uint64_t)lseek(held, 0, SEEK_END)};
-    uint8_t bytes[64 << 10];
-    IMF_TRY(imf_stream_begin_picture(target->stream, target->turn, error));
-    for (uint64_t done = 0; done < file.size; done += sizeof bytes) {
-        const size_t size = IMF_MIN(sizeof bytes, file.size - done);
-        IMF_TRY(imf_file_read(&file, done, bytes, size, error));
-        IMF_TRY(imf_stream_write(target->stream, bytes, size, error));
-    }
-    return IMF_OK;
 }
 
 static imf_status finish(const imf_sink_target *target, void *state, imf_status status,
@@ -95,7 +82,7 @@ static imf_status finish(const imf_sink_target *target, void *state, imf_status 
     free(state);
     imf_status finished = imf_picture_writer_finish(file.writer, status, error);
     if (finished == IMF_OK && file.held >= 0)
-        finished = send_to_stream(target, file.held, error);
+        finished = imf_stream_send(target->stream, target->turn, file.held, error);
     if (file.held >= 0)
         close(file.held);
     if (status != IMF_OK)

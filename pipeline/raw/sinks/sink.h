@@ -5,6 +5,7 @@
 
 #include "pipeline/raw/sinks/gpu_encoder.h"
 #include "pipeline/raw/sinks/stream.h"
+#include "pipeline/runtime/cores.h"
 
 typedef struct imf_raw_sink imf_raw_sink;
 
@@ -21,6 +22,7 @@ typedef struct {
      */
     imf_queue *queue;
     imf_encoder_scratch *kept;
+    sem_t *cores;      /* of which writing then takes one */
     double gpu_frames; /* that will pass through the kept buffers, which may repay pinning */
     imf_picture_stream *stream; /* NULL, or what takes the place of a file at `path` */
     size_t turn;

@@ -1,5 +1,6 @@
 /* One output that takes all of a batch's pictures in order: standard output, or a file of bare
- * frames. The pictures are numbered from 0, and each one's thread waits for its turn to write. */
+ * frames. Each picture is first written to a file in memory, so that threads do that side by side,
+ * and is then sent whole in its turn. A pipe takes over that file's pages without a copy. */
 #ifndef IMF_PIPELINE_RAW_SINKS_STREAM_H
 #define IMF_PIPELINE_RAW_SINKS_STREAM_H
 
@@ -11,12 +12,10 @@ typedef struct {
     imf_writer writer;
     pthread_mutex_t lock;
     pthread_cond_t turn_passed;
-    size_t turn;
-
-    /* These belong to the thread whose turn it is. */
-    imf_picture_format format; /* of the first bare frame */
-    bool begun;                /* Some of this turn's picture has been written. */
-    bool broken;               /* Nothing more can follow what was written. */
+    size_t turn; /* counted from 0 */
+    bool is_pipe;
+    _Atomic bool broken;       /* A picture was cut off, so no more can follow. */
+    imf_picture_format format; /* of the first bare frame; it belongs to the turn's thread */
 } imf_picture_stream;
 
 /* "-" is the name of standard input and output. */
@@ -30,12 +29,13 @@ imf_status imf_stream_open(imf_picture_stream *stream, const char *path, bool re
 /* Publishes a file if `status` is IMF_OK, and otherwise removes it. Returns the outcome. */
 imf_status imf_stream_finish(imf_picture_stream *stream, imf_status status, imf_error *error);
 
-/* Waits for the turn. Fails if an earlier picture, or an earlier attempt at this one, was cut. */
-imf_status imf_stream_begin_picture(imf_picture_stream *stream, size_t turn, imf_error *error);
-imf_status imf_stream_write(imf_picture_stream *stream, const void *bytes, size_t size,
-                            imf_error *error);
-/* Must be called for every turn, whether its picture is `whole` or failed. It waits for the turn
- * and passes it on. Returns whether more pictures can follow. */
-bool imf_stream_end_turn(imf_picture_stream *stream, size_t turn, bool whole);
+/* Makes the file in memory for one picture. The caller closes it. */
+imf_status imf_stream_hold_picture(int *descriptor, imf_error *error);
+void imf_stream_await_turn(imf_picture_stream *stream, size_t turn);
+/* Waits for the turn, sends that file, and if that succeeds ends the turn. */
+imf_status imf_stream_send(imf_picture_stream *stream, size_t turn, int descriptor,
+                           imf_error *error);
+/* Must be called for every turn, even that of a picture which failed. Twice does no harm. */
+void imf_stream_end_turn(imf_picture_stream *stream, size_t turn);
 
 #endif
