@@ -257,10 +257,9 @@ static bool is_there(const imf_batch *batch, const imf_listed_file *file) {
 }
 
 /* A picture that fails while it is being sent still has the turn, and ends the run. */
-static void end_turn(imf_batch *batch, const imf_listed_file *file, imf_status status,
-                     const imf_error *error) {
+static void end_turn(imf_batch *batch, const imf_listed_file *file, imf_status status) {
     if (batch->stream->broken && status == IMF_ERROR_INPUT)
-        imf_worklist_stop(&batch->worklist, status, error);
+        imf_worklist_stop(&batch->worklist, status, &(imf_error){"the output was cut off"});
     imf_stream_end_turn(batch->stream, file->turn);
 }
 
@@ -281,7 +280,7 @@ static bool take_file(runner *self, imf_listed_file *file) {
     if (status == IMF_ERROR_DEVICE || status == IMF_ERROR_USAGE)
         imf_worklist_stop(worklist, status, &error);
     if (self->batch->stream)
-        end_turn(self->batch, file, status, &error);
+        end_turn(self->batch, file, status);
     const double *spent_ms = status == IMF_OK ? job.frame.spent_ms : NULL;
     imf_worklist_retire(worklist, file, spent_ms);
     if (self->batch->dispatcher)
