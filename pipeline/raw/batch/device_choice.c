@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "pipeline/raw/develop/frame_job.h"
 #include "pipeline/runtime/device.h"
 
 static bool gpu_is_named(const imf_device_choice *choice) {
@@ -13,12 +14,37 @@ double imf_gpu_saving_ms(const imf_workload *work) {
     return each * fmax(work->files_left / work->files_at_once, 1);
 }
 
-void imf_device_choice_foresee(imf_device_choice *choice, double bytes) {
+static void *start_encoder(void *argument) {
+    const imf_device_choice *choice = argument;
+    const imf_gpu *gpu;
+    imf_error unused; /* The files that need the GPU say what is wrong with it. */
+    if (imf_run_gpu(choice->run, NULL, &gpu, &unused) == IMF_OK)
+        choice->encoder->start(gpu);
+    return NULL;
+}
+
+void imf_device_choice_foresee(imf_device_choice *choice, const imf_output_kind *output,
+                               double bytes) {
     const double least_core_ms_a_byte = 4e-6;
     imf_run *run = choice->run;
-    if (imf_placement_uses(&run->placement, IMF_AUTO) &&
-        bytes * least_core_ms_a_byte / run->threads > choice->overhead_ms)
-        imf_run_start_gpu(run);
+    const double encoder_ms = imf_gpu_encoder_start_ms(run, output);
+    choice->overhead_ms += encoder_ms;
+    const bool repays = imf_placement_uses(&run->placement, IMF_AUTO) &&
+                        bytes * least_core_ms_a_byte / run->threads > choice->overhead_ms;
+    if (bytes == 0 || !(repays || gpu_is_named(choice)))
+        return;
+    imf_run_start_gpu(run);
+    if (encoder_ms == 0 || imf_option_flag(run->options, "explain"))
+        return;
+    choice->encoder = imf_output_gpu_encoder(output);
+    if (pthread_create(&choice->starter, NULL, start_encoder, choice) != 0)
+        choice->encoder = NULL;
+}
+
+void imf_device_choice_join(imf_device_choice *choice) {
+    if (choice->encoder)
+        pthread_join(choice->starter, NULL);
+    choice->encoder = NULL;
 }
 
 void imf_device_choice_weigh(imf_device_choice *choice, const imf_workload *work) {

@@ -326,8 +326,8 @@ void imf_batch_run(imf_batch *batch) {
     runner first = {.batch = batch};
     runner *others = most > 0 ? calloc((size_t)most, sizeof *others) : NULL;
     int started = 0;
-    batch->devices.overhead_ms += imf_gpu_encoder_start_ms(worklist->run, &batch->output);
-    imf_device_choice_foresee(&batch->devices, worklist->total_weight / worklist->ranks);
+    imf_device_choice_foresee(&batch->devices, &batch->output,
+                              worklist->total_weight / worklist->ranks);
     imf_gpu_pipelines_begin(&batch->gpu_pipelines);
     sem_init(&batch->cores, 0, (unsigned)IMF_MAX(worklist->run->threads, 1));
     start_runners(batch, others, &started, usual);
@@ -338,6 +338,7 @@ void imf_batch_run(imf_batch *batch) {
     for (int i = 0; i < started; i++)
         pthread_join(others[i].thread, NULL);
     free(others);
+    imf_device_choice_join(&batch->devices);
     sem_destroy(&batch->cores);
     imf_gpu_pipelines_end(&batch->gpu_pipelines);
 }

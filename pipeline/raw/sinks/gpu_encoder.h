@@ -34,6 +34,8 @@ typedef struct {
     int memory_factor; /* It needs so many times a strip's bytes on the GPU, the strip included. */
     /* What its library would still take to start, in milliseconds. NULL if it needs none. */
     double (*start_ms)(void);
+    /* Starts it ahead of time on the selected GPU. A failure shows again in `compress`. */
+    void (*start)(const imf_gpu *gpu);
 } imf_gpu_encoder;
 
 extern const imf_gpu_encoder imf_gpu_encoder_png, imf_gpu_encoder_jpeg;

@@ -95,6 +95,13 @@ static imf_status find_library(int gpu_index, void **library, imf_error *error) 
     return check(result, error);
 }
 
+static void start(const imf_gpu *gpu) {
+    void *library;
+    imf_error unused;
+    if (load_nvjpeg())
+        (void)find_library(gpu->index, &library, &unused);
+}
+
 static imf_status create(const imf_gpu_strip *strip, imf_error *error) {
     void *stream = strip->queue->stream.handle;
     const double begun_ms = imf_now_ms();
@@ -169,4 +176,4 @@ static int strip_rows(const imf_picture_format *format, const imf_encoding *enco
     return imf_even_strip_rows(format->height, block_rows * side, side);
 }
 
-const imf_gpu_encoder imf_gpu_encoder_jpeg = {load, strip_rows, compress, 6, start_ms};
+const imf_gpu_encoder imf_gpu_encoder_jpeg = {load, strip_rows, compress, 6, start_ms, start};
