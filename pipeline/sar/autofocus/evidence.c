@@ -266,7 +266,10 @@ bool imf_echoes_show_error(imf_tracker *t) {
     if (best_of(t, &own, 0, w.overfit) > CONVINCING)
         return true;
     const double noise = noise_share(t, &w);
-    if (noise < MOST_NOISE && best_of(t, &own, noise, w.overfit) > CONVINCING)
+    /* Neighbouring pulses of pure noise have nothing in common, and under a smooth error they have.
+     */
+    const double most_noise = own.at[0].loss < 0.85 ? 1.5 * MOST_NOISE : MOST_NOISE;
+    if (noise < most_noise && best_of(t, &own, noise, w.overfit) > CONVINCING)
         return true;
     return ranges_confirm(t, &w, &own);
 }
