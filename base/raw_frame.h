@@ -61,6 +61,11 @@ typedef struct {
     double left, top, right, bottom; /* then keep this part, in fractions of it */
 } imf_framing;
 
+/* A sample's variance is shot * level + read, where the level runs from 0 at black to 1. */
+typedef struct {
+    double shot, read;
+} imf_noise;
+
 /* Holds no pointers, so it can be copied between processes. Coordinates and patterns start at the
  * first sample of the active area. */
 typedef struct {
@@ -76,7 +81,8 @@ typedef struct {
     imf_rect crop;   /* the default crop, inside the active area */
     int orientation; /* EXIF's, 1 to 8 */
     imf_framing framing;
-    int green_split; /* how far a Bayer sensor's two greens may differ, from 0 to about 5000 */
+    int green_split;    /* how far a Bayer sensor's two greens may differ, from 0 to about 5000 */
+    imf_noise noise[4]; /* of each colour, as the file records it; zeros if it does not */
     imf_camera_colour colour;
     imf_capture capture;
 } imf_raw_info;

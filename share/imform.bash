@@ -57,7 +57,7 @@ _imform_values() {
   'raw --flat-field') echo 'PATH' ;;
   'raw --green-split') echo '' ;;
   'raw --fringes') echo 'auto keep' ;;
-  'raw --demosaic') echo 'fast balanced best bilinear half' ;;
+  'raw --demosaic') echo 'fast balanced best learned bilinear half' ;;
   'raw --denoise') echo '' ;;
   'raw --framing') echo 'file whole' ;;
   'raw --gain-table') echo 'file none' ;;
@@ -268,7 +268,7 @@ _imform_values() {
   'bench raw --flat-field') echo 'PATH' ;;
   'bench raw --green-split') echo '' ;;
   'bench raw --fringes') echo 'auto keep' ;;
-  'bench raw --demosaic') echo 'fast balanced best bilinear half' ;;
+  'bench raw --demosaic') echo 'fast balanced best learned bilinear half' ;;
   'bench raw --denoise') echo '' ;;
   'bench raw --framing') echo 'file whole' ;;
   'bench raw --crop') echo '' ;;

@@ -44,6 +44,21 @@ static imf_status find_main_picture(imf_tiff *tiff, imf_tiff_ifd *raw, imf_error
     return IMF_FAIL_DAMAGED(error, "it is a DNG without a raw picture");
 }
 
+/* A NoiseProfile has two terms for all colours, or for each. One that makes no sense is left out,
+ * and the noise is then measured. */
+static bool read_noise(const imf_tiff_ifd *directory, imf_raw_info *info) {
+    double terms[8];
+    const int sets = imf_tiff_count(directory, IMF_TAG_NOISE_PROFILE) == 2 ? 1 : info->colours;
+    if (!imf_tiff_exactly(directory, IMF_TAG_NOISE_PROFILE, terms, 2 * (size_t)sets))
+        return false;
+    for (int i = 0; i < 2 * sets; i += 2)
+        if (!(terms[i] > 0 && terms[i] < 1 && terms[i + 1] >= 0 && terms[i + 1] < 1))
+            return false;
+    for (int colour = 0; colour < info->colours; colour++)
+        info->noise[colour] = (imf_noise){terms[colour % sets * 2], terms[colour % sets * 2 + 1]};
+    return true;
+}
+
 static imf_status read_pattern(const imf_tiff_ifd *raw, imf_raw_info *info, imf_error *error) {
     enum { LONGEST = 16 };
     if (imf_tiff_integer(raw, IMF_TAG_PATTERN_LAYOUT, 1) != 1)
@@ -152,6 +167,8 @@ static imf_status read_metadata(imf_dng *dng, const imf_tiff_ifd *first, const i
     read_user_crop(raw, warnings, &info->framing);
     info->orientation = read_orientation(first, warnings);
     info->green_split = imf_tiff_integer(raw, IMF_TAG_GREEN_SPLIT, 0);
+    if (!read_noise(raw, info))
+        read_noise(first, info); /* where many phones put it */
     imf_dng_read_colour(first, warnings, info);
     imf_capture_read(dng->file, &info->capture);
     return imf_dng_read_gain_table(first, raw, warnings, &dng->opcodes.opcodes.gain_table, error);

@@ -24,11 +24,13 @@ static const camera_case cases[] = {
     {"raw/kernels/fast-portrait", "fast", IMF_U8, 6},
     {"raw/kernels/balanced", "balanced", IMF_U8, 1},
     {"raw/kernels/balanced-16", "balanced", IMF_U16, 1},
+    {"raw/kernels/learned", "learned", IMF_U8, 1},
     {"raw/kernels/best", "best", IMF_U8, 1},
     {"raw/kernels/photo", "best", IMF_U8, 1, "photo"},
 };
 
-enum { CHECKED_ROWS = 64 };
+/* A run of seconds is timed once, and of the network's picture only some bands are checked. */
+enum { CHECKED_ROWS = 64, LONG_RUN_MS = 3000, LEARNED_CHECK_STEP = 16 * CHECKED_ROWS };
 
 /* A run of the camera job inside the benchmark's. */
 typedef struct {
@@ -80,7 +82,9 @@ static imf_status time_kernels(trial *now, const imf_develop_settings *settings,
         IMF_TRY(make_room(&now->picture, &format, format.height, error));
         const double before = kernel_ms(now);
         IMF_TRY(imf_developer_rows(now->developer, 0, &now->picture, error));
-        times[i] = kernel_ms(now) - before;
+        *ms = times[i] = kernel_ms(now) - before;
+        if (i == 0 && *ms > LONG_RUN_MS)
+            return IMF_OK;
     }
     *ms = imf_bench_median(times + 1, repeats);
     return IMF_OK;
@@ -106,7 +110,9 @@ static imf_status find_error(trial *now, double *levels, imf_error *error) {
     IMF_TRY(
         imf_developer_begin(now->developer, &now->task, &now->frame, &settings, &format, error));
     IMF_TRY(make_room(&now->exact, &format, CHECKED_ROWS, error));
-    for (int first = 0; first < format.height; first += CHECKED_ROWS) {
+    const bool learned = strcmp(now->which->demosaic, "learned") == 0;
+    const int step = learned ? LEARNED_CHECK_STEP : CHECKED_ROWS;
+    for (int first = 0; first < format.height; first += step) {
         now->exact.height = IMF_MIN(CHECKED_ROWS, format.height - first);
         IMF_TRY(imf_developer_rows(now->developer, first, &now->exact, error));
         for (int y = 0; y < now->exact.height; y++)

@@ -8,11 +8,13 @@
 #include "pipeline/raw/develop/saved_stages.h"
 #include "pipeline/raw/develop/verify.h"
 #include "pipeline/raw/stages/analysis.h"
+#include "pipeline/raw/stages/demosaic.h"
 #include "pipeline/runtime/device.h"
 
 enum {
     BAND_BYTES_A_THREAD = 4 << 20,
     FEWEST_BAND_ROWS = 96,          /* The stages redo some rows above and below each band. */
+    FEWEST_LEARNED_ROWS = 512,      /* The network redoes many more. */
     ARRAY_PIXELS_A_THREAD = 2 << 20 /* Fewer would leave threads waiting for each other. */
 };
 
@@ -165,8 +167,9 @@ static int band_rows(const imf_raw_pipeline *self, const imf_frame_job *job,
     const size_t round = (size_t)imf_picture_strip_rows(format, &target->encoding) *
                          (size_t)target->encoding.threads;
     const size_t usual = IMF_MIN(threads * BAND_BYTES_A_THREAD, IMF_MOST_BAND_BYTES);
-    const size_t bytes =
-        IMF_MIN(IMF_MAX(usual, FEWEST_BAND_ROWS * stride), job->settings.memory / 2);
+    const bool learned = imf_demosaic_is_learned(job->task->run->options, &job->frame.info);
+    const size_t fewest = learned ? FEWEST_LEARNED_ROWS : FEWEST_BAND_ROWS;
+    const size_t bytes = IMF_MIN(IMF_MAX(usual, fewest * stride), job->settings.memory / 2);
     return (int)IMF_MIN(IMF_MAX(bytes / stride / round, 1) * round, (size_t)format->height);
 }
 

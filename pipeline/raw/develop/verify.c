@@ -6,6 +6,7 @@
 #include "io/encode/picture_writer.h"
 #include "pipeline/compare/figures.h"
 #include "pipeline/raw/develop/verify.h"
+#include "pipeline/raw/stages/demosaic.h"
 #include "pipeline/verify/findings.h"
 
 enum { MOST_BAND_BYTES = 16 << 20 };
@@ -144,6 +145,20 @@ static void put_decoding_first(imf_findings *findings, const imf_decode_check *f
                                       found->difference / (double)UINT16_MAX};
 }
 
+/* On a GPU the network rounds to 16-bit floats, and all later stages carry that difference. */
+static void allow_for_network(verifier *self) {
+    enum { FACTOR = 5 };
+    if (!imf_demosaic_is_learned(self->task->run->options, &self->frame->info) ||
+        imf_placement_of(&self->settings.placement, &imf_stage_demosaic.stage) != IMF_GPU)
+        return;
+    imf_finding *rows = self->findings.rows;
+    for (int i = self->findings.count - 1; i >= 0; i--) {
+        rows[i].tolerance *= FACTOR;
+        if (strcmp(rows[i].name, imf_stage_demosaic.stage.name) == 0)
+            break;
+    }
+}
+
 imf_status imf_verify_raw(imf_task *task, const imf_decoder *decoder, const imf_raw_frame *frame,
                           const imf_develop_settings *settings, imf_error *error) {
     if (!imf_option_flag(task->run->options, "verify"))
@@ -163,6 +178,7 @@ imf_status imf_verify_raw(imf_task *task, const imf_decoder *decoder, const imf_
                            .tolerance = IMF_PICTURE_TOLERANCE_LEVELS / 255.0};
     findings->count++;
     IMF_TRY(check(&self, NULL, whole, error));
+    allow_for_network(&self);
     put_decoding_first(findings, imf_decoder_check(decoder));
     imf_task_record_cpu(task, (imf_work){.name = "verify"}, start_ms);
     return imf_findings_publish(findings, task, error);

@@ -127,6 +127,7 @@ imf_status imf_chain_prepare(imf_chain *chain, imf_task *task, const imf_raw_fra
                            .frame = frame,
                            .warnings = imf_task_warnings(task),
                            .neutral = imf_option_flag(task->run->options, "neutral"),
+                           .first_step = chain->steps,
                            .threads = settings->threads,
                            .output = settings->output};
     IMF_TRY(check_frame(info, error));

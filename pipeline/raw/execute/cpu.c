@@ -6,6 +6,8 @@
 
 /* A tile of this size, with its halos, fits a 512 KiB cache through the usual stages. */
 enum { TILE_WIDTH = 384, TILE_HEIGHT = 32, MOST_TILE_HEIGHT = 128, LEAST_TILE_SIDE = 8 };
+/* A single step with such a halo loses more by redoing it than a cache could save. */
+enum { WIDE_HALO = 24, LARGE_TILE_WIDTH = 512, LARGE_TILE_HEIGHT = 256 };
 /* A step that shrinks the picture reads far more than a tile; beyond this, tiles get smaller. */
 static const size_t MOST_THREAD_BYTES = (size_t)8 << 20;
 
@@ -57,6 +59,9 @@ imf_cpu_tiles imf_cpu_tiles_for(const imf_chain *chain, const imf_group *group, 
     for (int i = group->first; i <= imf_group_last(group); i++)
         halo += chain->steps[i].halo;
     int width = TILE_WIDTH, height = IMF_CLAMP(6 * halo, TILE_HEIGHT, MOST_TILE_HEIGHT);
+    for (int i = group->first; i <= imf_group_last(group); i++)
+        if (chain->steps[i].halo >= WIDE_HALO && !chain->steps[i].source)
+            width = LARGE_TILE_WIDTH, height = LARGE_TILE_HEIGHT;
     imf_cpu_tiles tiles = tiles_of(chain, group, whole, width, height);
     while (imf_cpu_tiles_bytes(&tiles) > IMF_MIN(limits->memory, MOST_THREAD_BYTES) &&
            IMF_MAX(width, height) >= 2 * LEAST_TILE_SIDE) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "pipeline/core/words.h"
+#include "pipeline/raw/stages/demosaic.h"
 
 typedef struct {
     double core_ns, gpu_ns; /* a pixel */
@@ -16,6 +17,7 @@ static const struct {
 } demosaics[] = {
     {"fast|bilinear|half", {2.4, 0.008}},
     {"balanced", {4.4, 0.014}},
+    {"learned", {350, 0.19}},
     {"best", {14, 0.061}},
 };
 
@@ -32,7 +34,8 @@ static const double GPU_CALLS_MS = 0.15;
 static cost cost_of(const imf_run *run, const imf_raw_info *info) {
     const char *choice = imf_option_text(run->options, "demosaic");
     if (info->kind == IMF_SENSOR_XTRANS || info->kind == IMF_SENSOR_FOUR_COLOUR)
-        return imf_word_index("balanced|best", choice) < 0 ? PATTERN_LINEAR : PATTERN_DIRECTIONAL;
+        return imf_word_index("balanced|best|learned", choice) < 0 ? PATTERN_LINEAR
+                                                                   : PATTERN_DIRECTIONAL;
     size_t i = 0;
     while (i + 1 < IMF_COUNT(demosaics) && imf_word_index(demosaics[i].choices, choice) < 0)
         i++;
@@ -47,7 +50,8 @@ void imf_develop_estimate(const imf_run *run, const imf_raw_info *info, imf_samp
                           double *core_ms, double *gpu_ms) {
     static const double isa_factors[IMF_ISA_COUNT] = {3, 1, 0.9};
     cost each = cost_of(run, info);
-    if (imf_option_real(run->options, "denoise") > 0)
+    if (imf_option_real(run->options, "denoise") > 0 &&
+        !imf_demosaic_is_learned(run->options, info))
         each = sum_of(each, DENOISING);
     if (imf_option_given(run->options, "resize"))
         each = sum_of(each, RESIZING);

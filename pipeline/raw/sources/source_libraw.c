@@ -28,6 +28,8 @@ static void take_libraw_facts(imf_decoder *d) {
         d->info.crop = dng->crop;
         d->info.framing = dng->framing;
         d->info.green_split = dng->green_split;
+        if (dng->colours == d->info.colours)
+            memcpy(d->info.noise, dng->noise, sizeof dng->noise);
     }
     /* Highlights that clip below the white level would turn pink. Measurements keep the scale. */
     if (self->unpacker.facts.saturation > imf_raw_highest_black(&d->info) &&

@@ -17,14 +17,6 @@ typedef struct {
 
 imf_brightness imf_measure_brightness(const imf_raw_frame *frame, const double gains[4]);
 
-/* A sample's variance is shot * level + read, where the level runs from 0 to 1. */
-typedef struct {
-    double shot, read;
-} imf_noise;
-
-/* Zeros for a frame too small to tell. */
-imf_noise imf_measure_noise(const imf_raw_frame *frame);
-
 /* A sample, with black at 0 and white at 1. */
 static inline double imf_raw_level(const imf_raw_frame *frame, int x, int y, int channel) {
     const void *row = imf_picture_row(&frame->samples, y);

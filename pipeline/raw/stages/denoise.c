@@ -1,12 +1,13 @@
 #include "kernels/raw/denoise/denoise.h"
 
-#include "pipeline/raw/stages/analysis.h"
-#include "pipeline/raw/stages/stage.h"
+#include "pipeline/raw/stages/demosaic.h"
+#include "pipeline/raw/stages/noise.h"
 
 static const imf_param params[] = {
     {"denoise", IMF_PARAM_REAL, "AMOUNT", "0", 0, 10,
-     .help = "Smooth noise in brightness and colour, sparing edges. 1 suits the noise that is "
-             "measured in each file, and 0 turns denoising off."},
+     .help = "Smooth noise in brightness and colour, sparing edges. 1 suits the noise that each "
+             "file records or that is measured in it, and 0 turns denoising off. With --demosaic "
+             "learned, the network does it."},
     {0},
 };
 
@@ -25,18 +26,18 @@ static imf_status prepare(const imf_raw_setup *setup, imf_raw_step *step, imf_er
     static const imf_raw_kernel kernels[4] = {KERNEL(1), KERNEL(2), KERNEL(3), KERNEL(4)};
     (void)error;
     const double amount = imf_option_real(setup->options, "denoise");
-    if (amount == 0)
+    if (amount == 0 || imf_demosaic_is_learned(setup->options, &setup->frame->info))
         return IMF_OK;
-    const imf_noise noise = imf_measure_noise(setup->frame);
+    imf_noise noise[4];
+    imf_noise_to_remove(setup, amount, noise);
     const int planes = step->shape.planes;
     imf_denoise_constants k = {0};
     memcpy(k.levels, LEVELS, sizeof k.levels);
     for (int plane = 0; plane < planes; plane++) {
-        const double gain = setup->colour.gains[plane];
-        /* Even at black, a little of the shot noise is allowed for. */
-        const double at_black = noise.read + 1e-3 * noise.shot;
-        k.shot[plane] = (float)(amount * amount * gain * noise.shot);
-        k.read[plane] = (float)(amount * amount * gain * gain * at_black + 1e-14);
+        /* Even at black, the filter needs some of the shot noise to be allowed for. */
+        const double at_black = 1e-3 * setup->colour.gains[plane] * noise[plane].shot;
+        k.shot[plane] = (float)noise[plane].shot;
+        k.read[plane] = (float)(noise[plane].read + at_black + 1e-14);
     }
     step->kernel = &kernels[planes - 1];
     step->halo = IMF_DENOISE_HALO;

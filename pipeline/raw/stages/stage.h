@@ -86,6 +86,7 @@ typedef struct {
     bool neutral;
     int threads;
     imf_sample_type output;
+    const imf_raw_step *first_step; /* linearize's, for the stages after it */
     /* The stage's own, from frame to frame: NULL at first, and given to free() in the end. */
     void **kept;
 } imf_raw_setup;

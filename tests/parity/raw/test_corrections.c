@@ -1,7 +1,7 @@
 /* Shading, denoising and geometry against float64. */
 #include <math.h>
 
-#include "pipeline/raw/stages/analysis.h"
+#include "pipeline/raw/stages/noise.h"
 #include "tests/parity/raw/stage_check.h"
 
 #define XTRANS "GGRGGBGGBGGRBRGRBGGGBGGRGGRGGBRBGBRG"
