@@ -109,19 +109,19 @@ static json_t *srgb_matrix_json(const imf_raw_info *info, const imf_balance *bal
 static void add_colour(json_t **facts, const imf_raw_info *info) {
     const imf_camera_colour *colour = &info->colour;
     const int n = info->colours;
-    imf_balance shot, daylight;
+    imf_balance shot, by_day;
     const bool has_shot = n > 1 && imf_balance_as_shot(info, &shot);
     const bool has_daylight =
-        colour->illuminant_count > 0 && imf_balance_from_white(info, imf_xyz_d65(), &daylight);
+        colour->illuminant_count > 0 && imf_balance_from_white(info, imf_xyz_d65(), &by_day);
     const char *source = colour->preset[0] ? colour->preset : "as shot";
     imf_json_set(facts, "gains", has_shot ? numbers_json(shot.gains, n) : json_null());
     imf_json_set(facts, "gains_source", imf_json_text(has_shot ? source : NULL));
     imf_json_set(facts, "kelvin",
                  if_positive(has_shot && has_daylight ? imf_kelvin_of(shot.white) : 0));
     imf_json_set(facts, "daylight_gains",
-                 has_daylight ? numbers_json(daylight.gains, n) : json_null());
+                 has_daylight ? numbers_json(by_day.gains, n) : json_null());
     imf_json_set(facts, "matrix",
-                 has_daylight ? srgb_matrix_json(info, has_shot ? &shot : &daylight) : json_null());
+                 has_daylight ? srgb_matrix_json(info, has_shot ? &shot : &by_day) : json_null());
     json_t *lights = json_array();
     for (int i = 0; i < colour->illuminant_count; i++)
         imf_json_append(&lights, illuminant_json(&colour->illuminants[i], n));
