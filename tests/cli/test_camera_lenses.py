@@ -60,6 +60,7 @@ def colourfulness(picture):
         (blobs, 0.001, 0, None),
     ],
 )
+@pytest.mark.unsanitized
 def test_fringes_fall_to_under_a_quarter(studio, scene, larger, offset, cfa):
     light = photographed(scene, larger, offset)
     before = studio.develop(mosaic(light, cfa) if cfa else light, *LINEAR, cfa=cfa)
@@ -89,6 +90,7 @@ def test_a_frame_without_fringes_is_left_alone(studio, scene):
     assert np.array_equal(studio.develop_file("in.dng", "--fringes", "auto"), before)
 
 
+@pytest.mark.unsanitized
 def test_the_white_rail_loses_its_coloured_edges(studio, real_data):
     def edge_colour(*options):
         path = real_data("raw/panasonic_lx7.rw2")
