@@ -5,7 +5,8 @@
 enum {
     BRANCHES = 4,   /* whose bins fill one 32-byte sector */
     LONGEST = 2048, /* a branch; four of them fill the shared memory of the smallest GPU */
-    MOST_THREADS = 512
+    MOST_THREADS = 512,
+    WARP = 32
 };
 
 static __device__ __forceinline__ float2 operator+(float2 a, float2 b) {
@@ -33,21 +34,59 @@ static __device__ __forceinline__ int slot(int index, int branch) {
     return (index ^ (index >> 2 & 3)) * BRANCHES + branch;
 }
 
+/* Samples a transform's length apart fall on one input. Their phase ramps differ only by a root
+ * that is the same for all inputs, so they are added up first. Each lane finds the root of one fold
+ * and branch, for its whole warp. */
+template <int INPUTS_A_THREAD>
+static __device__ __forceinline__ void
+fold_samples(const imf_range_compression &constants, const float2 *samples, int first_branch,
+             int length, float2 (&sums)[INPUTS_A_THREAD][BRANCHES]) {
+    const int lane = (int)threadIdx.x % WARP, folds_at_once = WARP / BRANCHES;
+    const unsigned branches = (unsigned)constants.bins >> (__ffs(length) - 1);
+    float2 own = {1, 0};
+    for (int fold = 0, start = 0; start < constants.samples; fold++, start += length) {
+        if (fold % folds_at_once == 0 && constants.samples > length)
+            own = root_of_unity(
+                (unsigned)(fold + lane / BRANCHES) * (first_branch + lane % BRANCHES), branches);
+        float2 weighted[INPUTS_A_THREAD];
+#pragma unroll
+        for (int i = 0; i < INPUTS_A_THREAD; i++) {
+            const int input = (int)(threadIdx.x + i * blockDim.x), k = start + input;
+            const bool present = input < length && k < constants.samples;
+            const float2 sample = present ? samples[k] : float2{0, 0};
+            const float gain = present && constants.gains ? constants.gains[k] : 1;
+            weighted[i] = {sample.x * gain, sample.y * gain};
+        }
+#pragma unroll
+        for (int branch = 0; branch < BRANCHES; branch++) {
+            const int holder = fold % folds_at_once * BRANCHES + branch;
+            const float2 root = {__shfl_sync(~0u, own.x, holder), __shfl_sync(~0u, own.y, holder)};
+#pragma unroll
+            for (int i = 0; i < INPUTS_A_THREAD; i++) {
+                float2 &sum = sums[i][branch];
+                sum.x = fmaf(weighted[i].x, root.x, fmaf(-weighted[i].y, root.y, sum.x));
+                sum.y = fmaf(weighted[i].x, root.y, fmaf(weighted[i].y, root.x, sum.y));
+            }
+        }
+    }
+}
+
+template <int INPUTS_A_THREAD>
 static __device__ void load_branches(const imf_range_compression &constants, const float2 *samples,
                                      int first_branch, int length, float2 *values) {
-    for (int first = (int)threadIdx.x; first < length; first += (int)blockDim.x) {
-        float2 sums[BRANCHES] = {};
-        for (int k = first; k < constants.samples; k += length) {
-            const unsigned frequency = (unsigned)(k - constants.centre_sample);
-            const float2 step = root_of_unity(frequency, constants.bins), sample = samples[k];
-            const float gain = constants.gains ? constants.gains[k] : 1;
-            float2 value = make_float2(sample.x * gain, sample.y * gain) *
-                           root_of_unity(frequency * first_branch, constants.bins);
-            for (int branch = 0; branch < BRANCHES; branch++, value = value * step)
-                sums[branch] = sums[branch] + value;
-        }
-        for (int branch = 0; branch < BRANCHES; branch++)
-            values[slot((first - constants.centre_sample) & (length - 1), branch)] = sums[branch];
+    float2 sums[INPUTS_A_THREAD][BRANCHES] = {};
+    fold_samples(constants, samples, first_branch, length, sums);
+#pragma unroll
+    for (int i = 0; i < INPUTS_A_THREAD; i++) {
+        const int input = (int)(threadIdx.x + i * blockDim.x);
+        if (input >= length)
+            break;
+        const unsigned frequency = (unsigned)(input - constants.centre_sample);
+        const float2 step = root_of_unity(frequency, constants.bins);
+        float2 ramp = root_of_unity(frequency * first_branch, constants.bins);
+#pragma unroll
+        for (int branch = 0; branch < BRANCHES; branch++, ramp = ramp * step)
+            values[slot((int)frequency & (length - 1), branch)] = sums[i][branch] * ramp;
     }
 }
 
@@ -81,7 +120,8 @@ static __device__ void quarter(float2 *values, int length, int size) {
     }
 }
 
-static __global__ void __launch_bounds__(MOST_THREADS)
+template <int INPUTS_A_THREAD>
+static __global__ void __launch_bounds__(MOST_THREADS, 2)
     compress_kernel(const __grid_constant__ imf_range_compression constants, const float2 *samples,
                     float2 *profiles, int length) {
     extern __shared__ float2 values[];
@@ -90,7 +130,8 @@ static __global__ void __launch_bounds__(MOST_THREADS)
     if (constants.skipped && constants.skipped[pulse])
         return;
     const int first_branch = (int)(blockIdx.x % (branches / BRANCHES)) * BRANCHES;
-    load_branches(constants, samples + pulse * constants.samples, first_branch, length, values);
+    load_branches<INPUTS_A_THREAD>(constants, samples + pulse * constants.samples, first_branch,
+                                   length, values);
     __syncthreads();
     if (bits % 2 == 1) {
         halve(values, length / 2);
@@ -117,6 +158,9 @@ imf_status imf_compress_gpu(const imf_range_compression *constants, const imf_co
     const imf_launch_shape shape = {(unsigned)(pulses * (constants->bins / length / BRANCHES)),
                                     (unsigned)IMF_CLAMP(length, 32, (int)MOST_THREADS),
                                     (size_t)length * BRANCHES * sizeof(float2)};
-    return imf_gpu_launch(stream, compress_kernel, shape, error, *constants,
-                          (const float2 *)samples, (float2 *)profiles, length);
+    const auto kernel = length <= MOST_THREADS       ? compress_kernel<1>
+                        : length <= 2 * MOST_THREADS ? compress_kernel<2>
+                                                     : compress_kernel<LONGEST / MOST_THREADS>;
+    return imf_gpu_launch(stream, kernel, shape, error, *constants, (const float2 *)samples,
+                          (float2 *)profiles, length);
 }

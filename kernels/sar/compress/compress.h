@@ -58,11 +58,20 @@ IMF_SIMD_DECLARE(imf_compress_pulse_fn, imf_compress_pulse);
 
 IMF_END_C
 
-/* The CPU's table is [branch / 16][sample][re, im][branch % 16], the gains times each branch's
- * phase ramp, and after it the short transform's roots of unity as imf_complex. */
+/* The CPU's table has three parts:
+ *   each branch's phase ramp, as [branch / 16][input][re, im][branch % 16];
+ *   how that turns from one fold of the samples to the next, as [fold % 16][re, im][branch];
+ *   the short transform's roots of unity, as imf_complex.
+ * Samples fold only if there are just 16 branches. */
+enum { IMF_FOLD_ROOTS_SIZE = 2 * IMF_FEWEST_BINS * IMF_FEWEST_BINS };
+
+IMF_INLINE int imf_compress_inputs(const imf_range_compression *constants) {
+    return IMF_MIN(constants->samples, imf_branch_length(constants, IMF_FEWEST_BINS));
+}
+
 IMF_INLINE size_t imf_compress_ramps_size(const imf_range_compression *constants) {
     const int branches = constants->bins / imf_branch_length(constants, IMF_FEWEST_BINS);
-    return (size_t)branches * (size_t)constants->samples * 2;
+    return (size_t)branches * (size_t)imf_compress_inputs(constants) * 2;
 }
 
 #endif

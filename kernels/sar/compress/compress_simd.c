@@ -2,20 +2,75 @@
 #include "kernels/sar/compress/compress.h"
 #include "kernels/sar/vcomplex.h"
 
-enum { GROUP = IMF_FEWEST_BINS };
+enum {
+    GROUP = IMF_FEWEST_BINS,
+    STRETCH = 64
+}; /* the latter's sums stay in the first-level cache */
 
-/* Weights the samples for the branches from `branch` on. Frequencies a transform's length apart
- * fall on one input. */
+IMF_INLINE vcomplex load_row(const float *rows, size_t row) {
+    return (vcomplex){vf_load(rows + row * 2 * GROUP), vf_load(rows + (row * 2 + 1) * GROUP)};
+}
+
+IMF_INLINE void weigh(const imf_range_compression *constants, const imf_complex *samples, int first,
+                      int count, imf_complex *restrict weighted) {
+    const float *parts = &samples[first].re, *gains = constants->gains;
+    if (!gains) {
+        memcpy(weighted, parts, (size_t)count * sizeof *weighted);
+        return;
+    }
+#pragma omp simd
+    for (int i = 0; i < count; i++) {
+        weighted[i].re = parts[2 * i] * gains[first + i];
+        weighted[i].im = parts[2 * i + 1] * gains[first + i];
+    }
+}
+
+/* Samples a transform's length apart fall on one input. Their phase ramps differ only by a root
+ * that is the same for all inputs, so they are added up first. */
+static void load_stretch(const imf_range_compression *constants, const imf_complex *samples,
+                         int branch, int length, int first, vcomplex *values) {
+    const int inputs = imf_compress_inputs(constants), count = IMF_MIN(inputs - first, STRETCH);
+    const float *ramps = constants->cpu_table +
+                         ((size_t)(branch / GROUP) * inputs + first) * 2 * GROUP + branch % GROUP;
+    const float *fold_roots =
+        constants->cpu_table + imf_compress_ramps_size(constants) + branch % GROUP;
+    const int shift = first - constants->centre_sample;
+    imf_complex weighted[STRETCH];
+    weigh(constants, samples, first, count, weighted);
+    if (constants->samples <= length) {
+        for (int i = 0; i < count; i++)
+            values[(shift + i) & (length - 1)] = vc_scale(load_row(ramps, i), weighted[i]);
+        return;
+    }
+    vcomplex sums[STRETCH];
+    for (int i = 0; i < count; i++)
+        sums[i] = (vcomplex){vf_splat(weighted[i].re), vf_splat(weighted[i].im)};
+    for (int fold = 1, start = first + length; start < constants->samples;
+         fold++, start += length) {
+        const int now = IMF_MIN(constants->samples - start, count);
+        const vcomplex root = load_row(fold_roots, fold % GROUP);
+        weigh(constants, samples, start, now, weighted);
+        for (int i = 0; i < now; i++)
+            sums[i] = (vcomplex){sums[i].re + root.re * weighted[i].re - root.im * weighted[i].im,
+                                 sums[i].im + root.re * weighted[i].im + root.im * weighted[i].re};
+    }
+    for (int i = 0; i < count; i++) {
+        const vcomplex ramp = load_row(ramps, i);
+        values[(shift + i) & (length - 1)] =
+            (vcomplex){sums[i].re * ramp.re - sums[i].im * ramp.im,
+                       sums[i].re * ramp.im + sums[i].im * ramp.re};
+    }
+}
+
+/* Weights the samples for the branches from `branch` on. */
 static void load_branches(const imf_range_compression *constants, const imf_complex *samples,
                           int branch, int length, vcomplex *values) {
-    const float *ramp = constants->cpu_table +
-                        (size_t)(branch / GROUP) * constants->samples * 2 * GROUP + branch % GROUP;
-    memset(values, 0, (size_t)length * sizeof *values);
-    for (int k = 0; k < constants->samples; k++, ramp += 2 * GROUP) {
-        vcomplex *input = &values[(k - constants->centre_sample) & (length - 1)];
-        *input =
-            vc_add(*input, vc_scale((vcomplex){vf_load(ramp), vf_load(ramp + GROUP)}, samples[k]));
-    }
+    const int inputs = imf_compress_inputs(constants);
+    for (int first = 0; first < inputs; first += STRETCH)
+        load_stretch(constants, samples, branch, length, first, values);
+    for (int input = inputs; input < length; input++)
+        values[(input - constants->centre_sample) & (length - 1)] =
+            (vcomplex){vf_splat(0), vf_splat(0)};
 }
 
 static void halve(vcomplex *values, int half, const imf_complex *roots) {
@@ -72,7 +127,8 @@ void IMF_SIMD(imf_compress_pulse)(const imf_range_compression *constants,
                                   float *scratch) {
     const int length = imf_branch_length(constants, GROUP), branches = constants->bins / length;
     const imf_complex *roots =
-        (const imf_complex *)(constants->cpu_table + imf_compress_ramps_size(constants));
+        (const imf_complex *)(constants->cpu_table + imf_compress_ramps_size(constants) +
+                              IMF_FOLD_ROOTS_SIZE);
     vcomplex *values = (vcomplex *)scratch;
     for (int branch = 0; branch < branches; branch += IMF_LANES) {
         load_branches(constants, samples, branch, length, values);

@@ -75,10 +75,10 @@ static void check_compression(const parity_variant *variant, int samples, int bi
 }
 
 PARITY_CASE(range_compression_is_the_padded_transform, "compress") {
-    static const int sizes[][2] = {{1, 16},       {2, 16},      {7, 16},     {5, 32},
-                                   {13, 64},      {31, 128},    {3, 4096},   {64, 256},
-                                   {101, 1024},   {424, 8192},  {999, 2048}, {2048, 8192},
-                                   {2049, 65536}, {5001, 16384}};
+    static const int sizes[][2] = {{1, 16},       {2, 16},       {7, 16},       {5, 32},
+                                   {13, 64},      {31, 128},     {3, 4096},     {64, 256},
+                                   {101, 1024},   {424, 8192},   {999, 2048},   {2048, 8192},
+                                   {2049, 65536}, {5001, 16384}, {26000, 32768}};
     for (size_t i = 0; i < IMF_COUNT(sizes); i++)
         check_compression(variant, sizes[i][0], sizes[i][1]);
 }
