@@ -14,8 +14,7 @@ size_t imf_compress_cpu_scratch_size(const imf_range_compression *constants) {
     return (size_t)imf_branch_length(constants, GROUP) * 2 * GROUP;
 }
 
-/* Each branch turns by `angle` more than the one before. A group's rows are `stride` floats apart.
- */
+/* Each branch turns by `angle` more than the last. A group's rows are `stride` floats apart. */
 static void fill_ramp(double angle, int branches, size_t stride, float *first_row) {
     const double step_re = cos(angle), step_im = sin(angle);
     double re = 1, im = 0;

@@ -2,10 +2,8 @@
 #include "kernels/sar/compress/compress.h"
 #include "kernels/sar/vcomplex.h"
 
-enum {
-    GROUP = IMF_FEWEST_BINS,
-    STRETCH = 64
-}; /* the latter's sums stay in the first-level cache */
+/* The sums of a stretch of inputs stay in the first-level cache. */
+enum { GROUP = IMF_FEWEST_BINS, STRETCH = 64 };
 
 IMF_INLINE vcomplex load_row(const float *rows, size_t row) {
     return (vcomplex){vf_load(rows + row * 2 * GROUP), vf_load(rows + (row * 2 + 1) * GROUP)};

@@ -9,7 +9,7 @@ static imf_backproject_tile_fn *const project_tile[] = IMF_SIMD_TABLE(imf_backpr
 void imf_merge_cpu(const imf_merge *merge, imf_isa isa, int threads) {
     const size_t segments = (size_t)imf_segment_count(merge->target.shape.length);
     const size_t units = imf_unit_count(&merge->target);
-    const size_t longest = IMF_CLAMP(units / (6 * (size_t)threads), 1, 6);
+    const size_t longest = threads == 1 ? 6 : IMF_CLAMP(units / (6 * (size_t)threads), 1, 6);
     const size_t runs = IMF_DIV_UP(segments, longest);
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (size_t index = 0; index < units / segments * runs; index++) {
@@ -49,14 +49,12 @@ void imf_merge_and_project_cpu(const imf_merge *merge, const imf_sums *sums, imf
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (size_t leaf = 0; leaf < leaves->tile_count; leaf++) {
         const imf_interval nodes = imf_tile_nodes(leaves, leaf, &merge->pulses);
-        const size_t row = (size_t)leaves->most_nodes * (size_t)omp_get_thread_num();
         if (nodes.first == nodes.end)
             continue;
         imf_merge one = *merge;
         one.parent_of += leaf;
         one.target = imf_merged_from(leaves, leaf, 1);
-        one.target.profiles += row * of_nodes.stride;
-        one.target.weights = leaves->weights ? leaves->weights + row : NULL;
+        imf_merged_use_room(&one.target, (size_t)omp_get_thread_num());
         for (size_t index = 0; index < imf_unit_count(&one.target); index += (size_t)segments)
             merge_units[isa](&one, index, segments);
         project_leaf(&of_nodes, &one.target, nodes, sums, isa);

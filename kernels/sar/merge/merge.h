@@ -75,6 +75,13 @@ IMF_INLINE imf_merged imf_merged_from(const imf_merged *all, size_t first, size_
     return some;
 }
 
+/* Moves its buffers on by the room of so many tiles. */
+IMF_INLINE void imf_merged_use_room(imf_merged *merged, size_t tiles) {
+    const size_t rows = tiles * (size_t)merged->most_nodes;
+    merged->profiles += rows * (size_t)merged->shape.length;
+    merged->weights = merged->weights ? merged->weights + rows : NULL;
+}
+
 /* Pointers lead to the memory of the device that runs it. */
 typedef struct {
     imf_backprojection constants; /* `bins` and `stride` are those of the collection's profiles */

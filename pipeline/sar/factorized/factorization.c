@@ -3,7 +3,7 @@
 #include "kernels/sar/merge/link.h"
 #include "pipeline/sar/factorized/levels.h"
 
-enum { MOST_DB = 60 };
+enum { MOST_DB = 60, MOST_CPU_THREADS = 256 };
 
 static const char SLOWER[] = "it would be no faster for this grid and these pulses";
 static const char INACCURATE[] = "merging pulses cannot hold the accuracy on this track and grid";
@@ -15,9 +15,9 @@ static const struct {
     double point, pair; /* of a leaf and a node */
     double edge_point;  /* of a leaf and a pulse at its edge */
     double set_up;
-    size_t batch_bytes; /* for each level: within the last cache, or enough to fill the GPU */
+    size_t batch_bytes; /* for each level: enough that threads seldom wait, or to fill the GPU */
 } COSTS[] = {
-    [IMF_CPU] = {0.7, 40, 0.6, 90, 1.1, 2e6, (size_t)16 << 20},
+    [IMF_CPU] = {0.7, 40, 0.6, 90, 1.1, 2e6, (size_t)256 << 20},
     [IMF_GPU] = {3.5e-3, 0.02, 1.5e-3, 0.02, 2.5e-3, 3e6, (size_t)1 << 30},
 };
 
@@ -73,6 +73,8 @@ static bool share_out_memory(const imf_planner *self, imf_level_stack *stack) {
         imf_level *level = &stack->levels[depth];
         const size_t bytes = imf_level_tile_bytes(level);
         level->batch = IMF_CLAMP(each / bytes, 1, self->factors->tree.layers[depth].count);
+        if (self->device == IMF_CPU && depth < 2) /* these need only a tile for each thread */
+            level->batch = IMF_MIN(level->batch, MOST_CPU_THREADS);
         stack->work_bytes += level->batch * bytes;
         sizes[depth] = (imf_level_size){level->run.spacing, level->shape.length};
     }

@@ -1,4 +1,6 @@
 /* Factorized backprojection: pulses are merged level by level, for ever smaller tiles. */
+#include <omp.h>
+
 #include "kernels/sar/merge/link.h"
 #include "pipeline/sar/factorized/factorization.h"
 #include "pipeline/sar/methods/method.h"
@@ -115,45 +117,109 @@ static void narrow_to_block(const factorizer *self, const imf_pulse_block *block
     }
 }
 
-/* Backprojects the pulses that see only a part of each leaf. */
-static imf_status add_edges(const factorizer *self, const imf_merge *merge, imf_error *error) {
-    imf_projector edges = *self->projector;
-    edges.constants.tiles = merge->target.tiles;
-    edges.constants.spans = merge->target.spans;
-    edges.constants.tile_count = merge->target.tile_count;
-    return imf_projector_add(&edges, &merge->pulses, error);
+/* Backprojection of the pulses that see only a part of each leaf takes these constants. */
+static imf_backprojection edges_of(const factorizer *self, const imf_merged *leaves) {
+    imf_backprojection edges = self->projector->constants;
+    edges.tiles = leaves->tiles;
+    edges.spans = leaves->spans;
+    edges.tile_count = leaves->tile_count;
+    return edges;
 }
 
-static imf_status run_merge(const factorizer *self, const imf_merge *merge, bool leaves,
-                            imf_error *error) {
-    const imf_projector *projector = self->projector;
-    const imf_queue *queue = projector->queue;
-    if (queue->device == IMF_GPU) {
-        IMF_TRY(imf_merge_gpu(merge, &queue->stream, error));
-        if (leaves)
-            IMF_TRY(imf_project_leaves_gpu(merge, &projector->sums, &queue->stream, error));
-    } else if (leaves) {
-        imf_merge_and_project_cpu(
-            merge, &projector->sums, queue->isa,
-            (int)IMF_MIN((size_t)queue->threads, self->factors->stack.levels[0].batch));
-    } else {
-        imf_merge_cpu(merge, queue->isa, queue->threads);
+static imf_status run_on_gpu(const factorizer *self, const imf_merge *merge, bool leaves,
+                             imf_error *error) {
+    const imf_gpu_stream *stream = &self->projector->queue->stream;
+    const imf_sums *sums = &self->projector->sums;
+    IMF_TRY(imf_merge_gpu(merge, stream, error));
+    if (!leaves)
+        return IMF_OK;
+    IMF_TRY(imf_project_leaves_gpu(merge, sums, stream, error));
+    const imf_backprojection edges = edges_of(self, &merge->target);
+    return edges.spans ? imf_backproject_gpu(&edges, &merge->pulses, sums, stream, error) : IMF_OK;
+}
+
+static void run_on_cpu(const factorizer *self, const imf_merge *merge, bool leaves, int threads) {
+    const imf_isa isa = self->projector->queue->isa;
+    const imf_sums *sums = &self->projector->sums;
+    if (!leaves) {
+        imf_merge_cpu(merge, isa, threads);
+        return;
     }
-    if (leaves && merge->target.spans)
-        IMF_TRY(add_edges(self, merge, error));
-    return queue->device == IMF_GPU ? IMF_OK : imf_run_poll(queue->task->run, error);
+    imf_merge_and_project_cpu(merge, sums, isa,
+                              (int)IMF_MIN((size_t)threads, self->factors->stack.levels[0].batch));
+    const imf_backprojection edges = edges_of(self, &merge->target);
+    if (edges.spans)
+        imf_backproject_cpu(&edges, &merge->pulses, sums, isa, threads);
 }
 
-/* Cuts the tiles that are left into batches of equal size. A short block reaches few nodes, so more
- * tiles share the level's room. */
-static size_t batch_size(const factorizer *self, int depth, int nodes, size_t left) {
-    const size_t leaves_between_polls = 4096;
+/* A level's merge for some of its tiles. */
+static imf_merge merge_for(const imf_merge *all, size_t first, size_t count) {
+    imf_merge some = *all;
+    some.parent_of += first;
+    some.target = imf_merged_from(&all->target, first, count);
+    return some;
+}
+
+/* The threads that can each take a parent of leaves on their own, or 0 if that would idle some. */
+static int lone_workers(const factorizer *self, size_t parents) {
+    const imf_queue *queue = self->projector->queue;
+    const imf_level *levels = self->factors->stack.levels;
+    const size_t threads = (size_t)queue->threads;
+    const bool suits = queue->device == IMF_CPU && parents >= 3 * threads &&
+                       threads <= IMF_MIN(levels[0].batch, levels[1].batch);
+    return suits ? queue->threads : 0;
+}
+
+/* Each thread takes a parent of leaves through both of the last levels, in buffers of its own. So
+ * the nodes stay in its cache, and it need not wait for the others. */
+static void run_last_levels(const factorizer *self, const imf_merge *merges, size_t first,
+                            size_t count, int threads) {
+    const int *first_child = self->factors->tree.layers[1].first_child;
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (size_t tile = first; tile < first + count; tile++) {
+        imf_merge parent = merge_for(&merges[1], tile, 1);
+        imf_merge leaves = merge_for(&merges[0], (size_t)first_child[tile],
+                                     (size_t)(first_child[tile + 1] - first_child[tile]));
+        imf_merged_use_room(&parent.target, (size_t)omp_get_thread_num());
+        imf_merged_use_room(&leaves.target, (size_t)omp_get_thread_num());
+        leaves.parents = parent.target;
+        leaves.first_parent = (int)tile;
+        run_on_cpu(self, &parent, false, 1);
+        run_on_cpu(self, &leaves, true, 1);
+    }
+}
+
+/* The most tiles of a batch. A short block reaches few nodes, so more tiles share a level's room.
+ * Where each thread has buffers of its own, batches only set how often the run is polled. */
+static size_t most_tiles(const factorizer *self, const imf_merge *merges, int depth, bool alone) {
+    const imf_queue *queue = self->projector->queue;
     const imf_level *level = &self->factors->stack.levels[depth];
-    const size_t room = level->batch * (size_t)IMF_MAX(level->most_nodes, 1);
-    const size_t most = depth == 0 && self->projector->queue->device == IMF_CPU
-                            ? leaves_between_polls
-                            : room / (size_t)IMF_MAX(nodes, 1);
-    return IMF_DIV_UP(left, IMF_DIV_UP(left, most));
+    if (alone || (depth == 0 && queue->device == IMF_CPU))
+        return (alone ? 64 : 1024) * (size_t)queue->threads;
+    return level->batch * (size_t)IMF_MAX(level->most_nodes, 1) /
+           (size_t)IMF_MAX(merges[depth].target.most_nodes, 1);
+}
+
+/* Works on a level's next batch of at most `left` tiles. It gives the batch's size, and says
+ * whether the levels below are still to do. */
+static imf_status run_batch(const factorizer *self, imf_merge *merges, int depth, size_t first,
+                            size_t left, size_t *count, bool *descends, imf_error *error) {
+    const imf_queue *queue = self->projector->queue;
+    const int workers = depth == 1 ? lone_workers(self, left) : 0;
+    *descends = depth > 0 && workers == 0;
+    *count = IMF_DIV_UP(left, IMF_DIV_UP(left, most_tiles(self, merges, depth, workers > 0)));
+    const imf_merge batch = merge_for(&merges[depth], first, *count);
+    if (*descends) {
+        merges[depth - 1].parents = batch.target;
+        merges[depth - 1].first_parent = (int)first;
+    }
+    if (queue->device == IMF_GPU)
+        return run_on_gpu(self, &batch, depth == 0, error);
+    if (workers)
+        run_last_levels(self, merges, first, *count, workers);
+    else
+        run_on_cpu(self, &batch, depth == 0, queue->threads);
+    return imf_run_poll(queue->task->run, error);
 }
 
 /* Depth first, a batch of tiles at a time, so that each level needs room for one batch. */
@@ -171,18 +237,15 @@ static imf_status merge_block(const factorizer *self, const imf_pulse_block *blo
             continue;
         }
         const size_t tile = next[depth];
-        imf_merge batch = merges[depth];
-        batch.parent_of += tile;
-        const size_t count = batch_size(self, depth, batch.target.most_nodes, end[depth] - tile);
-        batch.target = imf_merged_from(&batch.target, tile, count);
-        next[depth] += batch.target.tile_count;
-        IMF_TRY(run_merge(self, &batch, depth == 0, error));
-        if (depth == 0)
-            continue;
-        end[depth - 1] = (size_t)factors->tree.layers[depth].first_child[next[depth]];
-        depth--;
-        merges[depth].parents = batch.target;
-        merges[depth].first_parent = (int)tile;
+        size_t count;
+        bool descends;
+        IMF_TRY(run_batch(self, merges, depth, tile, end[depth] - tile, &count, &descends, error));
+        next[depth] += count;
+        if (descends) {
+            const int *first_child = factors->tree.layers[depth--].first_child;
+            next[depth] = (size_t)first_child[tile];
+            end[depth] = (size_t)first_child[tile + count];
+        }
     }
     return IMF_OK;
 }

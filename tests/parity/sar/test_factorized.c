@@ -155,6 +155,22 @@ PARITY_CASE(factorized_blocks_keep_to_the_memory_and_threads_change_no_bit, "bac
     discard(made);
 }
 
+/* Two threads each take whole parents of leaves. Five are too many for that, and share each. */
+PARITY_CASE(factorized_threads_may_work_alone_or_together, "backproject") {
+    const flight how = {"wide",           130,        400, 701, 16, 2e3, X_BAND, 0, 0.08,
+                        .straight = true, .seen = 0.6};
+    random_source random = {3};
+    recording *made = record(&how, &random);
+    const outcome two = factorize(variant, &made->echoes, &made->grid, 30, AMPLE, 2);
+    const outcome five = factorize(variant, &made->echoes, &made->grid, 30, AMPLE, 5);
+    REQUIRE(two.image && five.image && two.levels > 1, "%d levels", two.levels);
+    assert_true(error_db_of(made, two.image) <= -30);
+    assert_memory_equal(two.image, five.image, imf_grid_points(&made->grid) * sizeof(imf_complex));
+    free(two.image);
+    free(five.image);
+    discard(made);
+}
+
 static double decades(random_source *random, double low, double high) {
     return exp(random_between(random, log(low), log(high)));
 }

@@ -232,7 +232,7 @@ PARITY_CASE(the_split_model_reaches_120_db_without_float64, "backproject") {
                                      profiles ? 4096 : 16,
                                      .distance = 5e4,
                                      .pixel = 0.1,
-                                     .resolution = 0.25,
+                                     .resolution = 1,
                                      .carrier = 1e10,
                                      .aperture = 0.05,
                                      .noise = 1,
