@@ -38,6 +38,8 @@ PARITY_CASE(autofocus_chips_add_up_to_the_image, "autofocus") {
     for (int round = 0; round < 24; round++) {
         scene_recipe recipe = random_recipe(&random);
         recipe.profiles = false;
+        recipe.taper =
+            TAPER_NONE; /* Chips leave a point's own taper out, lest it pass for fading. */
         recipe.pulses = IMF_MAX(recipe.pulses, 16);
         scene made = scene_create(&recipe, &random);
         const int count = random_integer(&random, 8, IMF_MOST_CHIP_POINTS);
