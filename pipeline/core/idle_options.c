@@ -31,6 +31,8 @@ static void warn_for_camera(imf_run *run) {
     if (imf_option_given(options, "sharpen") ? imf_option_real(options, "sharpen") == 0
                                              : imf_option_flag(options, "neutral"))
         warn_if_given(run, "sharpen-radius|sharpen-threshold", "without a --sharpen above 0");
+    if (!imf_option_given(options, "resize"))
+        warn_if_given(run, "no-enlarge", "without --resize");
     if (is(options, "color", "camera"))
         warn_if_given(run, "matrix", "with --color camera");
     if (imf_option_given(options, "filter") && imf_option_real(options, "sharpen") > 0)

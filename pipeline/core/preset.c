@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "io/file_writer.h"
+#include "io/number_text.h"
 #include "io/path.h"
 #include "io/text_file.h"
 #include "pipeline/core/data.h"
@@ -54,18 +55,26 @@ static imf_status read_preset(const char *name, json_t **root, imf_error *error)
     return built_in ? parse_json(built_in->bytes, root, error) : fail_unknown_name(error);
 }
 
+/* 0.2 stays 0.2 in reports and saved presets, and 16.0 is the choice 16. */
+static imf_number_text as_written(double number) {
+    const imf_number_text brief = imf_write_number(number, 15);
+    double back;
+    return imf_read_number(brief.text, &back) && back == number ? brief
+                                                                : imf_write_number(number, 17);
+}
+
 static imf_status set_from_json(imform_options *options, const char *name, json_t *value,
                                 imf_error *error) {
     if (json_is_string(value))
         return imf_option_set(options, name, json_string_value(value), error);
-    if (!json_is_boolean(value) && !json_is_number(value))
+    if (json_is_real(value))
+        return imf_option_set(options, name, as_written(json_real_value(value)).text, error);
+    if (!json_is_boolean(value) && !json_is_integer(value))
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "\"%s\" must be a string as on the command line, a number, true or false",
                         name);
     char text[64] = {0};
-    const size_t length = json_dumpb(value, text, sizeof text - 1, JSON_ENCODE_ANY);
-    if (length > 2 && strcmp(text + length - 2, ".0") == 0) /* 16.0 is the choice 16 */
-        text[length - 2] = 0;
+    json_dumpb(value, text, sizeof text - 1, JSON_ENCODE_ANY);
     return imf_option_set(options, name, text, error);
 }
 

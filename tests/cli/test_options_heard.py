@@ -39,6 +39,20 @@ def test_a_presets_format_yields_to_the_outputs_extension(imform, picture):
     imform("raw", "a.dng", "-o", "b.png", "--format", "jpeg", "--preset", "web.json", status=2)
 
 
+def test_a_presets_depth_and_quality_yield_with_its_format(imform, picture):
+    assert not imform("raw", "a.dng", "-o", "b.png", "--preset", "web", "--quiet").stderr
+    command = ("raw", "a.dng", "-o", "b.jpg", "--preset", "linear", "--overwrite")
+    assert "16 bits is lowered to the 8" in imform(*command).stderr
+    assert "at most 8 bits" in imform(*command, "--depth", 16, status=2).stderr
+
+
+def test_a_presets_numbers_are_kept_as_written(imform):
+    write_presets(imform, a={"shadows": 0.2, "depth": 16.0, "exposure": 0.1 + 0.2})
+    imform("raw", "--preset", "a.json", "--save-preset", "b.json")
+    saved = json.loads((imform.folder / "b.json").read_text())["options"]
+    assert saved == {"shadows": "0.2", "depth": "16", "exposure": "0.30000000000000004"}
+
+
 def test_an_option_outside_a_presets_options_is_refused(imform):
     write_presets(imform, a={"version": 1, "options": {}, "exposure": 1})
     assert "stands outside" in imform("raw", "--preset", "a.json", status=2).stderr
@@ -96,6 +110,7 @@ def test_radar_files_get_radar_advice(imform):
     ("idle", "remedy"),
     [
         ("--stride 400", None),
+        ("--no-enlarge", "--resize 50"),
         ("--sharpen-radius 2 --neutral", "--sharpen 1"),
         ("--matrix 1,0,0,0,1,0,0,0,1 --color camera", "--color p3"),
     ],

@@ -77,6 +77,27 @@ static imf_status check_placement(const imf_run *run, const imf_output_kind *kin
                     format->title, format->gpu ? " with this --compress" : "");
 }
 
+static bool is_typed(const imform_options *options, const char *name) {
+    return imf_option_given(options, name) && !imf_option_from_preset(options, name);
+}
+
+/* A preset's depth was meant for its own format, and yields with it. */
+static imf_status fit_depth(imf_run *run, imf_output_kind *kind, imf_error *error) {
+    const imf_sink_format *format = &kind->sink->format;
+    if (kind->type <= format->deepest)
+        return IMF_OK;
+    const char *depth = imf_option_text(run->options, "depth");
+    const size_t bits = 8 * imf_sample_size(format->deepest);
+    if (is_typed(run->options, "depth"))
+        return IMF_FAIL(error, IMF_ERROR_USAGE,
+                        "--depth %s: %s holds at most %zu bits; write a TIFF, or lower the depth",
+                        depth, format->title, bits);
+    imf_run_warn(run, "the preset's depth of %s bits is lowered to the %zu that %s holds", depth,
+                 bits, format->title);
+    kind->type = format->deepest;
+    return IMF_OK;
+}
+
 imf_status imf_output_kind_read(imf_run *run, const char *file, imf_output_kind *kind,
                                 imf_error *error) {
     const imform_options *options = run->options;
@@ -92,17 +113,13 @@ imf_status imf_output_kind_read(imf_run *run, const char *file, imf_output_kind 
                                        .replace = imf_option_flag(options, "overwrite")},
                           .type = chosen_or(options, "depth", format->usual),
                           .metadata = (imf_metadata_level)imf_option_integer(options, "metadata")};
-    if (kind->type > format->deepest)
-        return IMF_FAIL(error, IMF_ERROR_USAGE,
-                        "--depth %s: %s holds at most %zu bits; write a TIFF, or lower the depth",
-                        imf_option_text(options, "depth"), format->title,
-                        8 * imf_sample_size(format->deepest));
+    IMF_TRY(fit_depth(run, kind, error));
     const bool lossy = sink == &imf_sink_jpeg, lossless = !lossy && sink != &imf_sink_rgb;
     if (lossless)
         kind->encoding.compression = chosen_or(options, "compress", format->compression);
-    if (!lossless && imf_option_given(options, "compress"))
+    if (!lossless && is_typed(options, "compress"))
         imf_run_warn(run, "--compress has no effect on %s", format->title);
-    if (!lossy && imf_option_given(options, "quality"))
+    if (!lossy && is_typed(options, "quality"))
         imf_run_warn(run, "--quality has no effect on %s", format->title);
     imf_fingerprint_options(options, kind);
     return check_placement(run, kind, error);
