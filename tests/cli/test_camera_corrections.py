@@ -51,6 +51,14 @@ def test_dark_frame_and_flat_field(studio):
     assert "GainMap is not applied" in studio.said
 
 
+def test_a_dark_frame_with_other_settings_gets_a_warning(studio):
+    write_dng(studio.folder / "dark.dng", flat(100), exif={"exposure": 30, "iso": 800})
+    for exposure, iso, warned in ((30, 800, False), (2, 800, True), (30, 1600, True)):
+        exif = {"exposure": exposure, "iso": iso}
+        studio.measure(flat(1100), "--dark-frame", "dark.dng", exif=exif)
+        assert ("30 s at ISO 800, and that is not scaled" in studio.said) == warned
+
+
 def test_a_dark_frame_is_decoded_once_a_run(studio):
     write_dng(studio.folder / "dark.dng", flat(100), opcodes3=[dng.opcode(99)])
     names = [write_dng(studio.folder / f"{i}.dng", flat(1100)).name for i in range(6)]

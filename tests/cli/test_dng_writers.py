@@ -101,6 +101,7 @@ def test_rows_of_zeros_get_a_warning(imform):
     assert "36 of its 96 rows" in developed(imform, samples=samples)[1]
     samples[59] = 3
     assert developed(imform, samples=samples)[1] == ""  # With no black level, they may be dark.
+    assert "96 of its 96 rows" in developed(imform, samples=samples * 0)[1]
 
 
 def test_zeros_in_a_panasonic_file_are_not_taken_for_dead_pixels(imform, real_data):

@@ -1,5 +1,6 @@
 """A batch tells its own pictures from those of another source or other options."""
 
+import os
 import re
 import shutil
 
@@ -62,3 +63,19 @@ def test_a_picture_without_a_fingerprint_is_skipped(imform, tmp_path):
     Image.new("RGB", (8, 8)).save(tmp_path / "out/a.png")
     assert "warning" not in imform("raw", "in", "-o", "out", "--report", "report.json").stderr
     assert statuses(tmp_path) == {"in/a.dng": "skipped"}
+
+
+def test_what_is_no_picture_is_not_taken_for_one(imform, tmp_path):
+    write_raws(tmp_path, "in/a.dng", "in/b.dng", "in/c.dng")
+    (tmp_path / "out/a.png").mkdir(parents=True)
+    os.mkfifo(tmp_path / "out/b.png")
+    (tmp_path / "out/c.png").touch()
+    said = imform("raw", "in", "-o", "out", "--report", "report.json", status=1).stderr
+    assert list(statuses(tmp_path).values()) == ["failed", "failed", "skipped"]
+    assert "a directory" in said and "a pipe" in said and "c.png is empty" in said
+
+
+def test_a_bare_picture_cannot_tell_its_source(imform, tmp_path):
+    write_raws(tmp_path, "c1/a.dng", "c2/a.dng")
+    assert "warning" not in imform("raw", "c1", "-o", "out", "--format", "rgb").stderr
+    assert "cannot tell" in imform("raw", "c2", "-o", "out", "--format", "rgb").stderr

@@ -83,6 +83,31 @@ def test_frames_that_do_not_fit(imform, tmp_path):
     assert "such as 0:10" in imform(*command, "3:3", "-o", "out", status=2).stderr
 
 
+def test_a_later_frame_of_an_unreadable_input_fails_with_the_cause(pipe, tmp_path):
+    FRAMES.tofile(tmp_path / "a.raw")
+    for source in ("a.raw", "-"):
+        command = (source, "-o", "out", "--size", "96x64", "--cfa", "RGGB", "--frames", "3:5")
+        said = pipe(FRAMES.tobytes(), *command, status=1)[1]
+        assert said.count("give --packing") == 1 and "frame" not in said
+
+
+@pytest.mark.parametrize("white", [(), ("--white", 100)])
+def test_frames_give_one_warning_of_the_white_level(pipe, tmp_path, white):
+    data = (FRAMES[:3] + np.arange(3, dtype="u2")[:, None, None] * 900).tobytes()
+    (tmp_path / "a.raw").write_bytes(data)
+    for source in ("a.raw", "-"):
+        said = pipe(data, source, "-o", "-", "--format", "rgb", *DUMP[:6], *white)[1]
+        assert said.count("white level") == 1
+
+
+def test_frames_that_are_stored_as_channels_get_a_warning(imform, tmp_path):
+    for second, warned in ((FRAMES[1], True), (FRAMES[1] * 0 + 65535, False)):
+        layout = {"photometric": "minisblack", "planarconfig": "separate"}
+        tifffile.imwrite(tmp_path / "a.tif", np.array([FRAMES[0], second]), **layout)
+        said = imform("raw", "a.tif", "-o", "a.png", *DUMP[4:], "--overwrite").stderr
+        assert ("first of its 2 channels" in said) == warned
+
+
 @pytest.mark.parametrize("options", [("--threads", 8), ("--memory", "2M"), ("--offset", 5)])
 def test_a_stream_keeps_its_order(pipe, tmp_path, pictures, device, options):
     data = b"head!" * (options[0] == "--offset") + FRAMES.tobytes()

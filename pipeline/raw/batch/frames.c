@@ -38,6 +38,10 @@ imf_frame_range imf_frame_range_of(const imform_options *options, const imf_outp
 
 imf_status imf_frame_range_fit(imf_run *run, const char *path, int64_t count,
                                imf_frame_range *range, imf_error *error) {
+    if (count == IMF_FRAMES_UNKNOWN) {
+        range->end = range->first + 1;
+        return IMF_OK;
+    }
     if (range->first >= count)
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "has no frame %" PRId64 "; it holds %" PRId64
@@ -52,7 +56,7 @@ imf_status imf_frame_range_fit(imf_run *run, const char *path, int64_t count,
 }
 
 imf_input_survey imf_survey_input(const imf_run *run, const imf_frame_source *source) {
-    imf_input_survey survey = {.frames = 1};
+    imf_input_survey survey = {.frames = IMF_FRAMES_UNKNOWN};
     imf_decoder *decoder;
     imf_raw_info info;
     imf_error unused;
@@ -78,7 +82,7 @@ static imf_status add_frame(splitting *self, imf_input_file file, const imf_inpu
     if (self->pattern || facts.one_of_several)
         imf_name_template_fill(self->pattern ? self->pattern : "{name}", &facts, &stem);
     file.stem = stem.data;
-    file.size /= (uint64_t)survey->frames;
+    file.size /= (uint64_t)IMF_MAX(survey->frames, 1);
     const imf_status status =
         stem.failed ? IMF_FAIL_MEMORY(error) : imf_input_files_add(&self->frames, &file, error);
     imf_text_free(&stem);

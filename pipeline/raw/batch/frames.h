@@ -7,6 +7,9 @@
 #include "pipeline/raw/sinks/encode.h"
 #include "pipeline/raw/sources/decode.h"
 
+/* The count of an input that cannot be opened. One frame is tried, and fails with the cause. */
+enum { IMF_FRAMES_UNKNOWN = -1 };
+
 typedef struct {
     bool chosen; /* If not, the first frame is developed, with a warning of any others. */
     int64_t first, end;
@@ -24,7 +27,6 @@ typedef struct {
     imf_capture_label capture;
 } imf_input_survey;
 
-/* An input that cannot be opened counts as one frame, and fails when it is developed. */
 imf_input_survey imf_survey_input(const imf_run *run, const imf_frame_source *source);
 
 /* Replaces each file by its frames in `range`, and gives each the stem that --name asks for. */

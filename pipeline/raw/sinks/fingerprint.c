@@ -3,8 +3,10 @@
 #include <inttypes.h>
 #include <isa-l/crc64.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "io/file_reader.h"
+#include "io/file_writer.h"
 #include "pipeline/core/view.h"
 #include "pipeline/core/words.h"
 
@@ -156,19 +158,32 @@ static bool read_fingerprint(const char *picture, imf_fingerprint *found) {
     return any;
 }
 
+/* A power cut can leave an empty file under a picture's name. */
+static imf_status check_unmarked(const char *picture, const imf_output_kind *kind,
+                                 const imf_warnings *warnings, imf_error *error) {
+    struct stat facts;
+    IMF_TRY(imf_about(picture, imf_writer_check_kind(picture, error), error));
+    if (stat(picture, &facts) != 0 || facts.st_size == 0)
+        imf_warn(warnings, "%s is empty, and is kept; --overwrite replaces it", picture);
+    else if (kind->sink == &imf_sink_rgb)
+        imf_warn(warnings, "it is skipped, but the .rgb file of its name cannot tell whether it "
+                           "was made from another; choose another folder, or give --overwrite");
+    return IMF_OK;
+}
+
 imf_status imf_fingerprint_check(imf_task *task, const imf_frame_source *source,
                                  const char *picture, const imf_output_kind *kind,
                                  imf_error *error) {
     imf_fingerprint found = {{0}}, wanted;
+    const imf_warnings warnings = imf_task_warnings(task);
     if (!read_fingerprint(picture, &found))
-        return IMF_OK;
+        return check_unmarked(picture, kind, &warnings, error);
     IMF_TRY(imf_fingerprint_make(source, kind, &wanted, error));
     if (strncmp(found.text, wanted.text, strlen(MARK) + HASH_DIGITS) != 0)
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "is not developed, since %s was made from another file; choose another "
                         "output folder or --name, or replace that picture with --overwrite",
                         picture);
-    const imf_warnings warnings = imf_task_warnings(task);
     if (strcmp(found.text, wanted.text) != 0)
         imf_warn(&warnings, "%s was made with other options, and is kept; --overwrite replaces it",
                  picture);

@@ -96,27 +96,30 @@ static bool is_mostly_beyond(extent found, double white) {
     return found.mean > 1.5 * white;
 }
 
+/* One of several frames names the limit in place of its own highest sample, so that all of them
+ * give one warning. */
 static void check_extent(const imf_raw_frame *frame, extent found, bool white_given,
-                         const imf_warnings *warnings) {
+                         bool of_several, const imf_warnings *warnings) {
     const double white = frame->info.white;
     const bool floats = frame->samples.type == IMF_F32;
     if (!white_given && white >= INT16_MAX && 4 * found.highest < white)
         imf_warn(warnings,
                  "its white level is taken as %.0f, but no sample is above %g; if the sensor has "
                  "fewer bits, give --white",
-                 white, found.highest);
+                 white, of_several ? floor(white / 4) : found.highest);
     else if (floats && white >= UINT8_MAX && found.highest <= 1)
         imf_warn(warnings, "no sample is above %g, far below the white level, %g; check --white",
-                 found.highest, white);
+                 of_several ? 1 : found.highest, white);
     else if (found.highest > 4 * white || is_mostly_beyond(found, white))
         imf_warn(warnings, "its samples reach %g, far above the white level, %g; check --white%s",
-                 found.highest, white, floats ? "" : ", and the byte order");
+                 of_several ? 1.5 * white : found.highest, white,
+                 floats ? "" : ", and the byte order");
 }
 
 void imf_check_highest(const imf_raw_frame *frame, double highest, bool on_host, bool white_given,
                        const imf_warnings *warnings) {
     const extent found = {highest, on_host ? extent_of(&frame->samples, NULL, 8).mean : 0};
-    check_extent(frame, found, white_given, warnings);
+    check_extent(frame, found, white_given, false, warnings);
 }
 
 static bool is_empty(const imf_picture *samples, const imf_row_summary *summaries, int y) {
@@ -127,7 +130,8 @@ static bool is_empty(const imf_picture *samples, const imf_row_summary *summarie
     return row[0] == 0 && memcmp(row, row + 1, size - 1) == 0;
 }
 
-/* With a black level near 0, darkness may give zeros too, but not right beside a lit row. */
+/* With a black level near 0, darkness may give zeros too, but not right beside a lit row, and not
+ * all over a camera's file. */
 static void check_for_gaps(const imf_decoder *d, const imf_raw_frame *frame,
                            const imf_row_summary *rows) {
     const imf_warnings *warnings = &d->warnings;
@@ -144,6 +148,7 @@ static void check_for_gaps(const imf_decoder *d, const imf_raw_frame *frame,
             suspect = extent_of_row(samples, rows, y - empty).mean > frame->info.white / 256;
         was_empty = empty;
     }
+    suspect |= count == end - top && d->metadata;
     if (count > 0 && suspect)
         imf_warn(warnings,
                  "%d of its %d rows hold%s only zeros, from row %d on, so it may be damaged; copy "
@@ -162,7 +167,8 @@ void imf_check_samples(const imf_decoder *d, const imf_raw_frame *frame,
     const extent found =
         extent_of(&frame->samples, rows, d->white_guessed ? frame->samples.height : 8);
     if (d->white_guessed)
-        check_extent(frame, found, imf_option_given(d->run->options, "white"), &d->warnings);
+        check_extent(frame, found, imf_option_given(d->run->options, "white"),
+                     d->frame != IMF_FIRST_FRAME, &d->warnings);
     else if (is_mostly_beyond(found, frame->info.white))
         imf_warn(&d->warnings,
                  "its samples average %g, far above the white level, %g; check --white", found.mean,

@@ -46,10 +46,28 @@ static imf_status open_picture(imf_decoder *d, imf_error *error) {
     return IMF_OK;
 }
 
+/* Whether the channels after the grey or the three colours hold more than one value. */
+static bool has_further_content(const imf_picture *picture) {
+    const size_t size = imf_sample_size(picture->type), pixel = size * picture->channels;
+    const size_t used = size * (picture->channels < 3 ? 1 : 3);
+    const uint8_t *first = (const uint8_t *)picture->data + used;
+    for (size_t i = 0; used < pixel && i < (size_t)picture->width * picture->height; i++)
+        if (memcmp(first + i * pixel, first, pixel - used) != 0)
+            return true;
+    return false;
+}
+
 static imf_status read_picture(imf_decoder *d, int threads, const imf_picture *samples,
                                imf_error *error) {
     (void)threads;
-    return imf_copy_mosaic(&((imf_loaded_picture *)d->state)->picture, samples, error);
+    const imf_picture *picture = &((imf_loaded_picture *)d->state)->picture;
+    IMF_TRY(imf_copy_mosaic(picture, samples, error));
+    if (has_further_content(picture))
+        imf_warn(&d->warnings,
+                 "only the first of its %d channels is developed; if they are frames, save them as "
+                 "the pages of a TIFF",
+                 picture->channels);
+    return IMF_OK;
 }
 
 static void describe(const imf_decoder *d, imf_text *text) {

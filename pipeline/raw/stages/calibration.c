@@ -173,6 +173,20 @@ static imf_status check_match(const imf_raw_info *given, const imf_raw_info *fra
                            "the same camera and settings");
 }
 
+/* 0 stands for a setting that is not recorded. Cameras step by a third of a stop. */
+static bool differ(double a, double b) {
+    return a > 0 && b > 0 && fabs(log2(a / b)) > 0.2;
+}
+
+static void warn_of_other_settings(const imf_raw_setup *setup, const imf_capture *dark) {
+    const imf_capture *own = &setup->frame->info.capture;
+    if (differ(own->exposure_s, dark->exposure_s) || differ(own->iso, dark->iso))
+        imf_warn(&setup->warnings,
+                 "it was taken with %g s at ISO %g, but the --dark-frame with %g s at ISO %g, and "
+                 "that is not scaled; take one with the same settings",
+                 own->exposure_s, own->iso, dark->exposure_s, dark->iso);
+}
+
 imf_status imf_calibration_table(const imf_raw_setup *setup, imf_calibration_kind kind,
                                  imf_raw_table *table, float *scale, imf_error *error) {
     const char *path = imf_option_text(setup->options, OPTIONS[kind]);
@@ -192,6 +206,8 @@ imf_status imf_calibration_table(const imf_raw_setup *setup, imf_calibration_kin
         loaded->status == IMF_OK ? check_match(info, own, error) : loaded->status;
     if (status != IMF_OK)
         return IMF_FAIL(error, status, "--%s %s: %s", OPTIONS[kind], path, error->message);
+    if (kind == IMF_DARK_FRAME)
+        warn_of_other_settings(setup, &info->capture);
     *table = (imf_raw_table){loaded->values, table_bytes(info)};
     *scale = (info->white - info->black[0][0][0]) / (own->white - own->black[0][0][0]);
     return IMF_OK;
