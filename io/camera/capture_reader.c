@@ -1,6 +1,7 @@
 #include "io/camera/capture_reader.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "io/camera/metadata_search.h"
 
@@ -81,6 +82,15 @@ static void read_directory(void *owner, imf_directory_kind kind, const imf_tiff_
         read_exposure(directory, owner);
 }
 
+/* Nikon's scanners write "2021.01.11 11.18.19", which photo libraries take for no time. */
+static void punctuate_time(char *time) {
+    static const char layout[] = "0000:00:00 00:00:00";
+    for (size_t i = 0; layout[i] && strlen(time) == strlen(layout); i++)
+        if (layout[i] != '0' && strchr(".-/T", time[i]))
+            time[i] = layout[i];
+}
+
 void imf_capture_read(const imf_file *file, imf_capture *capture) {
     (void)imf_metadata_visit(file, &(imf_metadata_visitor){read_directory, .owner = capture});
+    punctuate_time(capture->time);
 }

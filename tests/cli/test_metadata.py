@@ -114,6 +114,11 @@ def develop(imform, name, *options, source="a.dng"):
     return tags_of(imform.folder / name), said
 
 
+def test_a_scanners_time_is_written_as_exif_wants(imform, tmp_path):
+    write(tmp_path, {34665: None, 306: (ASCII, "2021.01.11 11.18.19")})
+    assert develop(imform, "a.jpg")[0]["DateTimeOriginal"] == "2021:01:11 11:18:19"
+
+
 @pytest.mark.parametrize("name, order", list(zip(FORMATS, "<>>", strict=True)))
 def test_exif_and_xmp_are_carried(imform, tmp_path, name, order):
     comment = b"UNICODE\0" + "Grüße".encode("utf-16be" if order == ">" else "utf-16le")
