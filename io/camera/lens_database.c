@@ -12,6 +12,7 @@
 #include <strings.h>
 
 #include "base/interpolate.h"
+#include "io/number_text.h"
 #include "io/shared_library.h"
 
 #define FUNCTIONS(X)                                                                               \
@@ -87,12 +88,57 @@ static double crop_factor_of(const imf_capture *capture, const lfCamera *camera)
     return recorded > 1.15 * listed ? recorded : listed;
 }
 
-/* The results come best first. Among equals, one calibrated on a larger sensor covers this one. */
+/* Many cameras know a lens only by its figures, as in "18-70mm f/3.5-4.5". */
+static bool is_only_figures(const char *name) {
+    return name && !name[strspn(name, "0123456789.-/: mfMF")];
+}
+
+/* Lensfun finds "18-50mm" for "50mm" too. */
+static bool has_focal_lengths(const lfLens *lens, const char *figures) {
+    double shortest, longest;
+    const char *rest = imf_read_number(figures, &shortest);
+    if (!rest)
+        return false;
+    if (*rest != '-' || !imf_read_number(rest + 1, &longest))
+        longest = shortest;
+    return fabs(lens->MinFocal - shortest) < 0.5 && fabs(lens->MaxFocal - longest) < 0.5;
+}
+
+/* Whether the letters and digits of the model end with those of the name. Cameras leave the maker
+ * out, and set spaces in their own way. */
+static bool is_spelled_as(const char *model, const char *name) {
+    const char *own = model + strlen(model);
+    for (const char *wanted = name + strlen(name); wanted > name;) {
+        if (!isalnum((unsigned char)*--wanted))
+            continue;
+        while (own > model && !isalnum((unsigned char)own[-1]))
+            own--;
+        if (own == model || strncasecmp(own - 1, wanted, 1) != 0)
+            return false;
+        own--;
+    }
+    return true;
+}
+
+/* Higher is better, and 0 does not fit at all. For mere figures, Lensfun's score would only favour
+ * the shortest name. */
+static int rank_of(const lfLens *lens, const char *name, double crop_factor) {
+    if (lens->CropFactor > 1.05 * crop_factor)
+        return 0;
+    if (is_only_figures(name))
+        return has_focal_lengths(lens, name);
+    return lens->Score + (name && is_spelled_as(lens->Model, name) ? 1000 : 0);
+}
+
+/* Among equals, one calibrated on a larger sensor covers this one. */
 static imf_status choose_lens(const lfLens **found, const char *name, double crop_factor,
                               const lfLens **lens, imf_error *error) {
+    int best = 1;
+    for (int i = 0; found && found[i]; i++)
+        best = IMF_MAX(best, rank_of(found[i], name, crop_factor));
     *lens = NULL;
-    for (int i = 0; found && found[i] && (!*lens || found[i]->Score == (*lens)->Score); i++) {
-        if (found[i]->CropFactor > 1.05 * crop_factor)
+    for (int i = 0; found && found[i]; i++) {
+        if (rank_of(found[i], name, crop_factor) < best)
             continue;
         if (*lens && name && strcasecmp(found[i]->Model, (*lens)->Model) != 0)
             return IMF_FAIL(
@@ -110,12 +156,25 @@ static imf_status choose_lens(const lfLens **found, const char *name, double cro
                             name ? name : "built in");
 }
 
+/* Adobe's programs write "18.0-70.0 mm", which Lensfun's words do not match. */
+static const char *without_zero_tenths(const char *figures, char *text, size_t size) {
+    snprintf(text, size, "%s", figures);
+    for (char *dot = strstr(text, ".0"); dot; dot = strstr(dot + (*dot != 0), ".0"))
+        if (!isdigit((unsigned char)dot[2]))
+            memmove(dot, dot + 2, strlen(dot + 2) + 1);
+    return text;
+}
+
+/* Lensfun writes the mount of a built-in lens in small letters. */
+static bool is_built_in(const char *mount) {
+    return mount && islower((unsigned char)mount[0]);
+}
+
 static imf_status find_lens(const imf_raw_info *info, const char *name, const lfLens **lens,
                             double *crop_factor, imf_error *error) {
     const lfCamera *camera = find_camera(info);
-    /* A mount in small letters is that of a built-in lens. Its entry has the shortest name, beside
-     * those with converters. */
-    const bool built_in = !name && camera && islower((unsigned char)camera->Mount[0]);
+    /* A built-in lens has the shortest name, beside its entries with converters. */
+    const bool built_in = !name && camera && is_built_in(camera->Mount);
     name = name || built_in ? name : info->capture.lens;
     if (name && !name[0])
         return IMF_FAIL(error, IMF_ERROR_INPUT,
@@ -127,6 +186,9 @@ static imf_status find_lens(const imf_raw_info *info, const char *name, const lf
             "the camera \"%s\" is unknown to Lensfun, and so is the size of its sensor; "
             "run lensfun-update-data",
             info->capture.model);
+    char figures[sizeof info->capture.lens];
+    if (is_only_figures(name))
+        name = without_zero_tenths(name, figures, sizeof figures);
     const lfLens **found = lensfun.lf_db_find_lenses_hd(database, camera, NULL, name, 0);
     const imf_status status = choose_lens(found, name, *crop_factor, lens, error);
     lensfun.lf_free((void *)found);
@@ -177,6 +239,12 @@ static void sample_vignette(const lens_view *view, imf_vignette *vignette) {
     vignette->present = vignette->divides = isfinite(terms[1]);
 }
 
+/* The range of a built-in lens may be only that of its calibrations. */
+static bool has_other_focal_length(const lfLens *lens, double focal) {
+    const bool built_in = lens->Mounts && is_built_in(lens->Mounts[0]);
+    return focal > 0 && !built_in && (focal < 0.9 * lens->MinFocal || focal > 1.1 * lens->MaxFocal);
+}
+
 static imf_status make_profile(const imf_raw_info *info, const lfLens *lens, double crop_factor,
                                imf_lens_profile *profile, imf_error *error) {
     const imf_capture *capture = &info->capture;
@@ -199,6 +267,7 @@ static imf_status make_profile(const imf_raw_info *info, const lfLens *lens, dou
     *profile = (imf_lens_profile){
         .warp = {.centre_x = x / (info->width - 1), .centre_y = y / (info->height - 1)},
         .vignette = {.centre_x = (x + 0.5) / info->width, .centre_y = (y + 0.5) / info->height}};
+    profile->other_focal_length = has_other_focal_length(lens, capture->focal_length_mm);
     snprintf(profile->name, sizeof profile->name, "%s", lens->Model);
     if (found & (LF_MODIFY_DISTORTION | LF_MODIFY_TCA))
         sample_warp(&view, &profile->warp);

@@ -6,9 +6,10 @@
 #include "base/raw_frame.h"
 
 typedef struct {
-    char name[128];        /* as the database has it */
-    imf_warp warp;         /* distortion and fringes, scaled to fill the default crop */
-    imf_vignette vignette; /* for the frame before the warp */
+    char name[128];          /* as the database has it */
+    imf_warp warp;           /* distortion and fringes, scaled to fill the default crop */
+    imf_vignette vignette;   /* for the frame before the warp */
+    bool other_focal_length; /* the frame records one that this lens does not have */
 } imf_lens_profile;
 
 /* Finds the lens called `name`, or if that is NULL the one that the frame records. Fails with

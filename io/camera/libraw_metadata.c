@@ -6,6 +6,7 @@
 
 #include "io/camera/raw_info.h"
 #include "io/colour_matrix.h"
+#include "io/number_text.h"
 
 static imf_status read_sensor(libraw_data_t *raw, imf_raw_info *info, imf_error *error) {
     const libraw_iparams_t *id = &raw->idata;
@@ -156,6 +157,23 @@ static double degrees(const float parts[3], bool negative) {
 #define COPY_TEXT(target, source)                                                                  \
     snprintf(target, sizeof(target), "%.*s", (int)sizeof(source), source)
 
+static void add_span(char *text, size_t size, const char *before, float low, float high) {
+    const size_t used = strlen(text);
+    const bool spans = high > 1.02F * low;
+    snprintf(text + used, size - used, "%s%s%s%s", before, imf_write_number(low, 4).text,
+             spans ? "-" : "", spans ? imf_write_number(high, 4).text : "");
+}
+
+/* Nikon's reflex cameras record a lens's figures, and no name. */
+static void name_lens_by_figures(const libraw_makernotes_lens_t *lens, imf_capture *capture) {
+    if (!all_positive(&lens->MinFocal, 1) || !all_positive(&lens->MaxAp4MinFocal, 1))
+        return;
+    add_span(capture->lens, sizeof capture->lens, "", roundf(10 * lens->MinFocal) / 10,
+             roundf(10 * lens->MaxFocal) / 10);
+    add_span(capture->lens, sizeof capture->lens, "mm f/", roundf(10 * lens->MaxAp4MinFocal) / 10,
+             roundf(10 * lens->MaxAp4MaxFocal) / 10);
+}
+
 static void read_capture(const libraw_data_t *raw, imf_capture *capture) {
     const libraw_imgother_t *other = &raw->other;
     COPY_TEXT(capture->make, raw->idata.make);
@@ -163,6 +181,8 @@ static void read_capture(const libraw_data_t *raw, imf_capture *capture) {
     COPY_TEXT(capture->lens, raw->lens.Lens);
     if (!capture->lens[0])
         COPY_TEXT(capture->lens, raw->lens.makernotes.Lens);
+    if (!capture->lens[0])
+        name_lens_by_figures(&raw->lens.makernotes, capture);
     COPY_TEXT(capture->serial, raw->shootinginfo.BodySerial);
     COPY_TEXT(capture->artist, other->artist);
     struct tm clock; /* LibRaw reads the camera's clock as local time */

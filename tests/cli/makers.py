@@ -87,8 +87,11 @@ def nikon_stream(samples, bits, kind, initial, split_row=0):
     return np.packbits(digits).tobytes(), kept
 
 
-def nef(data, shape, bits, *, compression=34713, model="NIKON D750", table=None, order=">"):
-    notes = {12: (RATIONAL, (2, 1.5, 1, 1)), 0x96: table and (UNDEFINED, table)}
+def nef(
+    data, shape, bits, *, compression=34713, model="NIKON D750", table=None, order=">", lens=None
+):
+    """`lens` is its two focal lengths and their f-numbers."""
+    notes = {12: (RATIONAL, (2, 1.5, 1, 1)), 0x84: (RATIONAL, lens), 0x96: (UNDEFINED, table)}
     mark = (b"II" if order == "<" else b"MM") + struct.pack(f"{order}HI", 42, 8)
     note = b"Nikon\0\2\x10\0\0" + mark + _directory(notes, 8, order)
     tags = mosaic_tags("NIKON CORPORATION", model, shape, bits, compression)

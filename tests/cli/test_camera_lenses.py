@@ -3,6 +3,7 @@
 import ctypes.util
 
 import lensfun
+import makers
 import numpy as np
 import pytest
 from batches import files_in, read_report
@@ -137,6 +138,8 @@ class TestTheDatabase:
             ({"lens": "Pinhole 77mm"}, 'the lens "Pinhole 77mm" is unknown'),
             ({"lens": None}, "records none; give --lens"),
             ({"lens": "70-200mm"}, "could be"),
+            ({"lens": "50mm", "focal_length": 50}, "could be"),
+            ({"focal_length": 210}, "210 mm, which does not fit"),
             ({"model": "Box Brownie"}, 'the camera "Box Brownie" is unknown'),
             ({"focal_length": None}, "no focal length"),
         ],
@@ -150,6 +153,25 @@ class TestTheDatabase:
         assert cause in studio.said
         assert np.array_equal(studio.develop_file("in.dng", "--lens-corrections", "auto"), plain)
         assert not studio.said
+
+    def test_a_named_lens_of_another_focal_length_is_applied_with_a_warning(self, studio):
+        studio.develop(flat(400), "--lens", LENS, *REPORT, exif=SHOT | {"focal_length": 12})
+        assert reported(studio)["lens"] == LENS and "12 mm, which does not fit" in studio.said
+
+    def test_a_lens_is_found_by_figures_that_fit_no_other(self, studio):
+        data = flat(400).astype(">u2").tobytes()
+        camera = {"compression": 1, "model": "NIKON D90", "lens": (10.5, 10.5, 2.8, 2.8)}
+        (studio.folder / "a.nef").write_bytes(makers.nef(data, (48, 64), 16, **camera))
+        studio.develop_file("a.nef", "--lens-corrections", "auto", *REPORT)
+        assert "Nikkor 10.5mm" in reported(studio)["lens"]
+        shot = {"model": "NIKON D90", "lens": "18.0-70.0 mm f/3.5-4.5", "focal_length": 18}
+        studio.develop(flat(400), "--lens-corrections", "auto", *REPORT, exif=shot)
+        assert "Nikkor 18-70mm" in reported(studio)["lens"]
+
+    def test_a_whole_name_wins_over_a_longer_one(self, studio):
+        shot = SHOT | {"model": "Canon EOS 550D", "lens": "EF-S18-55mm f/3.5-5.6 IS"}
+        studio.develop(flat(400), "--lens-corrections", "auto", *REPORT, exif=shot)
+        assert reported(studio)["lens"] == "Canon EF-S 18-55mm f/3.5-5.6 IS"
 
     def test_a_built_in_lens_needs_no_name(self, studio):
         shot = {"make": "Panasonic", "model": "DMC-LX7", "focal_length": 4.7}

@@ -74,6 +74,18 @@ static void add_profile(const imf_raw_setup *setup, const imf_lens_profile *prof
         imf_task_detail(setup->task, "lens", json_string(profile->name));
 }
 
+/* A converter changes the focal length, and the corrections with it. But a camera also records a
+ * false one for a manual lens, so a lens that the user names is applied all the same. */
+static imf_status doubt_lens(const imf_raw_setup *setup, const imf_lens_profile *profile,
+                             imf_error *why) {
+    imf_error_set(why, "it records %g mm, which does not fit Lensfun's \"%s\"",
+                  setup->frame->info.capture.focal_length_mm, profile->name);
+    if (!imf_option_given(setup->options, "lens"))
+        return IMF_FAIL(why, IMF_ERROR_INPUT, "%s; give --lens", why->message);
+    imf_warn(&setup->warnings, "%s, so its corrections may be wrong; check --lens", why->message);
+    return IMF_OK;
+}
+
 static void look_up(const imf_raw_setup *setup, lens_source source, imf_raw_opcodes *lens) {
     const imf_raw_info *info = &setup->frame->info;
     const char *name = imf_option_text(setup->options, "lens");
@@ -84,7 +96,10 @@ static void look_up(const imf_raw_setup *setup, lens_source source, imf_raw_opco
     const double start_ms = imf_now_ms();
     imf_lens_profile profile;
     imf_error why;
-    if (imf_lens_database_find(info, name, &profile, &why) == IMF_OK)
+    imf_status status = imf_lens_database_find(info, name, &profile, &why);
+    if (status == IMF_OK && profile.other_focal_length)
+        status = doubt_lens(setup, &profile, &why);
+    if (status == IMF_OK)
         add_profile(setup, &profile, asked, lens);
     else if (asked)
         imf_warn(&setup->warnings, "no corrections come from the lens database: %s", why.message);
