@@ -137,6 +137,20 @@ static imf_status read_entries(reader *in, imf_cube *cube, imf_error *error) {
     return in->line ? fail_count(cube, "more", error) : IMF_OK;
 }
 
+/* A table that counts in levels would leave the picture white. */
+static imf_status check_outputs(const imf_cube *cube, imf_error *error) {
+    const size_t end = 3 * imf_cube_entries(cube);
+    const size_t first = cube->cube.size ? 3 * (size_t)cube->curves.size : 0;
+    size_t beyond = 0;
+    for (size_t i = first; i < end; i++)
+        beyond += cube->values[i] > 4;
+    if (2 * beyond < end - first)
+        return IMF_OK;
+    return IMF_FAIL(error, IMF_ERROR_INPUT,
+                    "half or more of its outputs are far above 1, which is white; export it with "
+                    "values from 0 to 1");
+}
+
 static imf_status read_text(reader *in, imf_cube **cube, imf_error *error) {
     imf_cube header;
     IMF_TRY(read_header(in, &header, error));
@@ -147,7 +161,8 @@ static imf_status read_text(reader *in, imf_cube **cube, imf_error *error) {
     if (!*cube)
         return IMF_FAIL_MEMORY(error);
     **cube = header;
-    return read_entries(in, *cube, error);
+    IMF_TRY(read_entries(in, *cube, error));
+    return check_outputs(*cube, error);
 }
 
 imf_status imf_cube_read(const imf_file *file, imf_cube **cube, imf_error *error) {

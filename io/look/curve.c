@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <strings.h>
 
 /* One colour's points, from 0 to 1. */
 typedef struct {
@@ -82,12 +83,35 @@ static imf_status check_inputs(const points *curve, imf_error *error) {
     return IMF_OK;
 }
 
+static imf_status check_names(const imf_numbers *table, imf_error *error) {
+    static const struct {
+        const char *name;
+        size_t first, last; /* the places that it may have in a table with inputs */
+    } known[] = {{"in", 0, 0},     {"input", 0, 0}, {"x", 0, 0}, {"out", 1, 3},
+                 {"output", 1, 3}, {"y", 1, 3},     {"r", 1, 1}, {"red", 1, 1},
+                 {"g", 2, 2},      {"green", 2, 2}, {"b", 3, 3}, {"blue", 3, 3}};
+    for (size_t column = 0; column < table->columns; column++) {
+        const size_t place = column + !has_inputs(table);
+        for (size_t i = 0; i < IMF_COUNT(known); i++) {
+            if (strcasecmp(table->names[column], known[i].name) == 0 &&
+                (place < known[i].first || place > known[i].last))
+                return IMF_FAIL(
+                    error, IMF_ERROR_INPUT,
+                    "its column %zu is named \"%s\"; give the input first, and then one "
+                    "output, or red, green and blue",
+                    column + 1, table->names[column]);
+        }
+    }
+    return IMF_OK;
+}
+
 imf_status imf_curve_from(const imf_numbers *table, imf_cube **curves, imf_error *error) {
     if (table->rows < 2 || table->columns > 4)
         return IMF_FAIL(error, IMF_ERROR_INPUT,
                         "has %zu x %zu numbers; give two rows or more, each an input and then one "
                         "output or three",
                         table->rows, table->columns);
+    IMF_TRY(check_names(table, error));
     points curve = {table};
     IMF_TRY(find_full_scale(table, &curve.full_scale, error));
     IMF_TRY(check_inputs(&curve, error));

@@ -8,6 +8,7 @@ enum { IMF_NUMBERS_MAX_BYTES = 16 << 20, IMF_NUMBERS_MAX_COUNT = 1 << 20 };
 
 typedef struct {
     size_t rows, columns; /* at least 1 */
+    char names[4][16];    /* the first word above each column of a narrow table, or "" */
     double values[];      /* finite, row by row */
 } imf_numbers;
 
