@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -191,3 +192,15 @@ def test_missing_libraries_are_named_by_their_packages(tmp_path):
     search = {"PKG_CONFIG_LIBDIR": str(tmp_path), "PKG_CONFIG_PATH": ""}
     done = run("cmake", "-S", ROOT, "-B", tmp_path / "build", status=1, **search)
     assert "sudo apt install libisal-dev libjansson-dev\n" in done.stderr
+
+
+def test_no_name_is_defined_twice():
+    """The linker would take either one from the archives, without a word."""
+    need("nm")
+    archives = sorted(PROGRAM.parent.glob("*/libimform_*.a"))
+    if not archives:
+        pytest.skip("the program is not in a build folder")
+    listing = run("nm", "--defined-only", "--extern-only", *archives).stdout
+    counts = Counter(re.findall(r" [BDRT] (imf\w+)$", listing, re.MULTILINE))
+    assert len(counts) > 100
+    assert [name for name, count in counts.items() if count > 1] == []

@@ -23,12 +23,11 @@ IMF_INLINE imf_complex imf_filtered(const imf_filtering *constants, const imf_co
 IMF_BEGIN_C
 
 /* The spectra lie as compression leaves its profiles, and `filtered` is [pulse][count]. */
-void imf_filter_cpu(const imf_filtering *constants, const imf_complex *spectra, size_t pulses,
-                    imf_complex *filtered, int threads);
-IMF_CUDA_FUNCTION(imf_status imf_filter_gpu(const imf_filtering *constants,
-                                            const imf_complex *spectra, size_t pulses,
-                                            imf_complex *filtered, const imf_gpu_stream *stream,
-                                            imf_error *error));
+void imf_filter_spectra_cpu(const imf_filtering *constants, const imf_complex *spectra,
+                            size_t pulses, imf_complex *filtered, int threads);
+IMF_CUDA_FUNCTION(imf_status imf_filter_spectra_gpu(
+    const imf_filtering *constants, const imf_complex *spectra, size_t pulses,
+    imf_complex *filtered, const imf_gpu_stream *stream, imf_error *error));
 
 IMF_END_C
 

@@ -12,8 +12,9 @@ static __global__ void filter_kernel(const __grid_constant__ imf_filtering const
         filtered[pulse * constants.count + k] = imf_filtered(&constants, spectra, pulse, k);
 }
 
-imf_status imf_filter_gpu(const imf_filtering *constants, const imf_complex *spectra, size_t pulses,
-                          imf_complex *filtered, const imf_gpu_stream *stream, imf_error *error) {
+imf_status imf_filter_spectra_gpu(const imf_filtering *constants, const imf_complex *spectra,
+                                  size_t pulses, imf_complex *filtered,
+                                  const imf_gpu_stream *stream, imf_error *error) {
     const imf_launch_shape shape = {(unsigned)(pulses * IMF_DIV_UP(constants->count, THREADS)),
                                     THREADS};
     return imf_gpu_launch(stream, filter_kernel, shape, error, *constants, spectra, filtered);

@@ -67,10 +67,11 @@ static imf_status filter_and_compress(const imf_compressor *self, const imf_comp
     const imf_queue *queue = self->to_spectra.queue;
     IMF_TRY(imf_transform_run(&self->to_spectra, samples, pulses, self->spectra, error));
     if (queue->device == IMF_GPU)
-        IMF_TRY(imf_filter_gpu(&self->filtering, self->spectra, pulses, self->filtered,
-                               &queue->stream, error));
+        IMF_TRY(imf_filter_spectra_gpu(&self->filtering, self->spectra, pulses, self->filtered,
+                                       &queue->stream, error));
     else
-        imf_filter_cpu(&self->filtering, self->spectra, pulses, self->filtered, queue->threads);
+        imf_filter_spectra_cpu(&self->filtering, self->spectra, pulses, self->filtered,
+                               queue->threads);
     return imf_transform_run(&self->to_profiles, self->filtered, pulses, profiles, error);
 }
 

@@ -60,7 +60,7 @@ static imf_status read_run(estimator *e, size_t first, size_t count, const imf_c
         return IMF_OK;
     const imf_filtering filtering = imf_filtering_of(echoes);
     IMF_TRY(imf_transform_run(&e->to_spectra, *pulses, count, e->spectra, error));
-    imf_filter_cpu(&filtering, e->spectra, count, e->filtered, e->queue.threads);
+    imf_filter_spectra_cpu(&filtering, e->spectra, count, e->filtered, e->queue.threads);
     *pulses = e->filtered;
     return IMF_OK;
 }
