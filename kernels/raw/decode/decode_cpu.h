@@ -69,6 +69,8 @@ typedef struct {
      * squares, the row needs room for itself twice. */
     bool (*store)(const imf_coded_frame *frame, const imf_coded_stream *stream, int y,
                   uint16_t *row, const imf_picture *target, imf_decode_findings *findings);
+    /* For bytes that only the GPU will read. Both sides are aligned to 64 bytes. */
+    void (*copy_past_cache)(uint8_t *target, const uint8_t *source, size_t size);
 } imf_decode_kernels;
 
 IMF_SIMD_DECLARE(extern const imf_decode_kernels, imf_decode_kernels);

@@ -333,5 +333,15 @@ static bool store(const imf_coded_frame *frame, const imf_coded_stream *stream, 
     return highest < stream->limit;
 }
 
-const imf_decode_kernels IMF_SIMD(imf_decode_kernels) = {build_tables, read_ahead,  follow, unstuff,
-                                                         predict,      expand_sony, store};
+static void copy_past_cache(uint8_t *target, const uint8_t *source, size_t size) {
+    size_t done = 0;
+#ifdef __x86_64__
+    for (; done + sizeof(vfloat) <= size; done += sizeof(vfloat))
+        IMF_X86(stream_ps)((float *)(target + done), vf_load((const float *)(source + done)));
+    _mm_sfence();
+#endif
+    memcpy(target + done, source + done, size - done);
+}
+
+const imf_decode_kernels IMF_SIMD(imf_decode_kernels) = {
+    build_tables, read_ahead, follow, unstuff, predict, expand_sony, store, copy_past_cache};
