@@ -79,7 +79,7 @@ static bool unpack_gains(imf_bytes stored, gain_coding coding, float *gains, siz
 /* Leaves the gains NULL if the tag makes no sense. */
 static imf_status read_table(const imf_tiff *tiff, const imf_tiff_entry *entry,
                              imf_gain_table *table, imf_error *error) {
-    uint8_t header[LONGEST_HEADER], *stored;
+    uint8_t header[LONGEST_HEADER] = {0}, *stored;
     imf_bytes bytes =
         imf_bytes_over(header, IMF_MIN(entry->count, sizeof header), tiff->big_endian);
     gain_coding coding;

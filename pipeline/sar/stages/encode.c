@@ -83,8 +83,8 @@ static imf_status account_for(const imf_radar_output *output, double pixels, dou
 static imf_status add_band(void *owner, const imf_band *band, imf_error *error) {
     IMF_RANGE("encode");
     const imf_radar_job *job = owner;
-    for (const imf_radar_output *output = job->sinks; output < job->sinks + job->sink_count;
-         output++) {
+    for (size_t i = 0; i < job->sink_count; i++) {
+        const imf_radar_output *output = &job->sinks[i];
         const double start_ms = imf_now_ms();
         const double pixels = (double)(band->rows * output->product->axes[0].count);
         if (output->kind == band->kind)
@@ -161,7 +161,8 @@ imf_status imf_radar_sinks_take(imf_radar_job *job, const imf_formed_piece *piec
 
 imf_status imf_radar_sinks_finish(imf_radar_job *job, imf_status status, imf_error *error) {
     IMF_RANGE("encode");
-    for (imf_radar_output *output = job->sinks; output < job->sinks + job->sink_count; output++) {
+    for (size_t i = 0; i < job->sink_count; i++) {
+        imf_radar_output *output = &job->sinks[i];
         const double start_ms = imf_now_ms();
         if (status == IMF_OK)
             status = account_for(output, 0, start_ms, output->sink->finish(output, status, error),
