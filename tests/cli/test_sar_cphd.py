@@ -282,7 +282,9 @@ def test_a_surface_at_a_height_above_the_ellipsoid(imform, sar, write, tmp_path,
     formed = sar(name, *grid)
     formed.assert_targets(targets)
     sar(name, *grid, "--method", "factorized").assert_targets(targets)
-    assert "a cubic" in imform("sar", name, *grid, "--explain").stdout
+    # It counts as flat. Among pixels as coarse as those above, other models are just as fast.
+    fine = ["--x", "2984:3016:0.05", "--y", "1984:2016:0.05", "--device", device]
+    assert "a cubic in" in imform("sar", name, *fine, "--method", "direct", "--explain").stdout
     assert "x 1 x 1 points" in imform("sar", name, *grid, "--accuracy", 120, "--explain").stdout
     listed, fitted = (sar(name, *grid, "--accuracy", accuracy).image for accuracy in (120, 80))
     assert np.linalg.norm(fitted - listed) < 1e-4 * np.linalg.norm(listed)
