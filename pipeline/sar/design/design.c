@@ -96,9 +96,7 @@ static bool model_applies(const imf_design *design, imf_range_model model, imf_l
     if (model == IMF_MODEL_SPLIT_PLANE && design->request.backproject_device == IMF_GPU &&
         (design->echoes->beams || lookup == IMF_LOOKUP_PACKED))
         return false; /* the GPU has no such kernels */
-    if (plane_tiles)
-        return !constants->grid.heights && !constants->grid.voxels;
-    return !constants->bistatic || model >= IMF_MODEL_LEGS;
+    return plane_tiles || !constants->bistatic || model >= IMF_MODEL_LEGS;
 }
 
 typedef struct {
@@ -134,9 +132,11 @@ static void try_tiling(const imf_design *base, const imf_tiling *tiling, candida
 static imf_status choose(imf_design *design, imf_error *error) {
     candidate best = {.ns = INFINITY};
     const imf_tiling plane = imf_tiling_for_plane(design->request.backproject_device == IMF_GPU);
-    try_tiling(design, &plane, &best);
+    const imf_grid *grid = &design->backprojection.grid;
+    if (!grid->heights && !grid->voxels) /* A plane tile's middle may lie outside the grid. */
+        try_tiling(design, &plane, &best);
     for (int points = IMF_TILE_POINTS; points >= 64; points /= 4) {
-        const imf_tiling tiling = imf_tiling_for_points(&design->backprojection.grid, points);
+        const imf_tiling tiling = imf_tiling_for_points(grid, points);
         try_tiling(design, &tiling, &best);
         if (best.ns < INFINITY && best.design.survey.exact_share == 0)
             break; /* smaller tiles only help where larger ones are too wrong */
