@@ -75,6 +75,7 @@ def test_fringes_fall_to_under_a_quarter(studio, scene, larger, offset, cfa):
     )
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     "scene",
     [

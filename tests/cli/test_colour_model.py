@@ -148,6 +148,7 @@ def test_no_white_balance_means_daylight_whatever_the_picture(imform, tmp_path):
     assert colour == pytest.approx(PATCH * neutral.max() / neutral, abs=0.2)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("cfa", ["RGGB", "GBRG", "xtrans"])
 @pytest.mark.parametrize("storage", ["plain", "packed", "lossless"])
 def test_the_simulated_chart_has_its_known_answer(imform, tmp_path, cfa, storage):

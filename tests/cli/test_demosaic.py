@@ -60,6 +60,7 @@ def true_colours(real_data, prefix):
     return [read_picture(file)[..., :3] / np.float32(255) for file in files]
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     ("cfa", "prefix", "least"),
     [
@@ -75,6 +76,7 @@ def test_psnr_table(imform, real_data, cfa, prefix, least):
     assert np.all(scores_of(imform, paths, lambda i, found: psnr(found, truths[i])) >= least)
 
 
+@pytest.mark.unsanitized
 @sensors
 def test_psnr_table_for_linear_noisy_light(imform, real_data, cfa):
     random = np.random.default_rng(3)
@@ -89,6 +91,7 @@ def test_psnr_table_for_linear_noisy_light(imform, real_data, cfa):
     assert 30 < max(bilinear, fast) < balanced <= best
 
 
+@pytest.mark.unsanitized
 @sensors
 @pytest.mark.parametrize("noise", [0, 0.01])
 def test_methods_beat_bilinear_on_a_linear_scene_of_strong_colours(imform, cfa, noise):

@@ -43,7 +43,9 @@ def canon(shape=SHAPE, margins=(0, 0), bits=14, **options):
 
 def compressed_arw():
     data = np.random.default_rng(1).integers(0, 256, SHAPE, np.uint8)
-    data[-1, -16:] = 0, 1, 0, 0, *range(200, 212)  # Its highest and lowest share a place.
+    # Where a block's highest and lowest share a place, it reads the next block's first byte. At the
+    # end of a row LibRaw 0.20 then reads memory that it never set.
+    data[:, -13] = 0x3C
     data[:, 1::32] |= 4
     data[1::2, 2::16] &= 0xC1
     data[-1] = 90

@@ -200,6 +200,7 @@ def light_at_half(profile):
     return (rest[0] * 0.5 + rest[1] if rest else 0.5) ** gamma
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("space", SPACES)
 @pytest.mark.parametrize("tone", ["plain", "linear"])
 def test_the_profile_describes_the_space(imform, tmp_path, space, tone):

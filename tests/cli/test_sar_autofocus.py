@@ -58,6 +58,7 @@ def blurred(tmp_path):
     return [*save(tmp_path, RADAR, spoil(RADAR.echoes(TARGETS), "random")), *GRID]
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("kind", ["smooth", "random"])
 def test_gotcha_comes_back(sar, real_data, tmp_path, device, kind):
     files = sorted(real_data("gotcha").iterdir())
@@ -71,6 +72,7 @@ def test_gotcha_comes_back(sar, real_data, tmp_path, device, kind):
     assert np.allclose(found.peak(), (-15.6, 21.6), atol=0.5)
 
 
+@pytest.mark.unsanitized
 def test_gotcha_does_not_get_worse(sar, real_data):
     arguments = [real_data("gotcha"), "--x", "-50:50:0.2", "--y", "-50:50:0.2"]
     found, clean = sar(*arguments, "--autofocus"), sar(*arguments)
@@ -126,6 +128,7 @@ def test_a_drifting_drone_reaches_the_theoretical_width(sar, tmp_path, device, s
             assert cut["width"] == pytest.approx(cut["theory"]["width"], rel=0.1)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("level", [0, 1, 2, 3, 4, 8])
 def test_a_sharp_image_is_left_as_it_is(sar, tmp_path, level):
     arguments = [*save(tmp_path, RADAR, RADAR.echoes(TARGETS) + noise((128, 80), level)), *GRID]
@@ -162,6 +165,7 @@ def assert_left_alone(sar, arguments, reason):
     assert reason in found.report["autofocus"]["reason"]
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("scene", SCENES)
 def test_a_scene_without_an_error_is_not_made_sharper(sar, tmp_path, scene):
     samples = RADAR.echoes(SCENES[scene]) + noise((128, 80), 0.3)
@@ -294,6 +298,7 @@ def test_ready_profiles(sar, tmp_path, device):
     assert_recovered(sar("spoilt.npy", *options, "--autofocus"), sar("clean.npy", *options))
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("shape", ["volume", "list", "heights"])
 def test_other_grids(sar, tmp_path, shape):
     x, y = np.meshgrid(np.arange(-18, 14, 0.1), np.arange(-8, 14, 0.2))

@@ -122,6 +122,7 @@ def write(tmp_path):
     return write_file
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     "name", ["v101_cf8_sgnp", "v101_ci4_ampsf_sgnm", "v110_cf8_sgnm", "v110_ci2_ampsf_sgnm"]
 )
@@ -131,6 +132,7 @@ def test_provided_point_targets(sar, real_data, device, name):
     assert not formed.warnings
 
 
+@pytest.mark.unsanitized
 def test_gotcha_as_cphd_matches_the_mat_files(sar, real_data):
     grid = ["--x", "-50:50:0.2", "--y", "-50:50:0.2", "--window", "none"]
     image = sar(real_data("cphd/gotcha_v101_ci4_ampsf_sgnp.cphd"), *grid).image

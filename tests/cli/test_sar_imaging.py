@@ -22,6 +22,7 @@ def planar_scan(rows=14, columns=18):
     return Radar(grid_points(x, y)[0], 77e9, 125e6, 32)
 
 
+@pytest.mark.unsanitized
 def test_gotcha_matches_its_reference(sar, real_data, device):
     formed = sar(real_data("gotcha"), *GOTCHA_GRID, "--device", device)
     assert error_db(formed.image, np.load(real_data("gotcha_reference.npy"))) < -45
@@ -231,6 +232,7 @@ def test_an_unweighted_target_has_its_theoretical_response(sar, tmp_path):
     assert "cross-range" in formed.stdout
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     ("radar", "place", "options"),
     [

@@ -131,6 +131,7 @@ def test_the_first_picture_of_a_large_scene_shows_equal_targets_alike(imform, tm
     assert (max(shades) - min(shades)) / 255 * span < 4
 
 
+@pytest.mark.unsanitized
 def test_auto_takes_the_method_that_is_faster_and_names_it(imform, sar, tmp_path):
     seen = spotlight(pulses=640, samples=640)
     recording = [*save(tmp_path, seen, seen.echoes(TARGETS)), "--device", "cpu"]

@@ -256,6 +256,7 @@ def test_a_close_scene_is_not_darkened_by_the_taper(sar, tmp_path):
         assert low < abs(formed.at(places[2]) / formed.at(places[0])) < high
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("sign", [-1, 1])
 @pytest.mark.parametrize("shape", ["rail", "fine rail", "scan", "drone"])
 def test_the_wrong_sign_is_found_by_a_trial(sar, tmp_path, shape, sign):

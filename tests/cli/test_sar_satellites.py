@@ -43,6 +43,7 @@ def test_an_array_behind_a_link_to_another_file(sar, tmp_path):
     sar("run.h5:/echoes", *rest, *GRID).assert_targets()
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(("side", "early"), [(1, 0.4), (-1, -8)])
 def test_a_nisar_file_needs_no_options(sar, tmp_path, side, early):
     granule = Granule(side, early, beam=0.003)
@@ -186,6 +187,7 @@ def lit(radar, targets, squint, beam=4):
     return total
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(("kind", "squint"), [("chirp", 3), ("chirp", -25), ("stepped", 20)])
 def test_the_squint_is_found_and_the_grid_follows_it(sar, tmp_path, kind, squint):
     track = line((-120, 0, 0), (120, 0, 0), 481)

@@ -71,6 +71,7 @@ def test_targets_project_to_their_places(imform, tmp_path, turn, side, ahead, si
             assert 0.02 * step * np.sum(cut > cut.max() / 2**0.5) == pytest.approx(width, rel=0.04)
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(("side", "early"), [(1, 0), (-1, 6)])
 def test_a_satellites_strip_on_the_ellipsoid(imform, tmp_path, side, early):
     pytest.importorskip("h5py")

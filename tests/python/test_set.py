@@ -6,6 +6,8 @@ import imform
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.unsanitized
+
 
 @pytest.fixture
 def presets(tmp_path):
