@@ -87,7 +87,7 @@ typedef struct {
 static imf_status read_nikon_table(const survey *it, nikon_table *table, imf_error *error) {
     enum { LONG_PREAMBLE = 2110, SPLIT_AT = 562 };
     const imf_libraw_storage *storage = it->storage;
-    uint8_t head[2 + LONG_PREAMBLE + sizeof table->initial];
+    uint8_t head[2 + LONG_PREAMBLE + sizeof table->initial] = {0};
     const uint64_t offset = IMF_MIN(storage->table_offset, it->file->size);
     imf_bytes bytes = imf_bytes_over(head, IMF_MIN(it->file->size - offset, sizeof head),
                                      storage->byte_order != 0x4949);
