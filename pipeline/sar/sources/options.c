@@ -8,11 +8,11 @@ static imf_status expect(bool met, const char *what, imf_error *error) {
     return met ? IMF_OK : IMF_FAIL(error, IMF_ERROR_USAGE, "expected %s", what);
 }
 
-/* Whatever is made of more than digits and their marks may be a file's name. */
+/* A missing file is the reader's to report, if the text looks like a path and not like numbers. */
 static imf_status check_frequencies(const char *text, imf_error *error) {
     double n[2];
-    return expect(imf_parse_numbers(text, ':', n, 2) == 2 ||
-                      text[strspn(text, "0123456789.,:+-eEkMGHz ")] || imf_path_exists(text),
+    const bool named = strpbrk(text, "./") && text[strspn(text, "0123456789.,:+-eEkMGHz ")];
+    return expect(imf_parse_numbers(text, ':', n, 2) == 2 || named || imf_path_exists(text),
                   "the first frequency and the step in Hz, as in 9.5e9:2e6, or a file", error);
 }
 
