@@ -219,6 +219,19 @@ def test_a_blur_in_heavy_noise_is_removed(sar, tmp_path):
     assert np.abs(sar(*save(tmp_path, RADAR, samples), *GRID, "--autofocus").image).max() > 0.9
 
 
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("seed", range(8))
+def test_a_crowded_scene_is_repaired(sar, tmp_path, seed):
+    places = np.random.default_rng(seed).uniform(-15, 15, (30, 2))
+    scene = [((x, y, 0), value) for (x, y), value in zip(places, turns(30, seed), strict=True)]
+    samples = RADAR.echoes(scene)
+    clean = sar(*save(tmp_path, RADAR, samples), *GRID)
+    for error in [1.5 * np.sin(np.linspace(-17, 17, 128)), phase_error("random", 128)]:
+        shaken = samples * np.exp(1j * error)[:, None]
+        found = sar(*save(tmp_path, RADAR, shaken), *GRID, "--autofocus")
+        assert entropy(found.image) < 1.02 * entropy(clean.image)
+
+
 def test_a_blank_image_and_a_single_point_survive(sar, tmp_path):
     blank = sar(*save(tmp_path, RADAR, np.zeros((128, 80))), *GRID, "--autofocus")
     assert not blank.image.any()

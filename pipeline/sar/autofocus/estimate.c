@@ -3,8 +3,9 @@
 
 #include "pipeline/sar/autofocus/tracker.h"
 
-/* A model with more freedom must make the points this much brighter. */
-static const double WORTHWHILE = 1.02;
+/* A model with more freedom must make the points this much brighter. Motion is smooth, so it must
+ * do far better to take the place of a phase that jumps, whose ramp it would leave as a shift. */
+static const double WORTHWHILE = 1.02, AGAINST_JUMPS = 1.3;
 static const double LARGE_RADIANS = 1;                    /* rms */
 static const double SLIGHT_GAIN = 2.2, MODERATE_GAIN = 5; /* in power */
 static const double MOST_CELLS_MOVED = 3;
@@ -132,6 +133,7 @@ typedef struct {
     double first_gain;                  /* in power */
     /* Of all the corrections that were tried: whether any had evidence, and what else held one
      * back. */
+    double cleanest; /* the highest coherence of a point */
     bool error_shown;
     imf_focus_doubt doubt;
 } outcome;
@@ -141,17 +143,32 @@ static double cells_across(const imf_tracker *t, const imf_tracked_point *point,
     return fabs(t->radians_per_m * imf_dot(point->sweep, way)) * (double)t->span / (2 * IMF_PI);
 }
 
+static double cleanest(const imf_tracker *t) {
+    double most = 0;
+    for (int k = 0; k < t->point_count; k++)
+        most = fmax(most, imf_coherence_of(t, k));
+    return most;
+}
+
+static bool phase_jumps(const imf_tracker *t) {
+    double agreement = 0;
+    for (const imf_pulse_error *at = t->kept + 1; at + 1 < t->kept + t->pulses; at++)
+        agreement += cos(at[1].phase - 2 * at[0].phase + at[-1].phase);
+    return agreement < 0.25 * (double)t->pulses;
+}
+
 static void keep_if_better(imf_tracker *t, outcome *best) {
     int brightest;
     const double found = brightness(t, &brightest);
-    if (!(found > best->brightness * WORTHWHILE))
+    const bool moves = t->model == IMF_ERRORS_POSITION;
+    const bool unlikely = moves && best->model == IMF_ERRORS_PHASE && phase_jumps(t);
+    if (!(found > best->brightness * (unlikely ? AGAINST_JUMPS : WORTHWHILE)))
         return;
     best->error_shown = best->error_shown || imf_echoes_show_error(t);
     if (imf_blurs_sharp_point(t)) {
         best->doubt = IMF_FOCUS_BLURS_OTHERS;
         return;
     }
-    const bool moves = t->model == IMF_ERRORS_POSITION;
     const imf_vector way = moves ? imf_way_back(t) : (imf_vector){{0}};
     /* A blur over n cells dims a target about n times, so it cannot have been farther away. */
     const double gain = imf_coherence_of(t, 0) / t->first_coherences[0];
@@ -161,8 +178,9 @@ static void keep_if_better(imf_tracker *t, outcome *best) {
         best->doubt = IMF_FOCUS_MOVES_SCENE;
         return;
     }
-    *best = (outcome){found, noise_variance(t), t->model, t->points[brightest], t->points[0],
-                      gain,  best->error_shown};
+    *best =
+        (outcome){found, noise_variance(t), t->model,         t->points[brightest], t->points[0],
+                  gain,  cleanest(t),       best->error_shown};
     best->brightest.at = imf_moved(best->brightest.at, way, 1);
     best->first.at = imf_moved(best->first.at, way, 1);
     const imf_flight *f = &t->flight;
@@ -283,11 +301,11 @@ static void estimate(imf_tracker *t, const imf_gathering *gathering, const imf_g
     const double size = mean_square(t);
     if (size < ABOVE_NOISE * best.noise_variance)
         return;
-    /* A weak first peak may have been a mere copy of the target, as vibration makes them. The
-     * target then comes out clean; if it does not, the correction has made the move up. */
+    /* A weak first peak may have been a mere copy of the target, as vibration makes them. Some
+     * target then comes out clean; if none does, the correction has made the move up. */
     const double cells = needless_move(t, &best), before = t->first_coherences[0];
     const bool far = cells > MOST_CELLS_MOVED && before < MOST_IN_A_COPY;
-    if (far && before * best.first_gain < CLEAN) {
+    if (far && best.cleanest < CLEAN) {
         estimation->doubt = IMF_FOCUS_MOVES_SCENE;
         return;
     }

@@ -8,6 +8,7 @@
 enum {
     FEWEST_POINTS = 4,
     USUAL_POINTS = 16,
+    FEWEST_RANGES = 8,     /* among which the points are shared, if the image has so many */
     PIXELS_A_POINT = 4096, /* so that estimating costs less than forming */
     USEFUL_BYTES = 32 << 20
 };
@@ -62,6 +63,33 @@ static imf_status form(focuser *self, imf_radar_image *image, imf_error *error) 
                           error);
 }
 
+/* A blur spreads the brightest range over many pixels, which would take all the points. Other
+ * ranges are the better witnesses, so each range gets only a share while others are left. */
+static void spread_over_ranges(const focuser *self, imf_chip_cutting *cutting) {
+    const imf_echoes *echoes = self->echoes;
+    const imf_pulse *pulse = &echoes->pulses[echoes->pulse_count / 2];
+    while (pulse > echoes->pulses && pulse->weight == 0)
+        pulse--;
+    const double band = fabs(pulse->df) * (double)imf_frequency_count(echoes);
+    const double apart = echoes->range_step != 0 ? 4 * echoes->range_step : IMF_LIGHT_SPEED / band;
+    const int most = echoes->beams ? cutting->count : IMF_DIV_UP(cutting->count, FEWEST_RANGES);
+    const imf_sharpness *bright = &self->sharpness;
+    double ranges[IMF_MOST_CHIP_POINTS];
+    bool chosen[IMF_MOST_CHIP_POINTS];
+    int left = cutting->count;
+    for (int k = 0; k < bright->point_count; k++) {
+        ranges[k] = imf_pulse_range(pulse, imf_vector_of(bright->points[k]));
+        int sharing = 0;
+        for (int brighter = 0; brighter < k; brighter++)
+            sharing += fabs(ranges[brighter] - ranges[k]) < apart;
+        chosen[k] = left > 0 && sharing < most;
+        left -= chosen[k];
+    }
+    for (int k = 0, taken = 0; k < bright->point_count; k++)
+        if (chosen[k] || left-- > 0)
+            memcpy(cutting->points[taken++], bright->points[k], sizeof(double[3]));
+}
+
 static imf_status estimate(focuser *self, imf_error *error) {
     const size_t pulses = self->echoes->pulse_count;
     const int count = IMF_MIN(self->result->points, self->sharpness.point_count);
@@ -78,7 +106,7 @@ static imf_status estimate(focuser *self, imf_error *error) {
                                 .stride = pulses}};
     gathering.sample_steps =
         imf_design_request_of(self->passes.run, self->job.placement).sample_steps;
-    memcpy(gathering.cutting.points, self->sharpness.points, (size_t)count * sizeof(double[3]));
+    spread_over_ranges(self, &gathering.cutting);
     imf_status status = gathering.cutting.chips ? imf_gather(&self->passes, &gathering, error)
                                                 : IMF_FAIL_MEMORY(error);
     const double start_ms = imf_now_ms();
