@@ -151,7 +151,8 @@ def test_the_report_has_a_row_for_each_group(imform, tmp_path, device):
     outcome = [entry[key] for key in ("input", "output", "status", "warnings")]
     assert outcome == ["a.dng", "out/a.png", "ok", []]
     rows = {row["name"]: row for row in entry["stages"]}
-    assert rows["decode"]["device"] == rows["encode"]["device"] == "cpu"
+    assert rows["decode"]["device"] == "cpu"  # The file holds floats.
+    assert rows["encode"]["device"] == device
     assert [row["device"] for name, row in rows.items() if "demosaic" in name] == [device]
     assert ({"gpu-start", "upload", "download"} <= set(rows)) == (device == "gpu")
     assert all(0 < row["ms"] < report["wall_ms"] for row in rows.values())

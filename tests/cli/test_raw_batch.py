@@ -112,6 +112,8 @@ def write_mixed_sizes(folder):
 
 @pytest.mark.parametrize("limit", [("--threads", 1), ("--threads", 4), ("--memory", "4M")])
 def test_a_batch_gives_the_pictures_of_single_runs(imform, tmp_path, limit, device):
+    if "--memory" in limit:  # So small a budget would itself move the GPU's encoding to the CPU.
+        device += ",encode=cpu"
     for name in write_mixed_sizes(tmp_path / "in"):
         imform("raw", f"in/{name}", "-o", "single", "--device", device)
     imform("raw", "in", "-o", "batch", "--device", device, *limit)

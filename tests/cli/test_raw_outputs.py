@@ -1,5 +1,6 @@
 """The files that `imform raw` writes: formats, colour profiles and EXIF."""
 
+import hashlib
 import io
 import json
 import shutil
@@ -133,11 +134,14 @@ def test_jpeg_in_strips_equals_jpeg_in_one_piece(imform, tmp_path, quality, subs
 
 @pytest.mark.parametrize(("name", "options"), KINDS)
 def test_bytes_depend_on_neither_threads_nor_memory(imform, tmp_path, name, options, device):
-    versions = set()
-    for limit in (("--threads", 1), ("--threads", 3), ("--memory", "2M")):
-        imform("raw", "a.dng", "-o", name, "--overwrite", "--device", device, *options, *limit)
-        versions.add((tmp_path / name).read_bytes())
-    assert len(versions) == 1
+    def written(placement, *limit):
+        imform("raw", "a.dng", "-o", name, "--overwrite", "--device", placement, *options, *limit)
+        return hashlib.sha256((tmp_path / name).read_bytes()).hexdigest()
+
+    assert written(device, "--threads", 1) == written(device, "--threads", 3)
+    # So small a budget would itself move the GPU's encoding to the CPU.
+    placement = f"{device},encode=cpu"
+    assert written(placement) == written(placement, "--memory", "2M")
 
 
 @pytest.mark.parametrize(("name", "options"), KINDS)

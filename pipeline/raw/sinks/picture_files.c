@@ -10,13 +10,16 @@ typedef struct {
 } picture_file;
 
 /* Beside an encoder on the GPU, the host only writes. */
+static const char *host_work(const imf_sink_target *target) {
+    return target->queue ? "write" : "encode";
+}
+
 static void record(const imf_sink_target *target, double pixels, double start_ms) {
-    imf_task_record_cpu(target->task,
-                        (imf_work){target->queue ? "write" : "encode", pixels, "pixel"}, start_ms);
+    imf_task_record_cpu(target->task, (imf_work){host_work(target), pixels, "pixel"}, start_ms);
 }
 
 static imf_status begin(const imf_sink_target *target, void **state, imf_error *error) {
-    IMF_RANGE("encode");
+    IMF_RANGE(host_work(target));
     const double start_ms = imf_now_ms();
     picture_file *file = *state = malloc(sizeof *file);
     if (!file)
@@ -76,7 +79,7 @@ static imf_status add(const imf_sink_target *target, void *state, int first_row,
 
 static imf_status finish(const imf_sink_target *target, void *state, imf_status status,
                          imf_error *error) {
-    IMF_RANGE("encode");
+    IMF_RANGE(host_work(target));
     const double start_ms = imf_now_ms();
     const picture_file file = state ? *(picture_file *)state : (picture_file){NULL, -1};
     free(state);

@@ -52,7 +52,7 @@ static imf_status read_for_gpu(const imf_decoder *d, uint64_t first, uint8_t *ta
 
 imf_status imf_decoder_load(imf_decoder *d, imf_buffer *packed, double gpu_copies,
                             imf_error *error) {
-    IMF_RANGE("load");
+    IMF_RANGE("read");
     if (!d->coded || d->loaded.memory)
         return IMF_OK;
     uint64_t first;
