@@ -197,6 +197,7 @@ def distance_from_dcraw(imform, path, *options):
     return np.abs(block_means(ours) - block_means(theirs)).mean()
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize(
     "name",
     ["nikon_d2h.nef", "panasonic_lx7.rw2", "canon_550d_mlv_chart.dng", "lg_g4_linear_rot.dng"],

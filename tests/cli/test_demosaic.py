@@ -128,6 +128,7 @@ def test_a_flat_colour_is_exact_at_every_pixel(imform, device, cfa, method):
     assert np.abs(picture - levels).max() <= 1
 
 
+@pytest.mark.unsanitized
 @sensors
 @pytest.mark.parametrize("method", ["best", "half"])
 def test_crops_and_orientations_only_move_pixels(imform, cfa, method):

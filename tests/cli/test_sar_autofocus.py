@@ -81,6 +81,7 @@ def test_gotcha_does_not_get_worse(sar, real_data):
     assert tuple(found.peak()) == tuple(clean.peak())
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("kind", ["smooth", "random"])
 @pytest.mark.parametrize(("distance", "sign"), [(10e3, -1), (700e3, 1)])
 def test_a_phase_error_is_found(sar, tmp_path, device, kind, distance, sign):

@@ -87,6 +87,7 @@ def contrast_db(formed, place=(0, 1000)):
     return 20 * np.log10(abs(formed.at(place)) / np.median(np.abs(formed.image)))
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("wander", ["between pulses", "within pulses"])
 def test_a_wandering_tone_is_removed(sar, tmp_path, device, wander):
     radar, random = airborne(samples=1000, duration=10e-6, slope=4e12), np.random.default_rng(3)

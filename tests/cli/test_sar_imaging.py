@@ -53,6 +53,7 @@ def test_a_near_target_has_its_place_and_value(sar, tmp_path, device):
     formed.assert_targets([target])
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("name", ["echoes.cphd", "echoes.npy"])
 def test_a_simulation_gives_the_answer_that_it_prints(imform, sar, device, name):
     text = imform("simulate", "sar", "-o", name, "--pulses", 200, "--samples", 150).stdout

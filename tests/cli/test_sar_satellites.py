@@ -156,6 +156,7 @@ def test_the_alos_recording_is_focused_and_located(imform, sar, real_data, tmp_p
     assert right > 1.15 * wrong
 
 
+@pytest.mark.unsanitized
 @pytest.mark.parametrize("form", ["table", "array", "positions alone"])
 def test_a_sparse_earth_fixed_orbit(imform, sar, tmp_path, form):
     granule = Granule(side=-1)
