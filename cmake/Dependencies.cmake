@@ -24,10 +24,10 @@ endmacro()
 
 # For a library that is loaded only when a file needs it (io/shared_library.h). Makes Loaded::<name>,
 # which gives its headers and IMF_<name>_SONAME, and adds its file to IMFORM_LOADED_LIBRARIES for the
-# package and the bundle. Further arguments name folders under include/ that may hold the header.
+# package and the bundle. Further arguments name subfolders that may hold the header or the library.
 macro(imform_find_loaded name library header package)
   pkg_check_modules(${name}_MODULE QUIET ${library})
-  find_library(${name}_LIBRARY ${library} HINTS ${${name}_MODULE_LIBRARY_DIRS})
+  find_library(${name}_LIBRARY ${library} HINTS ${${name}_MODULE_LIBRARY_DIRS} PATH_SUFFIXES ${ARGN})
   find_path(${name}_HEADERS ${header} HINTS ${${name}_MODULE_INCLUDE_DIRS} PATH_SUFFIXES ${ARGN})
   if(${name}_LIBRARY AND ${name}_HEADERS)
     execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${${name}_LIBRARY} OUTPUT_VARIABLE dump)
