@@ -266,9 +266,9 @@ bool imf_option_given(const imform_options *options, const char *name) {
     return imf_option_list(options, name).count > 0;
 }
 
-bool imf_option_from_preset(const imform_options *options, const char *name) {
+bool imf_option_given_outright(const imform_options *options, const char *name) {
     const imf_option *option = find(options, name);
-    return option && option->from_preset;
+    return option && imf_option_given(options, name) && !option->from_preset;
 }
 
 bool imf_option_flag(const imform_options *options, const char *name) {

@@ -51,8 +51,8 @@ imform_status imf_options_outcome(imform_options *options, imf_status status,
 /* These give the value set, or else the default. An option that the job lacks is never given and
  * reads as 0 or NULL, so that jobs can share code. */
 bool imf_option_given(const imform_options *options, const char *name);
-/* Whether its value came from a preset, and so should yield to what was asked for outright. */
-bool imf_option_from_preset(const imform_options *options, const char *name);
+/* Whether it was given, and not by a preset, whose values yield to what was asked for outright. */
+bool imf_option_given_outright(const imform_options *options, const char *name);
 bool imf_option_flag(const imform_options *options, const char *name);
 double imf_option_real(const imform_options *options, const char *name);
 /* An integer, a size in bytes, or the position of a choice in its list. */

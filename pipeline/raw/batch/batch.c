@@ -48,8 +48,7 @@ static imf_status check_streams(const preparation *self, imf_error *error) {
 }
 
 static imf_status name_one_file(preparation *self, const char *output, imf_error *error) {
-    if (imf_option_given(self->run->options, "name") &&
-        !imf_option_from_preset(self->run->options, "name"))
+    if (imf_option_given_outright(self->run->options, "name"))
         return IMF_FAIL(
             error, IMF_ERROR_USAGE,
             "--name is for pictures in a directory, but the output is %s; name a directory",

@@ -49,10 +49,9 @@ static imf_status choose_sink(const imform_options *options, const char *file,
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "%s: imform does not write that format; end the name in .png, .tif or .jpg",
                         file);
-    const bool yields = file && imf_option_from_preset(options, "format");
-    *sink = imf_option_given(options, "format") && !yields
-                ? imf_raw_sinks[imf_option_integer(options, "format")]
-                : implied;
+    const bool chosen =
+        file ? imf_option_given_outright(options, "format") : imf_option_given(options, "format");
+    *sink = chosen ? imf_raw_sinks[imf_option_integer(options, "format")] : implied;
     if (file && *sink != implied)
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "%s: is named as %s, but --format is %s; change one of them", file,
@@ -77,10 +76,6 @@ static imf_status check_placement(const imf_run *run, const imf_output_kind *kin
                     format->title, format->gpu ? " with this --compress" : "");
 }
 
-static bool is_typed(const imform_options *options, const char *name) {
-    return imf_option_given(options, name) && !imf_option_from_preset(options, name);
-}
-
 /* A preset's depth was meant for its own format, and yields with it. */
 static imf_status fit_depth(imf_run *run, imf_output_kind *kind, imf_error *error) {
     const imf_sink_format *format = &kind->sink->format;
@@ -88,7 +83,7 @@ static imf_status fit_depth(imf_run *run, imf_output_kind *kind, imf_error *erro
         return IMF_OK;
     const char *depth = imf_option_text(run->options, "depth");
     const size_t bits = 8 * imf_sample_size(format->deepest);
-    if (is_typed(run->options, "depth"))
+    if (imf_option_given_outright(run->options, "depth"))
         return IMF_FAIL(error, IMF_ERROR_USAGE,
                         "--depth %s: %s holds at most %zu bits; write a TIFF, or lower the depth",
                         depth, format->title, bits);
@@ -117,9 +112,9 @@ imf_status imf_output_kind_read(imf_run *run, const char *file, imf_output_kind 
     const bool lossy = sink == &imf_sink_jpeg, lossless = !lossy && sink != &imf_sink_rgb;
     if (lossless)
         kind->encoding.compression = chosen_or(options, "compress", format->compression);
-    if (!lossless && is_typed(options, "compress"))
+    if (!lossless && imf_option_given_outright(options, "compress"))
         imf_run_warn(run, "--compress has no effect on %s", format->title);
-    if (!lossy && is_typed(options, "quality"))
+    if (!lossy && imf_option_given_outright(options, "quality"))
         imf_run_warn(run, "--quality has no effect on %s", format->title);
     imf_fingerprint_options(options, kind);
     return check_placement(run, kind, error);
