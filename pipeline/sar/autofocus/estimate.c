@@ -131,9 +131,9 @@ typedef struct {
     imf_error_model model;
     imf_tracked_point brightest, first; /* the latter was the brightest pixel */
     double first_gain;                  /* in power */
+    double cleanest;                    /* the highest coherence of a point */
     /* Of all the corrections that were tried: whether any had evidence, and what else held one
      * back. */
-    double cleanest; /* the highest coherence of a point */
     bool error_shown;
     imf_focus_doubt doubt;
 } outcome;
