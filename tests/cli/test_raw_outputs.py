@@ -141,7 +141,8 @@ def test_bytes_depend_on_neither_threads_nor_memory(imform, tmp_path, name, opti
     assert written(device, "--threads", 1) == written(device, "--threads", 3)
     # So small a budget would itself move the GPU's encoding to the CPU.
     placement = f"{device},encode=cpu"
-    assert written(placement) == written(placement, "--memory", "2M")
+    limits = (("--threads", 1), ("--threads", 3), ("--memory", "2M"))
+    assert len({written(placement, *limit) for limit in limits}) == 1
 
 
 @pytest.mark.parametrize(("name", "options"), KINDS)
