@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "kernels/raw/decode/decode_cpu.h"
 #include "pipeline/raw/sources/decoder.h"
 
 bool imf_decoder_has_gpu_version(const imf_decoder *d) {
@@ -32,24 +31,6 @@ double imf_decoder_core_ms(const imf_decoder *d) {
     return sample_ns * 1e-6 * d->info.width * d->info.height * imf_raw_channels(&d->info);
 }
 
-/* The kernel's copy into memory that is not in the cache waits for each line of it to be fetched.
- * So the bytes pass through a piece that stays there, and are then stored without such fetches. */
-static imf_status read_for_gpu(const imf_decoder *d, uint64_t first, uint8_t *target, size_t size,
-                               imf_error *error) {
-    static const imf_decode_kernels *const kernels[] = IMF_SIMD_TABLE(imf_decode_kernels);
-    const size_t most = (size_t)256 << 10;
-    uint8_t *piece = imf_host_alloc(most, 1);
-    imf_status status = piece ? IMF_OK : IMF_FAIL_MEMORY(error);
-    for (size_t done = 0; status == IMF_OK && done < size; done += most) {
-        const size_t now = IMF_MIN(most, size - done);
-        status = imf_file_read(&d->file, first + done, piece, now, error);
-        if (status == IMF_OK)
-            kernels[d->run->isa]->copy_past_cache(target + done, piece, now);
-    }
-    free(piece);
-    return status;
-}
-
 imf_status imf_decoder_load(imf_decoder *d, imf_buffer *packed, double gpu_copies,
                             imf_error *error) {
     IMF_RANGE("read");
@@ -58,7 +39,8 @@ imf_status imf_decoder_load(imf_decoder *d, imf_buffer *packed, double gpu_copie
     uint64_t first;
     const size_t size = coded_bytes(d->coded, &first);
     IMF_TRY(imf_buffer_fit_for_copies(packed, imf_roomy_size(size), gpu_copies, error));
-    const imf_status status = read_for_gpu(d, first, packed->data, size, error);
+    const imf_status status =
+        imf_read_for_gpu(&d->file, first, packed->data, size, d->run->isa, error);
     IMF_TRY(imf_file_check_unchanged(&d->file, error));
     IMF_TRY(status);
     d->loaded = imf_file_over(packed->data, size);

@@ -1,10 +1,17 @@
-/* Shares a coded frame's streams among the CPU's threads. */
+/* The CPU's part in unpacking: it shares a frame's streams among its threads, or reads them for the
+ * GPU. */
 #include <endian.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "io/camera/raw_info.h"
 #include "io/camera/unpack.h"
 #include "pipeline/raw/unpack/huffman.h"
+
+static const imf_decode_kernels *kernels_for(imf_isa isa) {
+    static const imf_decode_kernels *const kernels[] = IMF_SIMD_TABLE(imf_decode_kernels);
+    return kernels[isa];
+}
 
 static bool is_stored_as_target(const imf_unpacking *job, const imf_coded_stream *stream) {
     const imf_coded_frame *frame = job->frame;
@@ -95,15 +102,15 @@ static imf_status unpack_side_by_side(imf_unpacking *job, const imf_decode_kerne
 }
 
 imf_status imf_unpack_on_cpu(imf_unpacking *job, imf_isa isa, int threads, imf_error *error) {
-    static const imf_decode_kernels *const kernels[] = IMF_SIMD_TABLE(imf_decode_kernels);
+    const imf_decode_kernels *kernels = kernels_for(isa);
     const imf_coded_frame *frame = job->frame;
     const bool few = frame->chained || frame->stream_count < (size_t)threads;
     if (!imf_coding_is_huffman(frame->coding) || !few)
-        return unpack_side_by_side(job, kernels[isa], threads, error);
+        return unpack_side_by_side(job, kernels, threads, error);
     for (size_t i = 0; i < frame->stream_count; i++) {
         const imf_coded_stream stream =
             frame->chained && i > 0 ? imf_chained_stream(job) : frame->streams[i];
-        IMF_TRY(imf_unpack_huffman(job, &stream, kernels[isa], threads, &job->findings, error));
+        IMF_TRY(imf_unpack_huffman(job, &stream, kernels, threads, &job->findings, error));
     }
     return IMF_OK;
 }
@@ -112,4 +119,21 @@ imf_status imf_unpack_for_reader(const imf_coded_frame *frame, const imf_file *f
                                  const imf_picture *target, imf_error *error) {
     imf_unpacking job = {frame, file, *target};
     return imf_unpack_on_cpu(&job, imf_isa_best(), threads, error);
+}
+
+/* The kernel's copy into memory that is not in the cache waits for each line of it to be fetched.
+ * So the bytes pass through a piece that stays there, and are then stored without such fetches. */
+imf_status imf_read_for_gpu(const imf_file *file, uint64_t first, uint8_t *target, size_t size,
+                            imf_isa isa, imf_error *error) {
+    const size_t most = (size_t)256 << 10;
+    uint8_t *piece = imf_host_alloc(most, 1);
+    imf_status status = piece ? IMF_OK : IMF_FAIL_MEMORY(error);
+    for (size_t done = 0; status == IMF_OK && done < size; done += most) {
+        const size_t now = IMF_MIN(most, size - done);
+        status = imf_file_read(file, first + done, piece, now, error);
+        if (status == IMF_OK)
+            kernels_for(isa)->copy_past_cache(target + done, piece, now);
+    }
+    free(piece);
+    return status;
 }

@@ -26,6 +26,9 @@ typedef struct {
 void imf_decode_scratch_free(imf_decode_scratch *scratch);
 
 imf_status imf_unpack_on_cpu(imf_unpacking *job, imf_isa isa, int threads, imf_error *error);
+/* Reads bytes that only the GPU will use. `target` is aligned to 64 bytes. */
+imf_status imf_read_for_gpu(const imf_file *file, uint64_t first, uint8_t *target, size_t size,
+                            imf_isa isa, imf_error *error);
 /* Times itself, and finishes the queue. Whatever the GPU has doubts about, the CPU unpacks, so a
  * damaged frame fails alike on both. */
 imf_status imf_unpack_on_gpu(imf_unpacking *job, imf_queue *queue, imf_decode_scratch *scratch,
