@@ -48,7 +48,7 @@ static void take_names(const imf_table *table, imf_numbers *numbers) {
     imf_table_row words = *table->header;
     const char *above = table->note_count > 0 ? table->notes[table->note_count - 1].text : NULL;
     if (words.count == 0 && above)
-        imf_split_cells(above + strspn(above, " \t#%/"), table->delimiter, &words);
+        imf_table_split_names(above, table->delimiter, &words);
     if (words.count != table->columns || words.count > IMF_COUNT(numbers->names))
         return;
     for (size_t i = 0; i < words.count; i++)
