@@ -98,7 +98,8 @@ static imf_status compress(void *argument, imf_error *error) {
 static imf_status backproject(void *argument, imf_error *error) {
     const trial *self = argument;
     IMF_TRY(imf_projector_clear(&self->projector, error));
-    IMF_TRY(imf_projector_add(&self->projector, &self->block, error));
+    IMF_TRY(
+        imf_projector_add(&self->projector, &self->block, self->projector.queue->threads, error));
     return imf_projector_finish(&self->projector, error);
 }
 

@@ -30,7 +30,7 @@ static imf_status add(imf_pass_state *state, const imf_pulse_block *block, size_
                       imf_error *error) {
     (void)first;
     IMF_TRY(imf_queue_begin(state->queue, error));
-    IMF_TRY(imf_projector_add(&state->projector, block, error));
+    IMF_TRY(imf_projector_add(&state->projector, block, state->queue->threads, error));
     return imf_queue_end(state->queue, imf_pass_work(state->pass, block->count), error);
 }
 

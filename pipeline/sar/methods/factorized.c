@@ -117,13 +117,16 @@ static void narrow_to_block(const factorizer *self, const imf_pulse_block *block
     }
 }
 
-/* Backprojection of the pulses that see only a part of each leaf takes these constants. */
-static imf_backprojection edges_of(const factorizer *self, const imf_merged *leaves) {
-    imf_backprojection edges = self->projector->constants;
-    edges.tiles = leaves->tiles;
-    edges.spans = leaves->spans;
-    edges.tile_count = leaves->tile_count;
-    return edges;
+/* Pulses that see only a part of a leaf are backprojected directly. */
+static imf_status add_edges(const factorizer *self, const imf_merge *leaves, int threads,
+                            imf_error *error) {
+    if (!leaves->target.spans)
+        return IMF_OK;
+    imf_projector edges = *self->projector;
+    edges.constants.tiles = leaves->target.tiles;
+    edges.constants.spans = leaves->target.spans;
+    edges.constants.tile_count = leaves->target.tile_count;
+    return imf_projector_add(&edges, &leaves->pulses, threads, error);
 }
 
 static imf_status run_on_gpu(const factorizer *self, const imf_merge *merge, bool leaves,
@@ -134,8 +137,7 @@ static imf_status run_on_gpu(const factorizer *self, const imf_merge *merge, boo
     if (!leaves)
         return IMF_OK;
     IMF_TRY(imf_project_leaves_gpu(merge, sums, stream, error));
-    const imf_backprojection edges = edges_of(self, &merge->target);
-    return edges.spans ? imf_backproject_gpu(&edges, &merge->pulses, sums, stream, error) : IMF_OK;
+    return add_edges(self, merge, 0, error);
 }
 
 static void run_on_cpu(const factorizer *self, const imf_merge *merge, bool leaves, int threads) {
@@ -147,9 +149,8 @@ static void run_on_cpu(const factorizer *self, const imf_merge *merge, bool leav
     }
     imf_merge_and_project_cpu(merge, sums, isa,
                               (int)IMF_MIN((size_t)threads, self->factors->stack.levels[0].batch));
-    const imf_backprojection edges = edges_of(self, &merge->target);
-    if (edges.spans)
-        imf_backproject_cpu(&edges, &merge->pulses, sums, isa, threads);
+    imf_error unused;
+    (void)add_edges(self, merge, threads, &unused);
 }
 
 /* A level's merge for some of its tiles. */

@@ -76,12 +76,12 @@ imf_status imf_projector_clear(const imf_projector *projector, imf_error *error)
 }
 
 imf_status imf_projector_add(const imf_projector *projector, const imf_pulse_block *block,
-                             imf_error *error) {
+                             int threads, imf_error *error) {
     const imf_queue *queue = projector->queue;
     if (queue->device == IMF_GPU)
         return imf_backproject_gpu(&projector->constants, block, &projector->sums, &queue->stream,
                                    error);
-    imf_backproject_cpu(&projector->constants, block, &projector->sums, queue->isa, queue->threads);
+    imf_backproject_cpu(&projector->constants, block, &projector->sums, queue->isa, threads);
     return IMF_OK;
 }
 

@@ -21,9 +21,10 @@ size_t imf_sum_bytes(bool keeps_residue, bool has_beams);
 imf_status imf_projector_init(imf_projector *projector, const imf_design *design, imf_queue *queue,
                               size_t block_pulses, size_t slice_memory, imf_error *error);
 imf_status imf_projector_clear(const imf_projector *projector, imf_error *error);
-/* The block is on the device, and IMF_PROFILE_PADDING zeros must follow its last profile. */
+/* The block is on the device, and IMF_PROFILE_PADDING zeros must follow its last profile. `threads`
+ * counts only on the CPU, where nothing fails. */
 imf_status imf_projector_add(const imf_projector *projector, const imf_pulse_block *block,
-                             imf_error *error);
+                             int threads, imf_error *error);
 /* Leaves the image at the start of sums.image. */
 imf_status imf_projector_finish(const imf_projector *projector, imf_error *error);
 

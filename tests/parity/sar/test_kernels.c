@@ -107,7 +107,7 @@ static double backprojection_error_db(const parity_variant *variant, const scene
     buffers[4] = guarded_create(variant->stream, image_size * (size_t)projector.constants.slices);
     projector.sums.image = buffers[4].data;
     REQUIRE_OK(imf_projector_clear(&projector, &error));
-    REQUIRE_OK(imf_projector_add(&projector, &block, &error));
+    REQUIRE_OK(imf_projector_add(&projector, &block, 1, &error));
     REQUIRE_OK(imf_projector_finish(&projector, &error));
     guarded_fetch(&buffers[4]);
     const double error_db = scene_error_db(made, buffers[4].host);
