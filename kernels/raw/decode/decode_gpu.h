@@ -21,9 +21,9 @@ typedef struct {
     imf_coded_frame frame; /* its own `streams` are not used */
     const imf_gpu_coded_stream *streams;
     const uint8_t *file;
-    uint32_t piece_count; /* of all streams, gaps included */
-    uint32_t most_pieces; /* in any one stream */
-    int most_rows;        /* likewise */
+    uint32_t piece_count;      /* of all streams, gaps included */
+    uint32_t most_pieces;      /* in any one stream */
+    int most_rows, most_codes; /* likewise */
     bool predicts_from_above;
     void *piece_scratch;
     uint16_t *differences;

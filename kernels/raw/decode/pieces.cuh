@@ -1,4 +1,4 @@
-/* The pieces of a Huffman stream on the GPU: their scratch memory, and a reader of their bits. */
+/* The pieces of a Huffman stream on the GPU: their memory, and the reading of their bits. */
 #ifndef IMF_KERNELS_RAW_DECODE_PIECES_CUH
 #define IMF_KERNELS_RAW_DECODE_PIECES_CUH
 
@@ -60,26 +60,20 @@ static __device__ uint32_t *words_of(const piece_arrays &arrays, uint32_t piece)
     return arrays.words + (size_t)(piece / GROUP) * GROUP * PIECE_WORDS + piece % GROUP;
 }
 
-struct bit_reader {
-    const uint32_t *words;
-    uint32_t bit, high, low;
+/* A piece in shared memory. The readers of a warp need their next words at different times, so from
+ * global memory the whole warp would wait for one of them at almost every step. */
+struct held_piece {
+    uint32_t *words;
+    uint32_t stride; /* from word to word */
+    piece_extent extent;
 
-    __device__ bit_reader(const uint32_t *piece_words, uint32_t first_bit)
-        : words(piece_words), bit(first_bit), high(words[bit / 32 * GROUP]),
-          low(words[(bit / 32 + 1) * GROUP]) {}
-
-    __device__ uint32_t window() const {
-        return __funnelshift_l(low, high, bit);
+    __device__ uint32_t &word(uint32_t index) const {
+        return words[index * stride];
     }
 
-    /* By at most 31 bits. */
-    __device__ void skip(uint32_t count) {
-        const uint32_t before = bit;
-        bit += count;
-        if ((bit ^ before) & 32) {
-            high = low;
-            low = words[(bit / 32 + 1) * GROUP];
-        }
+    /* The 32 bits from `bit` on, the first one highest. */
+    __device__ uint32_t window(uint32_t bit) const {
+        return __funnelshift_l(word(bit / 32 + 1), word(bit / 32), bit);
     }
 };
 
@@ -96,5 +90,33 @@ struct code_cycle {
         return entry;
     }
 };
+
+/* Its tables begin the block's dynamic shared memory. All of the block's threads call it. */
+static __device__ code_cycle share_codes(const imf_coded_stream &stream) {
+    extern __shared__ uint32_t shared_words[];
+    int run;
+    for (int i = threadIdx.y * blockDim.x + threadIdx.x; i < stream.code_count * IMF_LOOKUP_SIZE;
+         i += blockDim.x * blockDim.y)
+        shared_words[i] =
+            imf_lookup_entry(&stream.codes[i / IMF_LOOKUP_SIZE], i % IMF_LOOKUP_SIZE, &run);
+    __syncthreads();
+    return {stream.codes, shared_words, stream.code_count, 0};
+}
+
+/* The shared memory after the tables, which is for pieces. */
+static __device__ uint32_t *room_after(const code_cycle &codes) {
+    return (uint32_t *)codes.lookups + codes.count * IMF_LOOKUP_SIZE;
+}
+
+/* Follows a path to the start of the next piece. */
+static __device__ path_point read_piece(const held_piece &piece, code_cycle codes,
+                                        path_point point) {
+    const piece_extent extent = piece.extent;
+    codes.current = point.index % codes.count;
+    for (; point.bit < extent.bits; point.index++)
+        point.bit += imf_entry_length(codes.next_entry(piece.window(point.bit)));
+    point.bit = extent.available > extent.bits ? point.bit - extent.bits : (uint32_t)ENDED;
+    return point;
+}
 
 #endif

@@ -70,6 +70,7 @@ static imf_status lay_out_streams(pass *self, imf_error *error) {
             IMF_DIV_UP(out->coded.offset % 16 + IMF_MAX(out->coded.size, 1), IMF_PIECE_BYTES);
         call->piece_count += IMF_ROUND_UP(out->pieces, IMF_PIECE_GROUP);
         call->most_pieces = IMF_MAX(call->most_pieces, out->pieces);
+        call->most_codes = IMF_MAX(call->most_codes, out->coded.code_count);
         call->predicts_from_above |= out->coded.predictor > 1;
         differences += IMF_ROUND_UP((uint64_t)out->coded.rows * out->coded.row_samples, 8);
     }
