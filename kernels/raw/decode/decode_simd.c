@@ -231,7 +231,8 @@ IMF_INLINE void add_up(uint16_t *row, int count, int components) {
 }
 
 IMF_INLINE void predict_each(uint16_t *row, const uint16_t *above, int count, int components,
-                             int predictor) {
+                             int number) {
+    const imf_predictor predictor = imf_predictor_of(number);
     for (int c = 0; c < components; c++) {
         uint16_t left = row[c];
         for (int i = c + components; i < count; i += components)

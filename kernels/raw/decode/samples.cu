@@ -1,68 +1,8 @@
 /* From differences or plain rows to the frame's samples. */
 #include "kernels/cuda/launch.cuh"
-#include "kernels/raw/decode/decode_gpu.h"
+#include "kernels/raw/decode/prediction.cuh"
 
 enum { THREADS = 256, WARP = 32, ROWS_A_BLOCK = THREADS / WARP };
-
-static __device__ uint16_t *row_of(const imf_gpu_decode_call &call,
-                                   const imf_gpu_coded_stream &stream, int y) {
-    return call.differences + stream.first_difference + (size_t)y * stream.coded.row_samples;
-}
-
-/* Turns the first pixel of each row into values. A chain of predictions runs down each of its
- * components, and the threads of a chain each take a run of rows. */
-static __global__ void predict_first_pixels(const imf_gpu_decode_call call) {
-    enum { RUNS = THREADS / IMF_COMPONENTS_MAX };
-    __shared__ uint32_t sums[IMF_COMPONENTS_MAX][RUNS];
-    const imf_gpu_coded_stream &stream = call.streams[blockIdx.x];
-    const int chain = threadIdx.x % IMF_COMPONENTS_MAX, run = threadIdx.x / IMF_COMPONENTS_MAX;
-    const int components = stream.coded.components, column = chain % components;
-    const int step = call.frame.coding == IMF_CODING_NIKON ? 2 : 1;
-    const int length = IMF_DIV_UP(stream.coded.rows, RUNS * step) * step;
-    const int top = run * length + chain / components;
-    const int end = chain < components * step ? IMF_MIN((run + 1) * length, stream.coded.rows) : 0;
-    uint32_t sum = 0;
-    for (int y = top; y < end; y += step)
-        sum += row_of(call, stream, y)[column];
-    sums[chain][run] = sum;
-    __syncthreads();
-    uint32_t value = stream.coded.initial[chain];
-    for (int before = 0; before < run; before++)
-        value += sums[chain][before];
-    for (int y = top; y < end; y += step) {
-        value += row_of(call, stream, y)[column];
-        row_of(call, stream, y)[column] = (uint16_t)value;
-    }
-    if (run == RUNS - 1 && blockIdx.x == 0)
-        call.findings->last_pixels[chain] = (uint16_t)value;
-}
-
-/* For predictors that use the row above. A block takes a component, and each of its threads a row,
- * one pixel behind the thread above. */
-static __global__ void predict_from_above(const imf_gpu_decode_call call) {
-    __shared__ uint16_t latest[2][THREADS];
-    const imf_gpu_coded_stream &stream = call.streams[blockIdx.x];
-    const int components = stream.coded.components, predictor = stream.coded.predictor;
-    const int width = stream.coded.row_samples / components, own = threadIdx.x;
-    if (predictor == 1 || (int)blockIdx.y >= components)
-        return;
-    for (int top = 0; top < stream.coded.rows; top += THREADS) {
-        const int y = top + own, rows = IMF_MIN(stream.coded.rows - top, (int)THREADS);
-        int left = 0, corner = 0;
-        for (int turn = 0, x = -own; turn < width + rows - 1; turn++, x++) {
-            if (own < rows && x >= 0 && x < width) {
-                uint16_t *here = row_of(call, stream, y) + x * components + blockIdx.y;
-                const int above = own ? latest[(turn + 1) % 2][own - 1]
-                                  : y ? here[-stream.coded.row_samples]
-                                      : 0;
-                const int guess = x ? imf_predict(y ? predictor : 1, left, above, corner) : 0;
-                left = latest[turn % 2][own] = *here = (uint16_t)(*here + guess);
-                corner = above;
-            }
-            __syncthreads();
-        }
-    }
-}
 
 static __device__ bool holds(const imf_rect &area, int x, int y) {
     return (unsigned)(x - area.x) < (unsigned)area.width &&
@@ -75,13 +15,21 @@ struct row_store {
     imf_rect block;
     uint32_t first, count, limit, bias;
     uint32_t *masked; /* the block's four sums, and its count of zeros */
+    imf_rect run;     /* the latest, which starts at the stream's sample `run_first` */
+    uint32_t run_first;
 
-    __device__ void put(uint32_t i, uint32_t value) const {
+    /* Finding a run takes divisions, and most samples lie in the same as the one before. */
+    __device__ imf_rect place(uint32_t index) {
+        if (index - run_first >= (uint32_t)run.width)
+            run = imf_place_of(&call.frame, block, run_first = index);
+        return {run.x + (int)(index - run_first), run.y, 1, run.height};
+    }
+
+    __device__ void put(uint32_t i, uint32_t value) {
         const imf_coded_frame &frame = call.frame;
         if (((value + bias) & 0xffff) >= limit)
             call.findings->doubtful = 1;
-        const imf_rect at =
-            imf_place_of(&frame, block, first + (frame.squares ? imf_unfold_square(i, count) : i));
+        const imf_rect at = place(first + (frame.squares ? imf_unfold_square(i, count) : i));
         if (!at.height)
             return;
         if (frame.curve_count)
@@ -99,18 +47,28 @@ struct row_store {
     }
 };
 
+template <int COMPONENTS>
+static __device__ void load_pixel(const uint16_t *row, uint32_t at, uint32_t count,
+                                  uint32_t *pixel) {
+#pragma unroll
+    for (int c = 0; c < COMPONENTS; c++)
+        pixel[c] = at < count ? row[at + c] : 0;
+}
+
 /* A warp takes 32 pixels at a time, and adds up their differences two components to a word. */
 template <int COMPONENTS>
-static __device__ void store_differences(const row_store &store, const uint16_t *row, bool add_up) {
+static __device__ void store_differences(row_store &store, const uint16_t *row, bool add_up) {
     enum { WORDS = (COMPONENTS + 1) / 2 };
     const int lane = threadIdx.x % WARP;
-    uint32_t before[WORDS] = {};
+    uint32_t before[WORDS] = {}, next[COMPONENTS];
+    load_pixel<COMPONENTS>(row, lane * COMPONENTS, store.count, next);
     for (uint32_t start = 0; start < store.count; start += WARP * COMPONENTS) {
         const uint32_t at = start + lane * COMPONENTS;
         uint32_t sums[WORDS] = {};
 #pragma unroll
         for (int c = 0; c < COMPONENTS; c++)
-            sums[c / 2] |= at < store.count ? (uint32_t)row[at + c] << c % 2 * 16 : 0;
+            sums[c / 2] |= next[c] << c % 2 * 16;
+        load_pixel<COMPONENTS>(row, at + WARP * COMPONENTS, store.count, next);
         if (add_up) {
 #pragma unroll
             for (int w = 0; w < WORDS; w++) {
@@ -148,8 +106,8 @@ static __device__ void store_row(const imf_gpu_decode_call &call,
                                  const imf_gpu_coded_stream &stream, int y, uint32_t *masked) {
     const imf_coded_stream &coded = stream.coded;
     const uint32_t count = coded.row_samples;
-    const row_store store = {call,       coded.block, coded.skipped + y * count, count, coded.limit,
-                             coded.bias, masked};
+    row_store store = {call,       coded.block, coded.skipped + y * count, count, coded.limit,
+                       coded.bias, masked};
     if (!imf_coding_is_huffman(call.frame.coding)) {
         const uint8_t *row = call.file + coded.offset + (size_t)y * call.frame.row_bytes;
         for (uint32_t i = threadIdx.x % WARP; i < count; i += WARP)
@@ -185,14 +143,9 @@ static __global__ void store_rows(const imf_gpu_decode_call call) {
 
 imf_status imf_store_samples_gpu(const imf_gpu_stream *stream, const imf_gpu_decode_call *call,
                                  imf_error *error) {
-    const unsigned count = (unsigned)call->frame.stream_count;
     if (imf_coding_is_huffman(call->frame.coding))
-        IMF_TRY(imf_gpu_launch(stream, predict_first_pixels, {dim3(count), dim3(THREADS), 0}, error,
-                               *call));
-    if (call->predicts_from_above)
-        IMF_TRY(imf_gpu_launch(stream, predict_from_above,
-                               {dim3(count, IMF_COMPONENTS_MAX), dim3(THREADS), 0}, error, *call));
-    const dim3 grid(IMF_DIV_UP(call->most_rows, ROWS_A_BLOCK), count);
+        IMF_TRY(predict_down_columns(stream, call, error));
+    const dim3 grid(IMF_DIV_UP(call->most_rows, ROWS_A_BLOCK), (unsigned)call->frame.stream_count);
     return imf_gpu_launch(stream, store_rows, {grid, dim3(THREADS), 0}, error, *call);
 }
 

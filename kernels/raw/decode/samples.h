@@ -24,23 +24,19 @@ IMF_INLINE int imf_first_chain(imf_coding coding, int row) {
     return coding == IMF_CODING_NIKON ? 2 * (row & 1) : 0;
 }
 
-IMF_INLINE int imf_predict(int predictor, int left, int above, int corner) {
-    switch (predictor) {
-    case 1:
-        return left;
-    case 2:
-        return above;
-    case 3:
-        return corner;
-    case 4:
-        return left + above - corner;
-    case 5:
-        return left + ((above - corner) >> 1);
-    case 6:
-        return above + ((left - corner) >> 1);
-    default:
-        return (left + above) >> 1;
-    }
+/* Each of T.81's predictors is half of a weighted sum of three neighbours, rounded down. */
+typedef struct {
+    int left, above, corner;
+} imf_predictor;
+
+IMF_INLINE imf_predictor imf_predictor_of(int number) {
+    const imf_predictor all[] = {{2, 0, 0},  {0, 2, 0},  {0, 0, 2}, {2, 2, -2},
+                                 {2, 1, -1}, {1, 2, -1}, {1, 1, 0}};
+    return all[number - 1];
+}
+
+IMF_INLINE int imf_predict(imf_predictor weights, int left, int above, int corner) {
+    return (weights.above * above + weights.corner * corner + weights.left * left) >> 1;
 }
 
 /* Where sample `i` of a row of squares goes, when its upper and lower rows follow each other. */

@@ -230,6 +230,9 @@ static const layout layouts[] = {
     {IMF_CODING_JPEG, 300, 290, 1, 2, 6},
     {IMF_CODING_JPEG, 33, 20, 2, 3, 7, NEARLY_ALIKE},
     {IMF_CODING_JPEG, 31, 20, 1, 1, 4},
+    {IMF_CODING_JPEG, 48, 801, 2, 3, 5}, /* On the GPU these two take two fronts of rows. */
+    {IMF_CODING_JPEG, 12, 770, 1, 4, 3},
+    {IMF_CODING_JPEG, 64, 40, 2, 1, 6},
     {IMF_CODING_NIKON, 1000, 451, 1, 2, 1, .flat_rows = 200},
     {IMF_CODING_NIKON, 200, 90, 1, 2, 1, .split_row = 41},
     {IMF_CODING_NIKON, 200, 90, 1, 2, 1, .split_row = 2},
