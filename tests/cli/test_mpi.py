@@ -88,7 +88,8 @@ def test_a_batch_ends_as_in_one_process(imform, mpi, tmp_path, device):
     assert runs[0] == runs[1]
     assert [entry["rank"] for entry in report["files"][:3]] == [0, 1, 2]
     assert report["files"][1]["status"] == "failed" and report["files"][2]["warnings"]
-    assert report["files"][2]["stages"][0]["unit"] == "pixel"
+    rows = {row["name"]: row for row in report["files"][2]["stages"]}
+    assert rows["decode"]["unit"] == "pixel"
     assert done.stderr.count("6 done, 1 skipped") == 1
     share = max(len(os.sched_getaffinity(0)) // 3, 1)
     assert [rank["local_rank"] for rank in report["ranks"]] == [0, 1, 2]
