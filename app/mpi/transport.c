@@ -27,18 +27,39 @@ static void await(MPI_Request *request) {
     }
 }
 
+/* MPI may move a long message in many parts, each of which needs both ranks awake. So they first
+ * meet over an empty message, and then stay awake until the long one is through. */
+enum { LONGEST_SHORT_BYTES = 32 << 10 };
+
+static void await_message(MPI_Request *request, size_t size) {
+    int done = 0;
+    if (size <= LONGEST_SHORT_BYTES)
+        await(request);
+    else
+        while (MPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done)
+            sched_yield();
+}
+
 static void send_bytes(void *user, int to, const void *bytes, size_t size) {
     (void)user;
     MPI_Request request;
+    if (size > LONGEST_SHORT_BYTES) {
+        MPI_Issend(NULL, 0, MPI_BYTE, to, TAG, MPI_COMM_WORLD, &request);
+        await(&request);
+    }
     MPI_Isend(bytes, (int)size, MPI_BYTE, to, TAG, MPI_COMM_WORLD, &request);
-    await(&request);
+    await_message(&request, size);
 }
 
 static void receive_bytes(void *user, int from, void *bytes, size_t size) {
     (void)user;
     MPI_Request request;
+    if (size > LONGEST_SHORT_BYTES) {
+        MPI_Irecv(NULL, 0, MPI_BYTE, from, TAG, MPI_COMM_WORLD, &request);
+        await(&request);
+    }
     MPI_Irecv(bytes, (int)size, MPI_BYTE, from, TAG, MPI_COMM_WORLD, &request);
-    await(&request);
+    await_message(&request, size);
 }
 
 static int await_sender(void *user) {
