@@ -1,7 +1,7 @@
 """Times imform-mpi on 1 to 16 single-thread ranks, for a camera batch and a radar job on the CPU.
 
 Speed-up is throughput over that of plain imform on one thread. The work grows with the ranks, so
-that every run takes a few seconds; --same-job gives every run the work of the largest instead.
+that every run takes about as long; --same-job gives every run the work of the largest instead.
 Beside each run, as many separate imform processes share the same work without a word between
 them. Their speed-up is the most that this machine allows. It takes about a minute, and needs
 imform-mpi beside imform, and an mpirun that will start so many ranks.
@@ -61,7 +61,9 @@ def radar_job(options: argparse.Namespace, folder: Path) -> Job:
 
     def arguments(first: int, count: int, place: Path) -> Command:
         part = f"{first * pulses}:{(first + count) * pulses}"
-        return ["sar", echoes, "--pulses", part, "--x", axis, "--y", axis, "-o", place / "a.npy"]
+        # The factorized method would finish a portion in less time than MPI takes to start.
+        how = ["--pulses", part, "--x", axis, "--y", axis, "--method", "direct"]
+        return ["sar", echoes, *how, "-o", place / "a.npy"]
 
     title = f"Radar: {pulses} pulses of 512 samples a portion, onto {RADAR_SIDE} x {RADAR_SIDE}"
     return Job(title, "Gbp", pulses * RADAR_SIDE**2 / 1e9, arguments)
