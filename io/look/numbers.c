@@ -43,12 +43,12 @@ static imf_status check_no_row_is_lost(const imf_table *table, imf_error *error)
 }
 
 /* From the header, or else from a comment just above the numbers that has a word for each column.
- */
+ * Unlike in a radar's table, "in" is a name here, and does not introduce a unit. */
 static void take_names(const imf_table *table, imf_numbers *numbers) {
     imf_table_row words = *table->header;
     const char *above = table->note_count > 0 ? table->notes[table->note_count - 1].text : NULL;
     if (words.count == 0 && above)
-        imf_table_split_names(above, table->delimiter, &words);
+        imf_split_cells(above + strspn(above, " \t#%/"), table->delimiter, &words);
     if (words.count != table->columns || words.count > IMF_COUNT(numbers->names))
         return;
     for (size_t i = 0; i < words.count; i++)

@@ -67,7 +67,8 @@ static void choose_delimiter(imf_table *table, imf_table_row *row) {
 
 /* ---- The header ---- */
 
-void imf_table_split_names(const char *line, char delimiter, imf_table_row *row) {
+/* Splits a line that may be a comment. Between spaces, "z in mm" stays one name. */
+static void split_names(const char *line, char delimiter, imf_table_row *row) {
     imf_split_cells(line + (is_comment(line) ? strspn(line, " \t#%/") : 0), delimiter, row);
     if (delimiter != ' ' || row->count < 3 || strcmp(row->cells[row->count - 2], "in") != 0)
         return;
@@ -102,7 +103,7 @@ static bool take_header(imf_table *table, const char *line, vocabulary known, im
     const char own[] = {table->delimiter, 0};
     size_t best = comment;
     for (const char *delimiter = comment ? delimiters : own; *delimiter; delimiter++) {
-        imf_table_split_names(line, *delimiter, row);
+        split_names(line, *delimiter, row);
         const size_t names = count_names(row, known);
         if (names > best) {
             set_header(table, line, *delimiter, row);
@@ -151,7 +152,7 @@ static size_t find_first_numbers(const imf_table *table, imf_table_row *row) {
 static char split_into(const imf_table *table, const char *line, size_t count, imf_table_row *row) {
     for (int i = -1; i < (int)strlen(delimiters); i++) {
         const char delimiter = i < 0 ? table->delimiter : delimiters[i];
-        imf_table_split_names(line, delimiter, row);
+        split_names(line, delimiter, row);
         if (row->count == count && imf_count_numbers(row) == 0)
             return delimiter;
     }

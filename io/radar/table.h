@@ -33,8 +33,6 @@ typedef bool imf_is_name_fn(const char *cell, const void *context);
  * failure. */
 imf_status imf_table_read(const imf_file *file, imf_is_name_fn *is_name, const void *context,
                           imf_table *table, imf_error *error);
-/* Splits a line that may be a comment. Between spaces, "z in mm" stays one name. */
-void imf_table_split_names(const char *line, char delimiter, imf_table_row *row);
 /* Whether any of the column's first cells is a number. */
 bool imf_table_has_numbers(const imf_table *table, size_t column);
 /* Writes a column's numbers `stride` apart, as they stand; columns.h applies their units. A cell

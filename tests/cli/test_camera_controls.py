@@ -213,6 +213,7 @@ def test_a_lut_as_editors_save_it(studio, encoding, end):
         ("--curve", "0.5 0.5\n", "two rows"),
         ("--curve", "Out,In\n0,0\n0.5,1\n", 'column 1 is named "Out"'),
         ("--curve", "# input blue green red\n0 0 0 0\n1 0 1 1\n", 'column 2 is named "blue"'),
+        ("--curve", "# red green in blue\n0 0 0 0\n1 1 1 1\n", 'column 1 is named "red"'),
         ("--filter", "1/4 1/4\n0.25 0.25\n", "line 1"),
         ("--filter", "A blur\n1/8,1/8\n1/8,1/8\n0.25,0.25\n", "line 2"),
         ("--filter", "1 " * 16, "at most 15 x 15"),
